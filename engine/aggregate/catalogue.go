@@ -1,0 +1,101 @@
+// Package aggregate holds the functions that fold a group's rows into one value.
+// None depends on the order in which rows come, or on how workers share them.
+package aggregate
+
+import (
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Function is one entry of the catalogue. All of them skip nulls.
+type Function struct {
+	Name, Signature, Doc string
+	Takes                expr.TypeClass
+	Optional             bool // it can be called with no argument
+	NeverNull            bool // even for a group with no values
+	Result               func(arg schema.Type) schema.Type
+	New                  func(arg, result schema.Type) Accumulator
+}
+
+// Accumulator holds one function's state for each group.
+type Accumulator interface {
+	// Resize sets the number of groups; new ones are empty.
+	Resize(groups int)
+	// Add folds row i of values into group groups[i]. values is nil for a call with no argument.
+	Add(groups []int32, values *vector.Vector)
+	// Merge folds group from[i] of another accumulator of the same function into group into[i].
+	Merge(into []int32, other Accumulator, from []int32)
+	// Result makes dst the values of some groups, and reports whether all fit their type.
+	Result(dst *vector.Vector, low, high int) bool
+	// Size returns the bytes held.
+	Size() int
+}
+
+// Functions is the catalogue.
+var Functions = []*Function{
+	{
+		Name: "count", Signature: "count([x: any])", Takes: expr.AnyType, Optional: true, NeverNull: true,
+		Doc:    "The number of rows or, with an argument, of values that are not null.",
+		Result: func(schema.Type) schema.Type { return schema.Of(schema.Int64) },
+		New:    func(_, _ schema.Type) Accumulator { return &Counter{} },
+	},
+	{
+		Name: "sum", Signature: "sum(x: number)", Takes: expr.Numbers,
+		Doc:    "The total: an int64 for integers, a decimal of 38 digits for decimals, a float64 for floats.",
+		Result: sumType,
+		New:    func(arg, result schema.Type) Accumulator { return newSum(arg, result, false) },
+	},
+	{
+		Name: "avg", Signature: "avg(x: number)", Takes: expr.Numbers,
+		Doc:    "The mean: a decimal with a scale of at least 10, rounded half away from zero, or a float64 for floats.",
+		Result: meanType,
+		New:    func(arg, result schema.Type) Accumulator { return newSum(arg, result, true) },
+	},
+	{
+		Name: "min", Signature: "min(x: any)", Takes: expr.AnyType, Doc: "The least value.",
+		Result: schema.Type.Required,
+		New:    func(arg, _ schema.Type) Accumulator { return newExtreme(arg, -1) },
+	},
+	{
+		Name: "max", Signature: "max(x: any)", Takes: expr.AnyType, Doc: "The greatest value.",
+		Result: schema.Type.Required,
+		New:    func(arg, _ schema.Type) Accumulator { return newExtreme(arg, 1) },
+	},
+}
+
+// Lookup returns the function of a name, or nil.
+func Lookup(name string) *Function {
+	for _, f := range Functions {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+func sumType(arg schema.Type) schema.Type {
+	switch {
+	case arg.IsFloat():
+		return schema.Of(schema.Float64)
+	case arg.IsInteger() && arg.Kind != schema.Uint64:
+		return schema.Of(schema.Int64)
+	}
+	return schema.DecimalOf(schema.MaxPrecision, arg.Scale)
+}
+
+func meanType(arg schema.Type) schema.Type {
+	if arg.IsFloat() {
+		return schema.Of(schema.Float64)
+	}
+	scale := max(arg.Scale, expr.MinQuotientScale)
+	return schema.DecimalOf(arg.WholeDigits()+scale, scale)
+}
+
+// resized returns states with n elements, any new ones zero.
+func resized[T any](states []T, n int) []T {
+	had := min(len(states), n)
+	states = vector.Extend(states[:had], n-had)
+	clear(states[had:])
+	return states
+}

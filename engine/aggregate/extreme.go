@@ -1,0 +1,116 @@
+package aggregate
+
+import (
+	"cmp"
+	"unsafe"
+
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+// newExtreme returns an accumulator for the greatest value (sign 1) or the least (sign -1).
+func newExtreme(t schema.Type, sign int) Accumulator {
+	if vector.ClassOf(t) == vector.Int && t.Kind != schema.Uint64 && t.Precision <= 18 {
+		return &wordExtreme{flip: int64(min(sign, 0))}
+	}
+	return &valueExtreme{sign: sign}
+}
+
+// wordExtreme serves types that always fit in a word. It keeps the greatest of
+// the words with flip applied, as unsigned numbers, so that zero is the state to start from.
+type wordExtreme struct {
+	flip int64
+	best []bestWord
+}
+
+type bestWord struct {
+	rank uint64
+	seen bool
+}
+
+const signBit = 1 << 63
+
+func (x *wordExtreme) Resize(groups int) { x.best = resized(x.best, groups) }
+
+func (x *wordExtreme) Size() int { return cap(x.best) * int(unsafe.Sizeof(bestWord{})) }
+
+func (x *wordExtreme) Add(groups []int32, values *vector.Vector) {
+	for i, g := range groups {
+		if b := &x.best[g]; !values.IsNull(i) {
+			*b = bestWord{max(b.rank, uint64(values.Words[i]^x.flip)^signBit), true}
+		}
+	}
+}
+
+func (x *wordExtreme) Merge(into []int32, other Accumulator, from []int32) {
+	best := other.(*wordExtreme).best
+	for i, g := range into {
+		b, part := &x.best[g], best[from[i]]
+		*b = bestWord{max(b.rank, part.rank), b.seen || part.seen}
+	}
+}
+
+func (x *wordExtreme) Result(dst *vector.Vector, low, high int) bool {
+	dst.Reset(high - low)
+	for i, b := range x.best[low:high] {
+		if dst.Words[i] = int64(b.rank^signBit) ^ x.flip; !b.seen {
+			dst.Set(i, schema.Value{Null: true})
+		}
+	}
+	return true
+}
+
+// valueExtreme serves text, floats and wide decimals.
+type valueExtreme struct {
+	sign      int
+	best      []bestValue
+	textBytes int
+}
+
+type bestValue struct {
+	schema.Value
+	seen bool
+}
+
+func (x *valueExtreme) Resize(groups int) {
+	if x.best = resized(x.best, groups); groups == 0 {
+		x.textBytes = 0
+	}
+}
+
+func (x *valueExtreme) Size() int { return cap(x.best)*int(unsafe.Sizeof(bestValue{})) + x.textBytes }
+
+func (x *valueExtreme) beats(v schema.Value, b *bestValue) bool {
+	return !b.seen || x.sign*cmp.Or(v.Int.Cmp(b.Int), cmp.Compare(v.Float, b.Float), cmp.Compare(v.Text, b.Text)) > 0
+}
+
+func (x *valueExtreme) keep(v schema.Value, b *bestValue) {
+	x.textBytes += len(v.Text) - len(b.Text)
+	*b = bestValue{v, true}
+}
+
+func (x *valueExtreme) Add(groups []int32, values *vector.Vector) {
+	for i, g := range groups {
+		if !values.IsNull(i) && x.beats(values.Peek(i), &x.best[g]) {
+			x.keep(values.Value(i), &x.best[g])
+		}
+	}
+}
+
+func (x *valueExtreme) Merge(into []int32, other Accumulator, from []int32) {
+	best := other.(*valueExtreme).best
+	for i, g := range into {
+		if part := best[from[i]]; part.seen && x.beats(part.Value, &x.best[g]) {
+			x.keep(part.Value, &x.best[g])
+		}
+	}
+}
+
+func (x *valueExtreme) Result(dst *vector.Vector, low, high int) bool {
+	dst.Reset(high - low)
+	for i, b := range x.best[low:high] {
+		b.Null = !b.seen
+		dst.Set(i, b.Value)
+	}
+	return true
+}

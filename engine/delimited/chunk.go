@@ -1,0 +1,169 @@
+package delimited
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// readAhead is read past a chunk's end, to hold the rest of its last record.
+const readAhead = 4 << 10
+
+// chunkRecords is one worker's chunk, split into records and fields.
+type chunkRecords struct {
+	chunk
+	buffer []byte // the file from base on, ending in a newline if it reaches the end
+	base   int64
+	atEnd  bool
+
+	text      []byte   // the chunk's records, within buffer
+	ends      []uint32 // -1, then the offset in text of each field's end
+	malformed []uint32 // the starts of records with text after a closing quote
+	scan      scan
+	line      int64 // of the first record
+}
+
+func (c *chunkRecords) size() int { return cap(c.buffer) + 4*cap(c.ends) }
+
+// load reads a chunk and finds its fields. It guesses that the first newline
+// ends a record, and does the work before the previous chunk says whether that is so.
+func (c *chunkRecords) load(ctx context.Context, next chunk) error {
+	c.chunk, c.base, c.buffer, c.atEnd = next, max(next.from-1, next.start), c.buffer[:0], false
+	own := int(c.to - c.base)
+	if err := c.fill(own + readAhead); err != nil {
+		return err
+	}
+	guess, limit := 0, c.lineAfter(own-1)
+	if c.from > c.start {
+		guess = c.lineAfter(0)
+	}
+	c.split(guess, limit)
+	var first boundary
+	select {
+	case first = <-c.before:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	c.line = first.line
+	if first.offset >= c.to { // a long record covers the whole chunk
+		c.split(0, 0)
+		c.after <- first
+		return nil
+	}
+	start := int(first.offset - c.base)
+	if start != guess {
+		c.split(start, limit)
+	}
+	if len(c.text) == 0 || c.scan.inQuotes|c.scan.stray != 0 {
+		if err := c.splitWithCare(start, own); err != nil {
+			return err
+		}
+	}
+	c.after <- boundary{first.offset + int64(len(c.text)), first.line + int64(c.scan.lines)}
+	return nil
+}
+
+// fill reads until the buffer holds n bytes or the rest of the file.
+func (c *chunkRecords) fill(n int) error {
+	had := len(c.buffer)
+	n = int(min(int64(n), c.file.size-c.base))
+	c.buffer = slices.Grow(c.buffer, n-had+1+blockSize+vector.Slack+c.width)[:n]
+	if err := c.readAt(c.buffer[had:], c.base+int64(had)); err != nil {
+		return err
+	}
+	if c.atEnd = c.base+int64(n) == c.file.size; c.atEnd && c.buffer[n-1] != c.newline {
+		c.buffer = append(c.buffer, c.newline)
+	}
+	return nil
+}
+
+// lineAfter returns the offset after the first newline at or past an offset, or -1.
+func (c *chunkRecords) lineAfter(offset int) int {
+	i := bytes.IndexByte(c.buffer[offset:], c.newline)
+	if i < 0 {
+		return -1
+	}
+	return offset + i + 1
+}
+
+// split scans the buffer from start up to limit, or nothing if either is unknown.
+func (c *chunkRecords) split(start, limit int) {
+	if start < 0 || limit < start {
+		start, limit = 0, 0
+	}
+	c.text, c.malformed = c.buffer[start:limit], c.malformed[:0]
+	c.ends = vector.Resize(c.ends, 1+len(c.text)+blockSize)
+	c.ends[0] = ^uint32(0)
+	var found int
+	c.scan, found = scanText(c.dialect, c.text, c.ends[1:])
+	c.ends = c.ends[:1+found]
+}
+
+// splitWithCare finishes what the scan could not, a record at a time, through the last that starts before own.
+func (c *chunkRecords) splitWithCare(start, own int) error {
+	if c.scan.stray != 0 {
+		c.ends, c.scan.records = c.ends[:1], 0
+	}
+	for len(c.ends) > 1 && c.text[c.ends[len(c.ends)-1]] != c.newline {
+		c.ends = c.ends[:len(c.ends)-1]
+	}
+	at := int(c.ends[len(c.ends)-1] + 1)
+	for start+at < own {
+		c.text = c.buffer[start:]
+		ends, whole, malformed := splitRecord(c.dialect, c.text, at, c.ends)
+		record := c.text[at:]
+		if whole {
+			record = c.text[at:ends[len(ends)-1]]
+		}
+		switch {
+		case len(record) > MaxRecordBytes:
+			return c.tooLong(c.lineOf(at))
+		case !whole && c.atEnd:
+			return fmt.Errorf("%s line %d: a quote is never closed, so the rows after it cannot be told apart", c.name, c.lineOf(at))
+		case !whole:
+			if err := c.fill(min(2*len(c.buffer), start+at+MaxRecordBytes+1)); err != nil {
+				return err
+			}
+			continue
+		case malformed && bytes.IndexByte(record, c.newline) >= 0:
+			return fmt.Errorf("%s line %d: a quote is not closed properly, so the rows after it cannot be told apart", c.name, c.lineOf(at))
+		case malformed:
+			c.malformed = append(c.malformed, uint32(at))
+		}
+		c.ends, at = ends, at+len(record)+1
+		c.scan.records++
+	}
+	c.text = c.text[:at]
+	c.scan.lines = uint64(c.lineOf(at) - c.line)
+	c.scan.quotes, c.scan.doubled, c.scan.nonASCII = 1, 1, 1 // unknown, so to be checked
+	return nil
+}
+
+// lineOf returns the line that an offset in text is on.
+func (c *chunkRecords) lineOf(offset int) int64 {
+	return c.line + int64(bytes.Count(c.text[:offset], []byte{c.newline}))
+}
+
+// regular reports whether every record has the right number of well-formed fields.
+func (c *chunkRecords) regular() bool {
+	if len(c.malformed) > 0 || len(c.ends)-1 != int(c.scan.records)*c.width {
+		return false
+	}
+	for i := c.width; i < len(c.ends); i += c.width {
+		if c.text[c.ends[i]] != c.newline {
+			return false
+		}
+	}
+	return true
+}
+
+// spare makes room after text for n more bytes.
+func (c *chunkRecords) spare(n int) {
+	if n += vector.Slack; cap(c.text)-len(c.text) < n {
+		c.buffer = append(make([]byte, 0, len(c.text)+n+2*readAhead), c.text...)
+		c.text = c.buffer
+	}
+}

@@ -1,0 +1,145 @@
+package delimited
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/partita-etl/partita/engine/text"
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+// columnParser reads one field of every row of a batch.
+type columnParser struct {
+	*rowParser
+	Field
+	parser text.Parser
+	fields vector.Vector
+	values *vector.Vector
+	isText bool
+	quoted bool // its values may be in quotes; other columns are spared the check until one is
+}
+
+func newColumnParser(rows *rowParser, f Field) *columnParser {
+	isText := vector.ClassOf(f.Type) == vector.Text
+	return &columnParser{
+		rowParser: rows, Field: f, parser: text.Parser{Type: f.Type, Format: f.Format},
+		fields: vector.Vector{Class: vector.Text}, values: vector.New(f.Type), isText: isText, quoted: isText,
+	}
+}
+
+func (c *columnParser) parse(position int) {
+	c.cut(position)
+	faults := c.parser.Parse(c.values, &c.fields)
+	for _, fault := range faults {
+		if field := c.fields.Text(int(fault.Row)); !c.quoted && len(field) > 0 && field[0] == quote {
+			c.quoted = true
+			c.parse(position)
+			return
+		}
+	}
+	if c.checkUTF8 && c.Type.Kind == schema.String {
+		for row := range c.fields.Words {
+			if !utf8.Valid(c.fields.Text(row)) {
+				c.refuseValue(row, schema.NotUTF8)
+			}
+		}
+	}
+	for _, fault := range faults {
+		if row := int(fault.Row); c.isText || len(bytes.TrimSpace(c.fields.Text(row))) > 0 {
+			c.refuseValue(row, fault.Problem)
+		} else {
+			c.values.NullMarks()[row] = true
+		}
+	}
+	if c.Type.Nullable {
+		return
+	}
+	for row, null := range c.values.Nulls {
+		if null {
+			c.refuseValue(row, schema.MissingValue)
+		}
+	}
+	c.values.Nulls = c.values.Nulls[:0]
+}
+
+func (c *columnParser) refuseValue(row int, problem *schema.Problem) {
+	c.refuse(row, problem.Reason, func(dst []byte) []byte {
+		dst = append(append(append(dst, "column "...), c.Name...), ": "...)
+		if problem == schema.MissingValue {
+			dst = append(dst, "the value"...)
+		} else {
+			dst = text.AppendShown(dst, c.fields.Text(row))
+		}
+		return text.AppendCause(dst, problem, c.Type)
+	})
+}
+
+// cut makes c.fields the text of the field at a position, without its quotes.
+func (c *columnParser) cut(position int) {
+	v := &c.fields
+	v.Words, v.Nulls, v.Data = vector.Resize(v.Words, c.batch.Rows), v.Nulls[:0], c.data
+	spans := v.Spans()
+	shortest := cutSpans(spans, c.bounds[position:], c.stride)
+	if position == c.records.width-1 {
+		shortest = trimReturns(spans, vector.BytesOf(c.data))
+	}
+	if shortest == 0 && (c.Type.Nullable || !c.isText) {
+		nulls := v.NullMarks()
+		for i, s := range spans {
+			nulls[i] = s.Len() == 0
+		}
+	}
+	if c.quoted && c.records.scan.quotes != 0 {
+		c.unquote(spans)
+	}
+}
+
+func cutSpans(spans []vector.Span, bounds []uint32, stride int) (shortest int) {
+	shortest = MaxRecordBytes
+	for i := range spans {
+		pair := bounds[i*stride : i*stride+2]
+		start := pair[0] + 1
+		length := int(pair[1] - start)
+		spans[i], shortest = vector.SpanOf(int(start), length), min(shortest, length)
+	}
+	return shortest
+}
+
+// trimReturns drops the carriage returns that end a line, however many.
+func trimReturns(spans []vector.Span, data vector.Bytes) (shortest int) {
+	shortest = MaxRecordBytes
+	for i, s := range spans {
+		for s.Len() > 0 && data.Byte(s.Offset()+s.Len()-1) == '\r' {
+			s--
+		}
+		spans[i], shortest = s, min(shortest, s.Len())
+	}
+	return shortest
+}
+
+func (c *columnParser) unquote(spans []vector.Span) {
+	data, doubled := vector.BytesOf(c.data), c.records.scan.doubled != 0
+	c.rows = vector.Resize(c.rows, len(spans))
+	n := 0
+	for i, s := range spans {
+		c.rows[n] = int32(i)
+		n += int(vector.Bit(data.Byte(s.Offset()) == quote))
+	}
+	for _, row := range c.rows[:n] {
+		s := spans[row]
+		if s.Len() < 2 { // an empty stand-in, which may point anywhere
+			continue
+		}
+		spans[row] = vector.SpanOf(s.Offset()+1, s.Len()-2)
+		inner := c.fields.Text(int(row))
+		switch {
+		case data.Byte(s.Offset()+s.Len()-1) != quote: // the scan lets a carriage return follow a closing quote
+			c.refuse(int(row), MalformedQuotes, describeMalformed)
+		case doubled && bytes.IndexByte(inner, quote) >= 0:
+			at := len(c.data)
+			c.data = appendUnescaped(c.data, inner)
+			spans[row], c.fields.Data = vector.SpanOf(at, len(c.data)-at), c.data
+		}
+	}
+}

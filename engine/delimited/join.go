@@ -1,0 +1,72 @@
+package delimited
+
+import (
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// cells is a column's text, ready to be joined into rows. The assembly depends on this layout.
+type cells struct {
+	spans []vector.Span // a null is empty
+	data  vector.Bytes
+	check bool // some value may need quotes
+}
+
+// prepare takes a text vector that it may change, and returns the most bytes that its cells can come to.
+func (c *cells) prepare(v *vector.Vector, check bool) int {
+	*c = cells{spans: v.Spans(), data: vector.BytesOf(v.Data), check: check}
+	for i, null := range v.Nulls {
+		if null {
+			c.spans[i] = nullCell
+		}
+	}
+	if check {
+		return 2*v.TextBytes() + 3*v.Len()
+	}
+	return len(v.Data) + v.Len()
+}
+
+// nullCell is empty, and unlike any empty string, whose offset is never negative.
+const nullCell = vector.Span(-1 << 63)
+
+// joinRows writes rows of cells to out, which has room for them and Slack more, and returns their size.
+func joinRows(out []byte, columns []cells, rows int, delimiter byte) int {
+	j := joining{columns: columns, rows: rows, delimiter: delimiter}
+	for joinCells(&j, out); j.row < rows; joinCells(&j, out) {
+		c := &columns[j.column]
+		j.at += len(appendQuoted(out[j.at:j.at], c.data.Slice(c.spans[j.row])))
+		j.endCell(vector.BytesOf(out))
+	}
+	return j.at
+}
+
+// joining is how far joinRows has come. The assembly depends on this layout.
+type joining struct {
+	columns         []cells
+	rows            int
+	row, column, at int
+	delimiter       byte
+}
+
+func (j *joining) endCell(out vector.Bytes) {
+	out.SetByte(j.at, j.delimiter)
+	if j.column++; j.column == len(j.columns) {
+		out.SetByte(j.at, '\n')
+		j.row, j.column = j.row+1, 0
+	}
+	j.at++
+}
+
+// joinCellsPortable copies cells until the rows end, or one needs quotes.
+func joinCellsPortable(j *joining, buffer []byte) {
+	out := vector.BytesOf(buffer)
+	for j.row < j.rows {
+		c := &j.columns[j.column]
+		if s := c.spans[j.row]; s != nullCell {
+			if c.check && needsQuotes(c.data.Slice(s), j.delimiter) {
+				return
+			}
+			j.at = out.Copy(j.at, c.data, s)
+		}
+		j.endCell(out)
+	}
+}

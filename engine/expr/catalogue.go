@@ -1,0 +1,178 @@
+package expr
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/partita-etl/partita/schema"
+)
+
+// Function is one entry of the catalogue. Operators are entries too.
+type Function struct {
+	Name           string
+	Family         string
+	Params         []Param
+	Doc            string
+	Example, Gives string // an expression, and the text of its value
+	Operator       bool
+	ReadsPartition bool
+
+	seesNulls bool // otherwise a null argument makes the result null
+	// bind sets a call's type and kernel. It may convert the arguments.
+	bind func(e *Expr) error
+}
+
+// Param is a function's parameter.
+type Param struct {
+	Name     string
+	Takes    TypeClass
+	Optional bool
+	Constant bool // it decides the result's type, so it must be known when planning
+}
+
+// TypeClass is the types that a parameter takes.
+type TypeClass struct {
+	Name     string
+	Includes func(schema.Type) bool
+	ofNil    schema.Type // what a bare nil is taken as
+}
+
+// The type classes.
+var (
+	AnyType = TypeClass{"any", func(schema.Type) bool { return true }, schema.Of(schema.Null)}
+	Numbers = TypeClass{"number", schema.Type.IsNumber, intType}
+
+	integers = TypeClass{"integer", func(t schema.Type) bool { return t.IsInteger() && t.Kind != schema.Uint64 }, intType}
+	texts    = TypeClass{"string", schema.Type.IsString, stringType}
+	bools    = TypeClass{"bool", func(t schema.Type) bool { return t.Kind == schema.Bool }, boolType}
+	dates    = TypeClass{"date", func(t schema.Type) bool { return t.Kind == schema.Date }, dateType}
+)
+
+var catalogue struct {
+	once      sync.Once
+	functions []*Function
+}
+
+// Functions returns the catalogue, family by family.
+func Functions() []*Function {
+	catalogue.once.Do(func() {
+		catalogue.functions = slices.Concat(
+			inFamily("Arithmetic", arithmeticFunctions()),
+			inFamily("Comparison and null", comparisonFunctions()),
+			inFamily("String", stringFunctions()),
+			inFamily("Date", dateFunctions()),
+			inFamily(conversions, conversionFunctions()),
+			inFamily("Run facts", factFunctions()),
+		)
+	})
+	return catalogue.functions
+}
+
+const conversions = "Conversion"
+
+func inFamily(family string, functions []*Function) []*Function {
+	for _, f := range functions {
+		f.Family = family
+	}
+	return functions
+}
+
+// Lookup returns the function or operator of a name, or nil.
+func Lookup(name string) *Function {
+	for _, f := range Functions() {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
+
+// Signature returns how the function is called.
+func (f *Function) Signature() string {
+	if f.Operator && len(f.Params) == 2 {
+		return f.Params[0].Name + " " + f.Name + " " + f.Params[1].Name
+	}
+	params := make([]string, len(f.Params))
+	for i, p := range f.Params {
+		if params[i] = p.Name + ": " + p.Takes.Name; p.Optional {
+			params[i] = "[" + params[i] + "]"
+		}
+	}
+	return f.Name + "(" + strings.Join(params, ", ") + ")"
+}
+
+// ArgumentError is a call's mistake in one argument.
+type ArgumentError struct {
+	Index   int
+	Message string
+}
+
+func (e *ArgumentError) Error() string { return e.Message }
+
+// Call types a call of the function.
+func (f *Function) Call(text string, args ...*Expr) (*Expr, error) {
+	if len(args) > len(f.Params) || len(args) < len(f.Params) && !f.Params[len(args)].Optional {
+		return nil, fmt.Errorf("wrong number of arguments: %d given for %s", len(args), f.Signature())
+	}
+	e := &Expr{Form: Call, Function: f, Args: slices.Clone(args), Text: text}
+	nullable := false
+	for i, arg := range args {
+		p := f.Params[i]
+		if arg.Type.Kind == schema.Null {
+			arg = LiteralOf(p.Takes.ofNil, arg.Value)
+		}
+		arg, err := literalAs(arg, p.Takes.ofNil)
+		switch {
+		case err != nil:
+			return nil, &ArgumentError{i, err.Error()}
+		case !p.Takes.Includes(arg.Type):
+			return nil, &ArgumentError{i, fmt.Sprintf("%s needs %s here, but this is %s", f.Signature(), article(p.Takes.Name), arg.Type)}
+		case p.Constant && (arg.Form != Literal || arg.Value.Null):
+			return nil, &ArgumentError{i, fmt.Sprintf("the %s of %s must be a constant that is known when planning", p.Name, f.Name)}
+		}
+		e.Args[i], nullable = arg, nullable || arg.Type.Nullable
+	}
+	if err := f.bind(e); err != nil {
+		return nil, err
+	}
+	e.Type.Nullable = nullable && !f.seesNulls
+	return e, nil
+}
+
+func article(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeiou") {
+		return "an " + noun
+	}
+	return "a " + noun
+}
+
+// uses gives a call a kernel that keeps no state of its own.
+func (e *Expr) uses(k kernel) { e.kernel = func() kernel { return k } }
+
+// gives binds a function that has one result type and cannot fail.
+func gives(t schema.Type, k kernel) func(*Expr) error {
+	return func(e *Expr) error {
+		e.Type = t
+		e.uses(k)
+		return nil
+	}
+}
+
+// givesOrFails is gives for a function that can reject a row.
+func givesOrFails(t schema.Type, k kernel) func(*Expr) error {
+	return func(e *Expr) error {
+		e.mayFail = true
+		return gives(t, k)(e)
+	}
+}
+
+// constantArg returns an integer constant, which must lie between low and high.
+func (e *Expr) constantArg(index, low, high int) (int, error) {
+	v := e.Args[index].Value.Int.Int64()
+	if v < int64(low) || v > int64(high) {
+		return 0, &ArgumentError{index, fmt.Sprintf("the %s must be from %d to %d", e.Function.Params[index].Name, low, high)}
+	}
+	return int(v), nil
+}

@@ -1,0 +1,146 @@
+package expr
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Exact kernels first try a whole batch in 64 bits. If any row might not fit,
+// they do the batch again in 128, checking each result against its type.
+
+type wideOperation func(a, b schema.Int128) (result schema.Int128, fits bool)
+
+func exactKernel(narrow func(out, a, b []int64) (fits bool), wide wideOperation) kernel {
+	return func(c *call) {
+		a, b := c.args[0], c.args[1]
+		if a.IsWide() || b.IsWide() || !narrow(c.out.Words, a.Words, b.Words) {
+			c.eachExact(func(row int) (schema.Int128, *schema.Problem) { return orOverflow(wide(a.Int128(row), b.Int128(row))) })
+		}
+	}
+}
+
+func divisionKernel(divide wideOperation) kernel {
+	return func(c *call) {
+		c.eachExact(func(row int) (schema.Int128, *schema.Problem) {
+			divisor := c.args[1].Int128(row)
+			if divisor.IsZero() {
+				return divisor, schema.DivisionByZero
+			}
+			return orOverflow(divide(c.args[0].Int128(row), divisor))
+		})
+	}
+}
+
+func orOverflow(v schema.Int128, fits bool) (schema.Int128, *schema.Problem) {
+	if !fits {
+		return v, schema.Overflow
+	}
+	return v, nil
+}
+
+// eachExact computes the rows that are not null one by one, and fails those outside the result's type.
+func (c *call) eachExact(compute func(row int) (schema.Int128, *schema.Problem)) {
+	low, high := c.Type.Range()
+	for row := range c.out.Words {
+		var v schema.Int128
+		var problem *schema.Problem
+		if !c.out.IsNull(row) {
+			v, problem = compute(row)
+		}
+		if problem == nil && !v.Within(low, high) {
+			problem = schema.Overflow
+		}
+		if problem != nil {
+			v = schema.Int128{}
+			c.fail(row, problem)
+		}
+		c.out.SetInt128(row, v)
+	}
+}
+
+func addWords(out, a, b []int64) bool {
+	var overflow int64
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		sum := a[i] + b[i]
+		overflow |= (a[i] ^ sum) & (b[i] ^ sum)
+		out[i] = sum
+	}
+	return overflow >= 0
+}
+
+func subtractWords(out, a, b []int64) bool {
+	var overflow int64
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		difference := a[i] - b[i]
+		overflow |= (a[i] ^ b[i]) & (a[i] ^ difference)
+		out[i] = difference
+	}
+	return overflow >= 0
+}
+
+func multiplyWords(out, a, b []int64) bool {
+	var aBits, bBits int64
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		x, y := a[i], b[i]
+		aBits |= x ^ x>>63
+		bBits |= y ^ y>>63
+		out[i] = x * y
+	}
+	return bits.Len64(uint64(aBits))+bits.Len64(uint64(bBits)) < 63
+}
+
+func roundKernel(dropped int) kernel {
+	unit := schema.Pow10(dropped)
+	return func(c *call) {
+		x := c.args[0]
+		if x.IsWide() || !unit.IsInt64() {
+			c.eachExact(func(row int) (schema.Int128, *schema.Problem) { return x.Int128(row).DivRound(unit), nil })
+			return
+		}
+		out := c.out.Words[:len(x.Words)]
+		for i, w := range x.Words {
+			sign := w >> 63
+			out[i] = int64((uint64(w^sign-sign)+unit.Lo/2)/unit.Lo) ^ sign - sign
+		}
+	}
+}
+
+// rescaleKernel converts between exact types. It fails a row that would lose any digit.
+func rescaleKernel(from, to schema.Type) kernel {
+	shift := to.Scale - from.Scale
+	unit := schema.Pow10(max(shift, -shift))
+	low, high := to.Range()
+	return func(c *call) {
+		x := c.args[0]
+		if shift >= 0 && unit.IsInt64() && !x.IsWide() && scaleWords(c.out.Words, x, unit.Int64(), low, high) {
+			return
+		}
+		c.eachExact(func(row int) (schema.Int128, *schema.Problem) {
+			if shift >= 0 {
+				return orOverflow(x.Int128(row).Mul(unit))
+			}
+			quo, rem := x.Int128(row).QuoRem(unit)
+			if !rem.IsZero() {
+				return quo, schema.LostDigits
+			}
+			return quo, nil
+		})
+	}
+}
+
+func scaleWords(out []int64, x *vector.Vector, unit int64, low, high schema.Int128) (fits bool) {
+	least, most := int64(math.MaxInt64), int64(math.MinInt64)
+	out = out[:len(x.Words)]
+	for i, w := range x.Words {
+		least, most = min(least, w), max(most, w)
+		out[i] = w * unit
+	}
+	return least >= math.MinInt64/unit && most <= math.MaxInt64/unit &&
+		schema.Int128From(least*unit).Within(low, high) && schema.Int128From(most*unit).Within(low, high)
+}

@@ -1,0 +1,173 @@
+// Package expr holds typed row expressions, the catalogue of functions, and
+// the vector kernels that evaluate them. Expressions are typed as they are built.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Form is how an expression gets its value.
+type Form uint8
+
+// The forms. The last four skip the faults of an operand whose value does not matter.
+const (
+	Column Form = iota
+	Literal
+	Unknown // a parameter that has no value yet; it can be planned but not run
+	Call
+	If // condition, then, else
+	Coalesce
+	And
+	Or
+)
+
+// Expr is a typed expression. It does not change once built.
+type Expr struct {
+	Form     Form
+	Type     schema.Type
+	Column   vector.ID
+	Value    schema.Value
+	Function *Function
+	Args     []*Expr
+	Text     string // as the author wrote it
+
+	kernel  func() kernel // nil where the value is that of the first argument
+	mayFail bool
+}
+
+// ColumnOf returns a reference to a column.
+func ColumnOf(id vector.ID, t schema.Type) *Expr { return &Expr{Form: Column, Type: t, Column: id} }
+
+// LiteralOf returns a constant.
+func LiteralOf(t schema.Type, v schema.Value) *Expr {
+	return &Expr{Form: Literal, Type: t.OrNull(v.Null), Value: v}
+}
+
+// BoolOf returns true or false.
+func BoolOf(b bool) *Expr { return LiteralOf(boolType, schema.IntValue(vector.Bit(b))) }
+
+// Nil returns the null that has no type yet.
+func Nil() *Expr { return LiteralOf(schema.Of(schema.Null), schema.Value{Null: true}) }
+
+var (
+	boolType   = schema.Of(schema.Bool)
+	intType    = schema.Of(schema.Int64)
+	floatType  = schema.Of(schema.Float64)
+	stringType = schema.Of(schema.String)
+	dateType   = schema.Of(schema.Date)
+)
+
+// Any reports whether test holds for e or any part of it.
+func (e *Expr) Any(test func(*Expr) bool) bool {
+	return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Any(test) })
+}
+
+// MayFail reports whether some row could be rejected by e.
+func (e *Expr) MayFail() bool { return e.Any(func(part *Expr) bool { return part.mayFail }) }
+
+// ReadsPartition reports whether e depends on how rows are partitioned.
+func (e *Expr) ReadsPartition() bool {
+	return e.Any(func(part *Expr) bool { return part.Function != nil && part.Function.ReadsPartition })
+}
+
+// Columns returns the columns that e reads.
+func (e *Expr) Columns() []vector.ID {
+	var ids []vector.ID
+	e.Any(func(part *Expr) bool {
+		if part.Form == Column && !slices.Contains(ids, part.Column) {
+			ids = append(ids, part.Column)
+		}
+		return false
+	})
+	return ids
+}
+
+// Reads reports whether e reads a column.
+func (e *Expr) Reads(id vector.ID) bool { return slices.Contains(e.Columns(), id) }
+
+// Choose returns yes where condition is true, and no where it is false or null.
+func Choose(condition, yes, no *Expr) (*Expr, error) {
+	if condition.Type.Kind != schema.Bool {
+		return nil, fmt.Errorf("a condition must be a bool, but this is %s", condition.Type)
+	}
+	yes, no, t, err := unify(yes, no)
+	return &Expr{Form: If, Type: t, Args: []*Expr{condition, yes, no}}, err
+}
+
+// OrElse returns value, or fallback where that is null.
+func OrElse(value, fallback *Expr) (*Expr, error) {
+	value, fallback, t, err := unify(value, fallback)
+	if err != nil {
+		return nil, err
+	}
+	return &Expr{Form: Coalesce, Type: t.OrNull(value.Type.Nullable && fallback.Type.Nullable), Args: []*Expr{value, fallback}}, nil
+}
+
+// Logical returns a three-valued And or Or.
+func Logical(form Form, a, b *Expr) (*Expr, error) {
+	for _, operand := range []*Expr{a, b} {
+		if operand.Type.Kind != schema.Bool && operand.Type.Kind != schema.Null {
+			return nil, fmt.Errorf("both sides must be bools, but one is %s", operand.Type)
+		}
+	}
+	return &Expr{Form: form, Type: boolType.OrNull(a.Type.Nullable || b.Type.Nullable), Args: []*Expr{a, b}}, nil
+}
+
+// unify converts a and b to their common type.
+func unify(a, b *Expr) (*Expr, *Expr, schema.Type, error) {
+	a, b, err := matchLiterals(a, b)
+	if err != nil {
+		return nil, nil, schema.Type{}, err
+	}
+	t, ok := schema.Common(snug(a, b), snug(b, a))
+	if !ok {
+		return nil, nil, t, fmt.Errorf("%s and %s have no type in common", a.Type, b.Type)
+	}
+	return widened(a, t), widened(b, t), t, nil
+}
+
+// snug returns e's type or, for a whole-number literal, the smallest that suits its partner.
+func snug(e, partner *Expr) schema.Type {
+	if e.Form != Literal || !e.Type.IsInteger() || !partner.Type.IsExact() || partner.Form == Literal && partner.Type.IsInteger() {
+		return e.Type
+	}
+	if partner.Type.IsInteger() && e.Value.Int.Within(partner.Type.Range()) {
+		return partner.Type.OrNull(e.Type.Nullable)
+	}
+	return decimalShape(e)
+}
+
+// decimalShape returns the decimal type that holds an exact expression.
+func decimalShape(e *Expr) schema.Type {
+	digits := e.Type.WholeDigits()
+	if e.Form == Literal && e.Type.IsInteger() {
+		digits = len(e.Value.Int.Abs().Big().String())
+	}
+	return schema.DecimalOf(digits+e.Type.Scale, e.Type.Scale).OrNull(e.Type.Nullable)
+}
+
+// matchLiterals reads a string literal beside a date, a time or a char as one of those.
+func matchLiterals(a, b *Expr) (*Expr, *Expr, error) {
+	a, errA := literalAs(a, b.Type)
+	b, errB := literalAs(b, a.Type)
+	return a, b, errors.Join(errA, errB)
+}
+
+func literalAs(e *Expr, t schema.Type) (*Expr, error) {
+	if e.Form != Literal || e.Type.Kind != schema.String || e.Value.Null || !t.IsTemporal() && t.Kind != schema.Char {
+		return e, nil
+	}
+	value, problem := schema.Parse(t, []byte(e.Value.Text))
+	switch {
+	case problem == schema.TooLong:
+		return e, nil
+	case problem != nil:
+		return e, fmt.Errorf("%q %s", e.Value.Text, problem.Cause)
+	}
+	return LiteralOf(t, value), nil
+}

@@ -1,0 +1,108 @@
+// Package flow runs a graph of operators.
+//
+// A job runs as a series of phases. In each, one operator produces units of
+// work (a chunk of a file, a partition, a range of sorted rows), and each worker
+// pushes a whole unit through every operator that streams from there. An operator
+// that needs all of its input holds it, and produces in a later phase. Nothing
+// waits on a queue, so a stream that forks and rejoins cannot deadlock.
+package flow
+
+import "github.com/partita-etl/partita/engine/vector"
+
+// Graph is a job, ready to run.
+type Graph struct {
+	Nodes  []*Node // each after those that it reads or uses
+	Phases []Phase // in running order
+	IDs    int     // every column's ID is below this
+}
+
+// Node is an operator in its place.
+type Node struct {
+	Stage    string // the address of the stage that it serves
+	Operator Operator
+	Inputs   []*Port
+	Outputs  []*Port
+	Uses     []*Node // finished nodes whose state it reads
+	Holds    bool    // it emits only in a phase of its own
+}
+
+// Port is one output of a node.
+type Port struct {
+	Node    *Node
+	Columns []vector.Column // those that something downstream needs
+	Readers []Reader
+}
+
+// Reader is one input of a node.
+type Reader struct {
+	Node  *Node
+	Input int
+}
+
+// Phase is the part of a job that streams from one node.
+type Phase struct {
+	Root   *Node
+	Serial bool // one worker takes every unit, in order
+}
+
+// Downstream returns the nodes that rows reach during the phase, each after its inputs.
+func (g *Graph) Downstream(phase Phase) []*Node {
+	emits := map[*Node]bool{phase.Root: true}
+	var nodes []*Node
+	for _, node := range g.Nodes {
+		for _, input := range node.Inputs {
+			if emits[input.Node] {
+				nodes = append(nodes, node)
+				emits[node] = !node.Holds
+				break
+			}
+		}
+	}
+	return nodes
+}
+
+// Operator says what a node does. It does not change while running.
+type Operator interface {
+	// Open returns the node's state for one run: a Receiver, a Producer or both, and optionally a Finisher or a Closer.
+	Open(*Site) (Instance, error)
+}
+
+// Instance is an operator's state, shared by the workers.
+type Instance interface{ instance() }
+
+// State is embedded by every Instance.
+type State struct{}
+
+func (State) instance() {}
+
+// Receiver is an instance with inputs.
+type Receiver interface {
+	// Consumer returns one worker's private state. It is never called by two goroutines at once.
+	Consumer(*Lane) Consumer
+}
+
+// Consumer takes one worker's batches, none of them empty.
+type Consumer interface {
+	Push(input int, b *vector.Batch) error
+}
+
+// UnitEnder is a Consumer that acts at the end of each unit, even an empty one.
+type UnitEnder interface {
+	EndUnit() error
+}
+
+// Finisher is an instance that acts once all of its input has come.
+type Finisher interface {
+	Finish() error
+}
+
+// Producer is the instance at the root of a phase.
+type Producer interface {
+	// Produce is called by each worker. It takes units in increasing order and runs each with Lane.RunUnit.
+	Produce(*Lane) error
+}
+
+// Closer is an instance that acts once nothing needs it, even after a failure.
+type Closer interface {
+	Close()
+}

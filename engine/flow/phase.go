@@ -1,0 +1,159 @@
+package flow
+
+import (
+	"context"
+	"math"
+	"sync"
+	"sync/atomic"
+)
+
+// worker is a goroutine's place in a run. Its lanes last from phase to phase.
+type worker struct {
+	index  int
+	phase  *phaseRun
+	ctx    context.Context
+	cancel context.CancelFunc
+	unit   Unit
+	enders []*Lane
+}
+
+// phaseRun keeps the failure of the earliest unit. Earlier units run on after
+// a failure, so that the bad row reported is the first, whichever worker is fastest.
+type phaseRun struct {
+	workers     []*worker
+	firstSerial int
+	claimed     atomic.Int64
+
+	mu       sync.Mutex
+	units    int
+	failedAt int
+	failure  error
+}
+
+const betweenUnits = math.MaxInt - 1
+
+func (r *run) runPhase(ctx context.Context, phase Phase) error {
+	p := &phaseRun{workers: r.workers, firstSerial: r.units, failedAt: math.MaxInt}
+	if phase.Serial {
+		p.workers = p.workers[:1]
+	}
+	progress := r.options.Progress
+	progress.Units.Store(0)
+	progress.UnitsDone.Store(0)
+	progress.Rows.Store(0)
+	downstream := r.graph.Downstream(phase)
+	for _, w := range p.workers {
+		w.phase, w.unit.Index = p, betweenUnits
+		w.ctx, w.cancel = context.WithCancel(ctx)
+		r.wire(w, phase.Root, downstream)
+	}
+	root := r.sites[phase.Root]
+	var group sync.WaitGroup
+	for _, w := range p.workers {
+		group.Go(func() {
+			defer w.cancel()
+			err := Guarded(func() error { return root.instance.(Producer).Produce(root.lanes[w.index]) })
+			if err != nil {
+				p.fail(w, blame(phase.Root, err))
+			}
+		})
+	}
+	group.Wait()
+	r.units += p.units
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return p.failure
+}
+
+// wire gives a worker its lanes for a phase.
+func (r *run) wire(w *worker, root *Node, downstream []*Node) {
+	w.enders = nil
+	for _, node := range downstream {
+		lane := r.lane(w, node)
+		if lane.consumer == nil {
+			lane.consumer = lane.instance.(Receiver).Consumer(lane)
+		}
+		if _, ok := lane.consumer.(UnitEnder); ok {
+			w.enders = append(w.enders, lane)
+		}
+	}
+	for _, node := range append([]*Node{root}, downstream...) {
+		lane := r.lane(w, node)
+		lane.readers = make([][]laneReader, len(node.Outputs))
+		for port, output := range node.Outputs {
+			for _, reader := range output.Readers {
+				lane.readers[port] = append(lane.readers[port], laneReader{r.lane(w, reader.Node), reader.Input})
+			}
+		}
+	}
+}
+
+func (r *run) lane(w *worker, node *Node) *Lane {
+	site := r.sites[node]
+	if site.lanes[w.index] == nil {
+		site.lanes[w.index] = &Lane{Site: site, worker: w, emitted: make([]int64, len(node.Outputs))}
+	}
+	return site.lanes[w.index]
+}
+
+func (p *phaseRun) fail(w *worker, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w.unit.Index >= p.failedAt {
+		return
+	}
+	p.failedAt, p.failure = w.unit.Index, err
+	for _, other := range p.workers {
+		if other.unit.Index > p.failedAt && other.unit.Index != betweenUnits {
+			other.cancel()
+		}
+	}
+}
+
+// enter moves a worker to a unit, unless an earlier one has failed.
+func (p *phaseRun) enter(w *worker, index, partition int) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	w.unit = Unit{Index: index, Serial: p.firstSerial + index, Partition: partition}
+	if index == betweenUnits {
+		return nil
+	}
+	if p.units = max(p.units, index+1); index > p.failedAt {
+		return context.Canceled
+	}
+	return w.ctx.Err()
+}
+
+// RunUnit calls emit to push one unit's rows, and then ends the unit downstream.
+func (l *Lane) RunUnit(index, partition int, emit func() error) error {
+	w, before := l.worker, l.Tally.Passed
+	if err := w.phase.enter(w, index, partition); err != nil {
+		return err
+	}
+	if err := emit(); err != nil {
+		return err
+	}
+	for _, lane := range w.enders {
+		if err := lane.consumer.(UnitEnder).EndUnit(); err != nil {
+			return blame(lane.Node, err)
+		}
+	}
+	l.Progress.UnitsDone.Add(1)
+	l.Progress.Rows.Add(l.Tally.Passed - before)
+	return w.phase.enter(w, betweenUnits, 0)
+}
+
+// EachUnit shares out n units among the workers that call it; run must call RunUnit.
+func (l *Lane) EachUnit(n int, run func(index int) error) error {
+	l.Progress.Units.Store(int64(n))
+	for {
+		index := int(l.worker.phase.claimed.Add(1)) - 1
+		if index >= n {
+			return nil
+		}
+		if err := run(index); err != nil {
+			return err
+		}
+	}
+}

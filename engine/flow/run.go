@@ -1,0 +1,162 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// ErrBug marks a failure that no input should cause.
+var ErrBug = errors.New("this is a bug in Partita; please report it")
+
+// StageError is a failure in one stage.
+type StageError struct {
+	Stage string
+	Err   error
+}
+
+func (e *StageError) Error() string { return e.Stage + ": " + e.Err.Error() }
+
+func (e *StageError) Unwrap() error { return e.Err }
+
+// blame names the node in an error that names none yet.
+func blame(node *Node, err error) error {
+	if _, named := errors.AsType[*StageError](err); err == nil || named {
+		return err
+	}
+	return &StageError{Stage: node.Stage, Err: err}
+}
+
+// Guarded calls f and turns a panic into an error, so that the run still cleans up.
+func Guarded(f func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v\n%s", ErrBug, cause, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+// Parallel calls f for each number below n, on at most so many goroutines.
+func Parallel(workers, n int, f func(int) error) error {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i := range n {
+		group.Go(func() error { return Guarded(func() error { return f(i) }) })
+	}
+	return group.Wait()
+}
+
+type run struct {
+	graph   *Graph
+	options Options
+	sites   map[*Node]*Site
+	workers []*worker
+	files   []string
+	units   int // in the phases so far
+	counts  map[*Node]*Counts
+}
+
+// Run runs a graph, checks that no row vanished, and returns each node's counts.
+func Run(ctx context.Context, graph *Graph, options Options) (map[*Node]*Counts, error) {
+	options.setDefaults()
+	r := &run{graph: graph, options: options, sites: map[*Node]*Site{}, counts: map[*Node]*Counts{}}
+	for range options.Workers {
+		r.workers = append(r.workers, &worker{index: len(r.workers)})
+	}
+	defer func() {
+		for _, site := range r.sites {
+			site.close()
+		}
+	}()
+	if err := Guarded(func() error { return r.runPhases(ctx) }); err != nil {
+		return nil, err
+	}
+	return r.counts, nil
+}
+
+func (r *run) runPhases(ctx context.Context) error {
+	// Everything opens first, so that a missing file is found before any work is done.
+	for _, node := range r.graph.Nodes {
+		site := &Site{Options: &r.options, Node: node, Memory: r.options.Budget.NewAccount(), run: r, lanes: make([]*Lane, len(r.workers))}
+		r.sites[node] = site
+		var err error
+		if site.instance, err = node.Operator.Open(site); err != nil {
+			site.instance = nil
+			return blame(node, err)
+		}
+	}
+	lastInput, lastUse := r.lastPhases()
+	for i, phase := range r.graph.Phases {
+		r.options.Progress.Phase.Store(int64(i))
+		if err := r.runPhase(ctx, phase); err != nil {
+			return err
+		}
+		for _, node := range r.graph.Nodes {
+			site := r.sites[node]
+			if finisher, ok := site.instance.(Finisher); ok && lastInput[node] == i {
+				if err := finisher.Finish(); err != nil {
+					return blame(node, err)
+				}
+			}
+			if lastUse[node] == i {
+				if err := r.settle(site); err != nil {
+					return blame(node, err)
+				}
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// lastPhases returns the last phase that gives each node input, and the last that needs it at all.
+func (r *run) lastPhases() (lastInput, lastUse map[*Node]int) {
+	lastInput, lastUse = map[*Node]int{}, map[*Node]int{}
+	for i, phase := range r.graph.Phases {
+		downstream := r.graph.Downstream(phase)
+		for _, node := range downstream {
+			lastInput[node] = i
+		}
+		for _, node := range append(downstream, phase.Root) {
+			lastUse[node] = i
+			for _, used := range node.Uses {
+				lastUse[used] = i
+			}
+		}
+	}
+	return lastInput, lastUse
+}
+
+// settle closes a node that nothing needs any more, and balances its rows.
+func (r *run) settle(site *Site) error {
+	lanes := site.lanes
+	site.close()
+	counts := &Counts{Tally: site.Tally, Emitted: make([]int64, len(site.Node.Outputs))}
+	for _, lane := range lanes {
+		if lane == nil {
+			continue
+		}
+		counts.Add(&lane.Tally)
+		counts.Received += lane.received
+		for port, n := range lane.emitted {
+			counts.Emitted[port] += n
+		}
+		*lane = Lane{} // other lanes still point here; let its buffers go
+	}
+	r.counts[site.Node] = counts
+	return counts.balance()
+}
+
+func (s *Site) close() {
+	if s.closed {
+		return
+	}
+	if closer, ok := s.instance.(Closer); ok {
+		closer.Close()
+	}
+	s.Memory.Close()
+	s.closed, s.instance, s.lanes = true, nil, nil
+}

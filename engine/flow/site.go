@@ -1,0 +1,162 @@
+package flow
+
+import (
+	"context"
+	"io"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// Tuning changes how a job runs, never what it writes. Zero values are the defaults.
+type Tuning struct {
+	Workers      int  // goroutines; one for each partition, up to the number of cores
+	BatchRows    int  // most rows in a batch
+	ChunkBytes   int  // size of a unit of a file
+	ConstantHash bool // every key collides
+}
+
+// Options is what a run needs besides its graph.
+type Options struct {
+	Tuning
+	Partitions int
+	Dir        string // relative paths start here
+	Budget     *memory.Budget
+	Outputs    map[*Node]io.Writer // where each target's bytes go
+	Progress   *Progress           // optional
+}
+
+func (o *Options) setDefaults() {
+	if o.Workers == 0 {
+		o.Workers = min(o.Partitions, runtime.GOMAXPROCS(0))
+	}
+	if o.BatchRows == 0 {
+		o.BatchRows = 2048
+	}
+	if o.ChunkBytes == 0 {
+		o.ChunkBytes = 256 << 10
+	}
+	if o.Progress == nil {
+		o.Progress = &Progress{}
+	}
+}
+
+// Progress is how far a run has come. It may be read at any time.
+type Progress struct {
+	Phase, Units, UnitsDone, Rows atomic.Int64
+}
+
+// Site is a node during one run.
+type Site struct {
+	*Options
+	Node   *Node
+	Memory *memory.Account
+	Tally  Tally // to be added to in Finish and Close; workers count in their lanes
+
+	run      *run
+	instance Instance
+	lanes    []*Lane // by worker
+	closed   bool
+}
+
+// Used returns the instance of one of the node's Uses.
+func (s *Site) Used(index int) Instance { return s.run.sites[s.Node.Uses[index]].instance }
+
+// NewBatch returns an empty batch with vectors of its own for columns.
+func (s *Site) NewBatch(columns []vector.Column) *vector.Batch {
+	return vector.NewBatch(s.run.graph.IDs, columns)
+}
+
+// NewTable returns an empty table.
+func (s *Site) NewTable(columns []vector.Column) *vector.Table {
+	return vector.NewTable(s.run.graph.IDs, columns)
+}
+
+// Origin is a line of an input file, in one word, so that a row can carry it.
+type Origin int64
+
+const lineBits = 40
+
+// AddFile numbers an input file, and returns the origin of its line 0. It is for use in Open.
+func (s *Site) AddFile(name string) Origin {
+	s.run.files = append(s.run.files, name)
+	return Origin(len(s.run.files)) << lineBits
+}
+
+// Locate returns an origin's file and line, or nothing for the zero origin.
+func (s *Site) Locate(o Origin) (file string, line int64) {
+	if o == 0 {
+		return "", 0
+	}
+	return s.run.files[o>>lineBits-1], int64(o & (1<<lineBits - 1))
+}
+
+// Unit is the piece of a phase's rows that a worker is pushing.
+type Unit struct {
+	Index     int // from 0 in each phase; the order of units is the order of their rows
+	Serial    int // increases with Index, and from phase to phase
+	Partition int
+}
+
+// Lane is a node in one worker.
+type Lane struct {
+	*Site
+	Tally Tally
+
+	worker   *worker
+	consumer Consumer
+	readers  [][]laneReader // by port
+	received int64
+	emitted  []int64 // by port
+}
+
+type laneReader struct {
+	lane  *Lane
+	input int
+}
+
+// Unit returns the unit being pushed.
+func (l *Lane) Unit() Unit { return l.worker.unit }
+
+// Context ends when the worker's unit is no longer wanted.
+func (l *Lane) Context() context.Context { return l.worker.ctx }
+
+// NewGauge returns a gauge for the lane's reusable storage.
+func (l *Lane) NewGauge() memory.Gauge { return memory.Gauge{Account: l.Memory} }
+
+// Emit pushes a batch to everything that reads an output.
+func (l *Lane) Emit(port int, b *vector.Batch) error {
+	if b.Rows == 0 {
+		return nil
+	}
+	// A unit can be huge, and a join can multiply it.
+	if err := l.worker.ctx.Err(); err != nil {
+		return err
+	}
+	l.emitted[port] += int64(b.Rows)
+	for _, r := range l.readers[port] {
+		r.lane.received += int64(b.Rows)
+		if err := r.lane.consumer.Push(r.input, b); err != nil {
+			return blame(r.lane.Node, err)
+		}
+	}
+	return nil
+}
+
+// Pass is Emit for rows that each stand for one input row.
+func (l *Lane) Pass(port int, b *vector.Batch) error {
+	l.Tally.Passed += int64(b.Rows)
+	return l.Emit(port, b)
+}
+
+// InBatches calls f for each batch's worth of n rows.
+func (l *Lane) InBatches(n int, f func(low, high int) error) error {
+	for low := 0; low < n; low += l.BatchRows {
+		if err := f(low, min(low+l.BatchRows, n)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package flow
+
+import "fmt"
+
+// Tally is what an operator says became of its rows. The runtime counts the
+// rows on every port by itself, and the two accounts must agree.
+type Tally struct {
+	Read int64 // rows that came from outside the graph, or out of a used node
+
+	Passed   int64 // handed on or written
+	Merged   int64 // folded into another row
+	Filtered int64 // left out as the job says
+	Rejected int64
+	Skipped  int64 // empty lines of a file
+	Matched  int64 // table rows that some row matched
+	Unused   int64 // table rows that none did
+
+	Copies int64 // rows emitted beyond one for each passed or rejected row
+
+	Reasons     map[string]int64 // rejects by reason
+	FirstReject *Rejection
+}
+
+// Rejection describes a refused row.
+type Rejection struct {
+	Serial         int // of its unit
+	File           string
+	Line           int64
+	Reason, Detail string
+}
+
+func (r *Rejection) Error() string {
+	text := fmt.Sprintf("%s [%s]", r.Detail, r.Reason)
+	if r.File == "" {
+		return text
+	}
+	return fmt.Sprintf("%s line %d: %s", r.File, r.Line, text)
+}
+
+// Add adds other's counts to t.
+func (t *Tally) Add(other *Tally) {
+	t.Read += other.Read
+	t.Passed += other.Passed
+	t.Merged += other.Merged
+	t.Filtered += other.Filtered
+	t.Rejected += other.Rejected
+	t.Skipped += other.Skipped
+	t.Matched += other.Matched
+	t.Unused += other.Unused
+	t.Copies += other.Copies
+	for reason, n := range other.Reasons {
+		t.AddReason(reason, n)
+	}
+	if first := other.FirstReject; first != nil && (t.FirstReject == nil || first.Serial < t.FirstReject.Serial) {
+		t.FirstReject = first
+	}
+}
+
+// AddReason counts n rejects under a reason.
+func (t *Tally) AddReason(reason string, n int64) {
+	if t.Reasons == nil {
+		t.Reasons = map[string]int64{}
+	}
+	t.Reasons[reason] += n
+}
+
+// Counts is a finished node's rows.
+type Counts struct {
+	Tally
+	Received int64
+	Emitted  []int64 // by port
+}
+
+// balance checks that each row met exactly one fate, and that those fates made the rows that left.
+func (c *Counts) balance() error {
+	entered := c.Received + c.Read
+	if fates := c.Passed + c.Merged + c.Filtered + c.Rejected + c.Skipped + c.Matched + c.Unused; fates != entered {
+		return fmt.Errorf("%w: %d rows came in, but %d are accounted for", ErrBug, entered, fates)
+	}
+	var emitted int64
+	for _, n := range c.Emitted {
+		emitted += n
+	}
+	if due := c.Passed + c.Rejected + c.Copies; len(c.Emitted) > 0 && emitted != due {
+		return fmt.Errorf("%w: %d rows were due to leave, but %d did", ErrBug, due, emitted)
+	}
+	return nil
+}

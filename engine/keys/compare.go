@@ -1,0 +1,130 @@
+// Package keys hashes, groups, compares and sorts rows by their key columns.
+// Here a null equals a null, and sorts before any value unless a key says otherwise.
+package keys
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// Compare orders a row of a against a row of b. Neither may be null.
+func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
+	switch {
+	case a.Class == vector.Text:
+		return bytes.Compare(a.Text(i), b.Text(j))
+	case a.Class == vector.Float:
+		return cmp.Compare(a.Floats()[i], b.Floats()[j])
+	case a.IsWide() || b.IsWide():
+		return a.Int128(i).Cmp(b.Int128(j))
+	}
+	return cmp.Compare(a.Words[i], b.Words[j])
+}
+
+// Equal reports whether a row of a has the value of a row of b.
+func Equal(a *vector.Vector, i int, b *vector.Vector, j int) bool {
+	return Order{}.Compare(a, i, b, j) == 0
+}
+
+// Order is one sort key.
+type Order struct {
+	Column     vector.ID
+	Descending bool
+	NullsLast  bool // whatever the direction
+}
+
+// Ascending returns plain sort keys for columns.
+func Ascending(columns ...vector.ID) []Order {
+	order := make([]Order, len(columns))
+	for i, id := range columns {
+		order[i].Column = id
+	}
+	return order
+}
+
+// Columns returns the columns of sort keys.
+func Columns(order []Order) []vector.ID {
+	ids := make([]vector.ID, len(order))
+	for i, key := range order {
+		ids[i] = key.Column
+	}
+	return ids
+}
+
+// Leads reports whether rows in this order have equal values of columns next to each other.
+func Leads(order []Order, columns []vector.ID) bool {
+	_, ok := LeadingKeys(order, columns)
+	return ok
+}
+
+// LeadingKeys returns how many keys at the start of order are exactly the columns, in any sequence.
+func LeadingKeys(order []Order, columns []vector.ID) (int, bool) {
+	n := 0
+	for n < len(order) && slices.Contains(columns, order[n].Column) {
+		n++
+	}
+	return n, Subset(columns, Columns(order[:n]))
+}
+
+// Subset reports whether every one of some is among all.
+func Subset(some, all []vector.ID) bool {
+	return !slices.ContainsFunc(some, func(id vector.ID) bool { return !slices.Contains(all, id) })
+}
+
+// StartsWith reports whether rows in this order are also in the order of prefix.
+func StartsWith(order, prefix []Order) bool {
+	return len(order) >= len(prefix) && slices.Equal(order[:len(prefix)], prefix)
+}
+
+// Compare orders a row of a against a row of b by this key's rules.
+func (o Order) Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
+	if aNull, bNull := a.IsNull(i), b.IsNull(j); aNull || bNull {
+		if o.NullsLast {
+			aNull, bNull = bNull, aNull
+		}
+		return int(vector.Bit(bNull) - vector.Bit(aNull))
+	}
+	if o.Descending {
+		return Compare(b, j, a, i)
+	}
+	return Compare(a, i, b, j)
+}
+
+// CompareRows orders two rows of a batch.
+func CompareRows(order []Order, b *vector.Batch, i, j int) int {
+	for _, key := range order {
+		v := b.Vectors[key.Column]
+		if c := key.Compare(v, i, v, j); c != 0 {
+			return c
+		}
+	}
+	return 0
+}
+
+// MarkDifferent sets marks[i] where row i of a differs from row rows[i] of b.
+func MarkDifferent(marks []uint8, a, b *vector.Vector, rows []int32) {
+	marks = marks[:len(rows)]
+	switch {
+	case a.HasNulls() || b.HasNulls() || a.IsWide() || b.IsWide():
+		for i, row := range rows {
+			marks[i] |= uint8(vector.Bit(!Equal(a, i, b, int(row))))
+		}
+	case a.Class == vector.Text:
+		aData, bData, aSpans, bSpans := vector.BytesOf(a.Data), vector.BytesOf(b.Data), a.Spans()[:len(rows)], b.Spans()
+		for i, row := range rows {
+			x, y := aSpans[i], bSpans[row]
+			if x.Len() > 8 {
+				marks[i] |= uint8(vector.Bit(!bytes.Equal(a.Text(i), b.Text(int(row)))))
+				continue
+			}
+			marks[i] |= uint8(vector.Bit(aData.Prefix(x)^bData.Prefix(y)|uint64(x.Len()^y.Len()) != 0))
+		}
+	default:
+		aWords, bWords := a.Words[:len(rows)], b.Words
+		for i, row := range rows {
+			marks[i] |= uint8(vector.Bit(aWords[i] != bWords[row]))
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package keys
+
+import (
+	"math/bits"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// Hasher hashes keys a batch at a time. Hashes are the same in every run.
+type Hasher struct {
+	// Constant gives every key one hash, to prove that no result rests on hashes differing.
+	Constant bool
+
+	hashes, words []uint64
+}
+
+const nullWord = 0x6e756c6c_9e3779b9
+
+// Mix scrambles a word.
+func Mix(w uint64) uint64 {
+	w = (w ^ w>>32) * 0x9e3779b97f4a7c15
+	hi, lo := bits.Mul64(w^0x2d358dccaa6c78a5, 0xd6e8feb86659fd93)
+	return hi ^ lo
+}
+
+// Hash returns the hashes of the first n rows. They last until the next call.
+func (h *Hasher) Hash(columns []*vector.Vector, n int) []uint64 {
+	h.hashes = vector.Zeroed(h.hashes, n)
+	if h.Constant {
+		return h.hashes
+	}
+	hashes := h.hashes
+	for _, v := range columns {
+		for i, w := range h.wordsOf(v)[:len(hashes)] {
+			hashes[i] = Mix(hashes[i] + w)
+		}
+	}
+	return hashes
+}
+
+// wordsOf returns a word for each row, equal for equal values however they are stored.
+func (h *Hasher) wordsOf(v *vector.Vector) []uint64 {
+	plain := vector.View[uint64](v.Words)
+	if v.Class != vector.Text && !v.IsWide() && !v.HasNulls() {
+		return plain
+	}
+	h.words = vector.Resize(h.words, v.Len())
+	words := h.words
+	if v.Class == vector.Text {
+		data := vector.BytesOf(v.Data)
+		for i, s := range v.Spans() {
+			if s.Len() <= 8 {
+				words[i] = data.Prefix(s)
+			} else {
+				words[i] = xxh3.Hash(v.Text(i))
+			}
+		}
+	} else {
+		copy(words, plain)
+	}
+	for i, high := range v.High {
+		words[i] += uint64(high^v.Words[i]>>63) * nullWord
+	}
+	for i, null := range v.Nulls {
+		if null {
+			words[i] = nullWord
+		}
+	}
+	return words
+}
+
+// Bucket maps a hash to one of n buckets, by bits that an Index does not use.
+func Bucket(hash uint64, n int) int { return int(uint64(uint32(hash)) * uint64(n) >> 32) }

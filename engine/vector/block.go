@@ -1,0 +1,175 @@
+package vector
+
+import (
+	"math"
+	"unsafe"
+)
+
+// Allocator gives a block its storage: zeroed, aligned to a word, and followed by Slack.
+// Blocks are plain bytes, so where they live is the allocator's business alone.
+type Allocator interface {
+	Alloc(n int) ([]byte, error)
+}
+
+// Block is an unchanging, compact copy of some rows. Operators keep in blocks
+// whatever grows with their input.
+type Block struct {
+	Rows    int
+	columns []packedColumn
+}
+
+// packedColumn holds each word as its distance from base, in width bytes.
+// For text, the words are where each value ends in data.
+type packedColumn struct {
+	base  int64
+	width int
+	words []byte
+	high  []int64
+	nulls []bool
+	data  []byte
+}
+
+// Packer makes blocks of a fixed list of columns.
+type Packer struct {
+	Columns []Column
+	Memory  Allocator
+
+	taken Vector
+}
+
+// Pack copies the given rows of src, in that order, into a block.
+func (p *Packer) Pack(src *Batch, rows []int32) (*Block, error) {
+	b := &Block{Rows: len(rows), columns: make([]packedColumn, len(p.Columns))}
+	for i, c := range p.Columns {
+		v := src.Vectors[c.ID]
+		p.taken.Take(v, rows)
+		if err := b.columns[i].pack(v.Class, &p.taken, p.Memory); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+// pack uses up v.
+func (p *packedColumn) pack(class Class, v *Vector, memory Allocator) error {
+	low, high, textBytes := int64(math.MaxInt64), int64(math.MinInt64), 0
+	if class == Text {
+		textBytes = v.TextBytes()
+		low, high = 0, int64(textBytes)
+	} else {
+		for _, w := range v.Words {
+			low, high = min(low, w), max(high, w)
+		}
+	}
+	p.base, p.width = low, 1
+	for p.width < 8 && uint64(high-low)>>(8*p.width) != 0 {
+		p.width *= 2
+	}
+	highBytes, wordBytes := 8*len(v.High), p.width*v.Len()
+	storage, err := memory.Alloc(highBytes + wordBytes + len(v.Nulls) + textBytes)
+	if err != nil {
+		return err
+	}
+	p.high, storage = View[int64](storage[:highBytes]), storage[highBytes:]
+	p.words, storage = storage[:wordBytes], storage[wordBytes:]
+	p.nulls, p.data = View[bool](storage[:len(v.Nulls)]), storage[len(v.Nulls):]
+	copy(p.high, v.High)
+	copy(p.nulls, v.Nulls)
+	if class == Text {
+		at, to, from := 0, BytesOf(p.data), BytesOf(v.Data)
+		for i, s := range v.Spans() {
+			if s.Len() > 0 {
+				at = to.Copy(at, from, s)
+			}
+			v.Words[i] = int64(at)
+		}
+	}
+	switch p.width {
+	case 1:
+		narrow(p.words, v.Words, low)
+	case 2:
+		narrow(View[uint16](p.words), v.Words, low)
+	case 4:
+		narrow(View[uint32](p.words), v.Words, low)
+	default:
+		narrow(View[uint64](p.words), v.Words, low)
+	}
+	return nil
+}
+
+type unsigned interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+func narrow[T unsigned](dst []T, words []int64, base int64) {
+	dst = dst[:len(words)]
+	for i, w := range words {
+		dst[i] = T(w - base)
+	}
+}
+
+func widen[T unsigned](words []int64, packed []byte, first int, base int64) {
+	var unit T
+	for i, w := range View[T](packed[first*int(unsafe.Sizeof(unit)):])[:len(words)] {
+		words[i] = int64(w) + base
+	}
+}
+
+func (p *packedColumn) unpack(words []int64, first int) {
+	switch p.width {
+	case 1:
+		widen[uint8](words, p.words, first, p.base)
+	case 2:
+		widen[uint16](words, p.words, first, p.base)
+	case 4:
+		widen[uint32](words, p.words, first, p.base)
+	default:
+		widen[uint64](words, p.words, first, p.base)
+	}
+}
+
+// TextBytes returns the total length of the text in the block's column at an index.
+func (b *Block) TextBytes(column int) int { return len(b.columns[column].data) }
+
+// AppendColumn adds to v the rows from low up to high of the block's column at an index.
+func (b *Block) AppendColumn(v *Vector, column, low, high int) {
+	if low == high {
+		return
+	}
+	p := &b.columns[column]
+	start := v.Grow(high - low)
+	words := v.Words[start:]
+	p.unpack(words, low)
+	var highs []int64
+	var nulls []bool
+	if len(p.high) > 0 {
+		highs = p.high[low:high]
+	}
+	if len(p.nulls) > 0 {
+		nulls = p.nulls[low:high]
+	}
+	v.appendExtras(start, highs, nulls)
+	if v.Class != Text {
+		return
+	}
+	var begin [1]int64
+	if low > 0 {
+		p.unpack(begin[:], low-1)
+	}
+	text := p.data[begin[0]:words[len(words)-1]]
+	at := v.Reserve(len(text))
+	copy(v.Data[at:], text)
+	from, shift := int(begin[0]), at-int(begin[0])
+	for i, end := range words {
+		words[i] = int64(SpanOf(from+shift, int(end)-from))
+		from = int(end)
+	}
+}
+
+// AppendBlock adds the rows from low up to high of a block packed from the same columns.
+func (t *Table) AppendBlock(b *Block, low, high int) {
+	t.Rows += high - low
+	for i, c := range t.Columns {
+		b.AppendColumn(t.Vectors[c.ID], i, low, high)
+	}
+}

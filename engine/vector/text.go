@@ -1,0 +1,123 @@
+package vector
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/partita-etl/partita/schema"
+)
+
+// Slack is how many bytes past the end of any text may be read, and past the
+// end of reserved space written. It lets kernels move whole words.
+const Slack = 64
+
+// Span places a text value in a vector's Data: 40 bits of offset, then 24 of length.
+type Span int64
+
+// SpanOf returns the span of length bytes at offset.
+func SpanOf(offset, length int) Span { return Span(offset<<24 | length) }
+
+// Offset returns where the text starts.
+func (s Span) Offset() int { return int(s >> 24) }
+
+// Len returns the text's length in bytes.
+func (s Span) Len() int { return int(s & schema.MaxTextBytes) }
+
+// Spans returns the words of a Text vector.
+func (v *Vector) Spans() []Span { return View[Span](v.Words) }
+
+// Text returns the bytes of a row. They are valid until the vector's data is next reset.
+func (v *Vector) Text(row int) []byte {
+	s := Span(v.Words[row])
+	return v.Data[s.Offset() : s.Offset()+s.Len()]
+}
+
+// TextBytes returns the total length of all rows.
+func (v *Vector) TextBytes() int {
+	total := 0
+	for _, s := range v.Spans() {
+		total += s.Len()
+	}
+	return total
+}
+
+// Reserve makes room for n more bytes in v's own data, and returns where they start.
+func (v *Vector) Reserve(n int) int {
+	used := len(v.Data)
+	if used+n+Slack > cap(v.owned) {
+		v.owned = make([]byte, max(2*cap(v.owned), used+n+Slack))
+		copy(v.owned, v.Data)
+	}
+	v.Data = v.owned[:used+n]
+	return used
+}
+
+// SetText stores a copy of text as a row of a vector that owns its data.
+func (v *Vector) SetText(row int, text []byte) {
+	at := v.Reserve(len(text))
+	v.Words[row] = int64(SpanOf(at, copy(v.Data[at:], text)))
+}
+
+// SetString is SetText for a string.
+func (v *Vector) SetString(row int, text string) {
+	v.SetText(row, unsafe.Slice(unsafe.StringData(text), len(text)))
+}
+
+// Bytes is the start of a buffer that has Slack, for kernels that have checked their bounds already.
+type Bytes struct{ base unsafe.Pointer }
+
+// BytesOf returns the start of data.
+func BytesOf(data []byte) Bytes { return Bytes{unsafe.Pointer(unsafe.SliceData(data))} }
+
+// Byte returns the byte at an offset.
+func (b Bytes) Byte(at int) byte { return *(*byte)(unsafe.Add(b.base, at)) }
+
+// SetByte sets the byte at an offset.
+func (b Bytes) SetByte(at int, c byte) { *(*byte)(unsafe.Add(b.base, at)) = c }
+
+// Slice returns the bytes of a span.
+func (b Bytes) Slice(s Span) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(b.base, s.Offset())), s.Len())
+}
+
+// Word returns the eight bytes at an offset, the first in the lowest bits.
+func (b Bytes) Word(at int) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(b.base, at))[:])
+}
+
+// SetWord is the inverse of Word.
+func (b Bytes) SetWord(at int, w uint64) {
+	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(b.base, at))[:], w)
+}
+
+// Prefix returns the first eight bytes of a span, with zeros past its end.
+func (b Bytes) Prefix(s Span) uint64 { return b.Word(s.Offset()) & prefixMasks[min(s.Len(), 8)] }
+
+var prefixMasks = [9]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
+
+// Copy writes src's span at an offset and returns the offset after it. It may overwrite Slack bytes more.
+func (b Bytes) Copy(at int, src Bytes, s Span) int {
+	// Fixed-size moves cost less than a call, and most values need only one round.
+	type block = [3][2]uint64
+	to, from, n := unsafe.Add(b.base, at), unsafe.Add(src.base, s>>24), int(s&schema.MaxTextBytes)
+	for i := 0; ; i += 48 {
+		*(*block)(unsafe.Add(to, i)) = *(*block)(unsafe.Add(from, i))
+		if i+48 >= n {
+			return at + n
+		}
+	}
+}
+
+// pack copies the text of spans from src to the end of v's own data, and points the spans at the copies.
+func (v *Vector) pack(spans []Span, src []byte) {
+	total := 0
+	for _, s := range spans {
+		total += s.Len()
+	}
+	at := v.Reserve(total)
+	to, from := BytesOf(v.Data), BytesOf(src)
+	for i, s := range spans {
+		spans[i] = SpanOf(at, s.Len())
+		at = to.Copy(at, from, s)
+	}
+}

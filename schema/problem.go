@@ -1,0 +1,35 @@
+package schema
+
+// Problem is why a value is refused. Problems are fixed values, so that
+// reporting one allocates nothing.
+type Problem struct {
+	Reason string // the stable code in a reject's reject_reason
+	Cause  string // completes a sentence whose subject is the value
+}
+
+func (p *Problem) Error() string { return p.Cause }
+
+const conversionFailed = "conversion_failed"
+
+// The problems that a value can have.
+var (
+	NotBool        = &Problem{conversionFailed, "is not true or false"}
+	NotNumber      = &Problem{conversionFailed, "is not a number"}
+	CommaInNumber  = &Problem{conversionFailed, "has a comma, which could mark decimals or thousands; numbers take a decimal point and no separators"}
+	NotHex         = &Problem{conversionFailed, "is not pairs of hexadecimal digits"}
+	NotDate        = &Problem{conversionFailed, "is not a date (YYYY-MM-DD)"}
+	AmbiguousDate  = &Problem{conversionFailed, `does not say whether day or month is first; give the column a format, such as "%dd/%mm/%yyyy"`}
+	NoSuchDate     = &Problem{conversionFailed, "is not a day in the calendar"}
+	NotTime        = &Problem{conversionFailed, "is not a time of day (hh:mm:ss)"}
+	NotTimestamp   = &Problem{conversionFailed, "is not a timestamp (YYYY-MM-DD hh:mm:ss)"}
+	MissingZone    = &Problem{conversionFailed, "has no offset from UTC, such as Z or +01:00"}
+	UnwantedZone   = &Problem{conversionFailed, "has an offset from UTC, which only a timestamptz keeps"}
+	WrongFormat    = &Problem{conversionFailed, "does not follow the stated format"}
+	Overflow       = &Problem{"overflow", "is out of range"}
+	LostDigits     = &Problem{"precision_loss", "has more decimal places than fit"}
+	LostTime       = &Problem{"precision_loss", "has a time of day that does not fit"}
+	TooLong        = &Problem{"too_long", "is too long"}
+	NotUTF8        = &Problem{"invalid_encoding", "is not valid UTF-8; save the file as UTF-8"}
+	MissingValue   = &Problem{"null_in_required", "is missing, and a value is required"}
+	DivisionByZero = &Problem{"division_by_zero", "divides by zero"}
+)
