@@ -8,14 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync/atomic"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
 )
 
@@ -32,57 +30,29 @@ type file struct {
 	unread atomic.Int64 // chunks
 }
 
-// listFiles returns the file of that path or, if there is none, those that it matches as a pattern, in byte order.
-func listFiles(dir, pattern string) ([]*file, error) {
-	resolve := func(name string) string {
-		if filepath.IsAbs(name) {
-			return name
-		}
-		return filepath.Join(dir, name)
+func listFiles(root, pattern string) ([]*file, error) {
+	names, err := files.Match(root, pattern)
+	if err != nil {
+		return nil, err
 	}
-	names := []string{pattern}
-	if _, err := os.Stat(resolve(pattern)); err != nil && strings.ContainsAny(pattern, "*?[{") {
-		base, rest := doublestar.SplitPattern(filepath.ToSlash(pattern))
-		names, err = doublestar.Glob(os.DirFS(resolve(base)), rest, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
-		if err != nil {
-			return nil, fmt.Errorf("cannot list %s: %w", pattern, Cause(err))
-		}
-		if len(names) == 0 {
-			return nil, fmt.Errorf("no file matches %s", pattern)
-		}
-		slices.Sort(names)
-		for i, name := range names {
-			names[i] = filepath.Join(base, name)
-		}
-	}
-	files := make([]*file, len(names))
+	listed := make([]*file, len(names))
 	for i, name := range names {
-		info, err := os.Stat(resolve(name))
+		path := files.Resolve(root, name)
+		info, err := os.Stat(path)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read %s: %w", name, Cause(err))
+			return nil, fmt.Errorf("cannot read %s: %w", name, files.Cause(err))
 		}
 		if !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("cannot read %s: it is not a file; to read a folder's files, use a pattern such as %s", name, filepath.Join(name, "*.csv"))
 		}
-		files[i] = &file{name: name, path: resolve(name), listed: info, size: info.Size()}
+		listed[i] = &file{name: name, path: path, listed: info, size: info.Size()}
 	}
-	return files, nil
-}
-
-// Cause returns what the system said of a failed call, without the call's name and path.
-func Cause(err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathError.Err
-	}
-	if linkError, ok := errors.AsType[*os.LinkError](err); ok {
-		return linkError.Err
-	}
-	return err
+	return listed, nil
 }
 
 func (f *file) open(s *Source) (err error) {
 	if f.handle, err = os.Open(f.path); err != nil {
-		return fmt.Errorf("cannot read %s: %w", f.name, Cause(err))
+		return fmt.Errorf("cannot read %s: %w", f.name, files.Cause(err))
 	}
 	for want := int64(16 << 10); ; want *= 8 {
 		head := make([]byte, min(want, f.size))
@@ -91,7 +61,7 @@ func (f *file) open(s *Source) (err error) {
 		}
 		if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
 			if err := f.transcode(); err != nil {
-				return fmt.Errorf("cannot convert %s from UTF-16: %w", f.name, Cause(err))
+				return fmt.Errorf("cannot convert %s from UTF-16: %w", f.name, files.Cause(err))
 			}
 			continue
 		}
@@ -128,7 +98,7 @@ func (f *file) readAt(buffer []byte, offset int64) error {
 	case errors.Is(err, io.EOF):
 		return f.changed()
 	case err != nil:
-		return fmt.Errorf("cannot read %s: %w", f.name, Cause(err))
+		return fmt.Errorf("cannot read %s: %w", f.name, files.Cause(err))
 	}
 	return nil
 }
@@ -144,8 +114,7 @@ func (f *file) tooLong(line int64) error {
 // finish closes a file that has been read, and checks that it was one file throughout.
 func (f *file) finish() error {
 	f.close()
-	now, err := os.Stat(f.path)
-	if err != nil || !os.SameFile(now, f.listed) || now.Size() != f.listed.Size() || !now.ModTime().Equal(f.listed.ModTime()) {
+	if !files.Unchanged(f.path, f.listed) {
 		return f.changed()
 	}
 	return nil

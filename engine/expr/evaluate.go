@@ -226,7 +226,6 @@ func Fold(e *Expr) (folded *Expr, failure string) {
 	if len(faults) > 0 {
 		return e, string(faults[0].AppendDetail(nil))
 	}
-	folded = LiteralOf(e.Type, v.Value(0))
-	folded.Text = e.Text
-	return folded, ""
+	variable := e.Any(func(part *Expr) bool { return part.variable })
+	return &Expr{Form: Literal, Type: e.Type, Value: v.Value(0), Text: e.Text, variable: variable}, ""
 }

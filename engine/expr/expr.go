@@ -36,8 +36,9 @@ type Expr struct {
 	Args     []*Expr
 	Text     string // as the author wrote it
 
-	kernel  func() kernel // nil where the value is that of the first argument
-	mayFail bool
+	kernel   func() kernel // nil where the value is that of the first argument
+	mayFail  bool
+	variable bool // a literal that comes from a parameter
 }
 
 // ColumnOf returns a reference to a column.
@@ -47,6 +48,17 @@ func ColumnOf(id vector.ID, t schema.Type) *Expr { return &Expr{Form: Column, Ty
 func LiteralOf(t schema.Type, v schema.Value) *Expr {
 	return &Expr{Form: Literal, Type: t.OrNull(v.Null), Value: v}
 }
+
+// ParameterOf returns a parameter's value. Unlike a literal's, its type does not depend on that value.
+func ParameterOf(name string, t schema.Type, v schema.Value, known bool) *Expr {
+	if !known {
+		return &Expr{Form: Unknown, Type: t, Text: name}
+	}
+	return &Expr{Form: Literal, Type: t, Value: v, Text: name, variable: true}
+}
+
+// written reports whether e is a constant that no parameter can change, so that its value may decide types.
+func (e *Expr) written() bool { return e.Form == Literal && !e.variable }
 
 // BoolOf returns true or false.
 func BoolOf(b bool) *Expr { return LiteralOf(boolType, schema.IntValue(vector.Bit(b))) }
@@ -108,8 +120,13 @@ func OrElse(value, fallback *Expr) (*Expr, error) {
 	return &Expr{Form: Coalesce, Type: t.OrNull(value.Type.Nullable && fallback.Type.Nullable), Args: []*Expr{value, fallback}}, nil
 }
 
-// Logical returns a three-valued And or Or.
-func Logical(form Form, a, b *Expr) (*Expr, error) {
+// BothOf returns the three-valued and of two bools.
+func BothOf(a, b *Expr) (*Expr, error) { return logical(And, a, b) }
+
+// EitherOf returns the three-valued or of two bools.
+func EitherOf(a, b *Expr) (*Expr, error) { return logical(Or, a, b) }
+
+func logical(form Form, a, b *Expr) (*Expr, error) {
 	for _, operand := range []*Expr{a, b} {
 		if operand.Type.Kind != schema.Bool && operand.Type.Kind != schema.Null {
 			return nil, fmt.Errorf("both sides must be bools, but one is %s", operand.Type)
@@ -133,7 +150,7 @@ func unify(a, b *Expr) (*Expr, *Expr, schema.Type, error) {
 
 // snug returns e's type or, for a whole-number literal, the smallest that suits its partner.
 func snug(e, partner *Expr) schema.Type {
-	if e.Form != Literal || !e.Type.IsInteger() || !partner.Type.IsExact() || partner.Form == Literal && partner.Type.IsInteger() {
+	if !e.written() || !e.Type.IsInteger() || !partner.Type.IsExact() || partner.written() && partner.Type.IsInteger() {
 		return e.Type
 	}
 	if partner.Type.IsInteger() && e.Value.Int.Within(partner.Type.Range()) {
@@ -145,7 +162,7 @@ func snug(e, partner *Expr) schema.Type {
 // decimalShape returns the decimal type that holds an exact expression.
 func decimalShape(e *Expr) schema.Type {
 	digits := e.Type.WholeDigits()
-	if e.Form == Literal && e.Type.IsInteger() {
+	if e.written() && e.Type.IsInteger() {
 		digits = len(e.Value.Int.Abs().Big().String())
 	}
 	return schema.DecimalOf(digits+e.Type.Scale, e.Type.Scale).OrNull(e.Type.Nullable)
@@ -159,7 +176,7 @@ func matchLiterals(a, b *Expr) (*Expr, *Expr, error) {
 }
 
 func literalAs(e *Expr, t schema.Type) (*Expr, error) {
-	if e.Form != Literal || e.Type.Kind != schema.String || e.Value.Null || !t.IsTemporal() && t.Kind != schema.Char {
+	if !e.written() || e.Type.Kind != schema.String || e.Value.Null || !t.IsTemporal() && t.Kind != schema.Char {
 		return e, nil
 	}
 	value, problem := schema.Parse(t, []byte(e.Value.Text))

@@ -10,6 +10,9 @@ import (
 	"github.com/partita-etl/partita/engine/vector"
 )
 
+// Cores is how many the process may use.
+var Cores = runtime.GOMAXPROCS(0)
+
 // Tuning changes how a job runs, never what it writes. Zero values are the defaults.
 type Tuning struct {
 	Workers      int  // goroutines; one for each partition, up to the number of cores
@@ -30,7 +33,7 @@ type Options struct {
 
 func (o *Options) setDefaults() {
 	if o.Workers == 0 {
-		o.Workers = min(o.Partitions, runtime.GOMAXPROCS(0))
+		o.Workers = min(o.Partitions, Cores)
 	}
 	if o.BatchRows == 0 {
 		o.BatchRows = 2048

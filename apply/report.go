@@ -1,0 +1,100 @@
+package apply
+
+import (
+	"slices"
+	"time"
+
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/stage"
+)
+
+// Report is what a run that succeeded did.
+type Report struct {
+	Job         string        `json:"job"`
+	Environment string        `json:"environment,omitempty"`
+	Partitions  int           `json:"partitions"`
+	Seconds     float64       `json:"seconds"`
+	PeakMemory  int64         `json:"peak_memory_bytes"`
+	Rejected    int64         `json:"rejected"`
+	Links       []LinkReport  `json:"links"`
+	Stages      []StageReport `json:"stages"`
+	Targets     []FileReport  `json:"targets"`
+}
+
+// LinkReport is the rows on one output of a stage.
+type LinkReport struct {
+	Name string   `json:"name"`
+	Rows int64    `json:"rows"`
+	To   []string `json:"to"` // empty if they were discarded
+}
+
+// StageReport is the fates of a stage's rows, other than being passed on.
+type StageReport struct {
+	Name     string           `json:"name"`
+	Filtered int64            `json:"filtered"`
+	Merged   int64            `json:"merged"`
+	Skipped  int64            `json:"skipped"`
+	Unused   int64            `json:"unmatched_table_rows"`
+	Rejected int64            `json:"rejected"`
+	Reasons  map[string]int64 `json:"reject_reasons,omitempty"`
+}
+
+// FileReport is a published file.
+type FileReport struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+	Mode string `json:"mode"`
+	Rows int64  `json:"rows"`
+}
+
+// outcome is a run's counts, by the job's own stages and links.
+type outcome struct {
+	*plan.Plan
+	counts  map[*flow.Node]*flow.Counts
+	tallies map[string]*flow.Tally // by address
+}
+
+func newOutcome(p *plan.Plan, counts map[*flow.Node]*flow.Counts) *outcome {
+	o := &outcome{Plan: p, counts: counts, tallies: map[string]*flow.Tally{}}
+	for _, s := range p.Stages {
+		o.tallies[s.Address()] = &flow.Tally{}
+	}
+	for _, node := range p.Graph.Nodes {
+		o.tallies[node.Stage].Add(&counts[node].Tally)
+	}
+	return o
+}
+
+func (o *outcome) rows(l *link.Link) int64 {
+	port := o.Ports[l]
+	if port == nil {
+		return 0
+	}
+	return o.counts[port.Node].Emitted[slices.Index(port.Node.Outputs, port)]
+}
+
+func (o *outcome) report(elapsed time.Duration, peakMemory int64) *Report {
+	r := &Report{Job: o.Job, Environment: o.Environment, Partitions: o.Partitions, Seconds: elapsed.Seconds(), PeakMemory: peakMemory, Targets: []FileReport{}}
+	for _, s := range o.Stages {
+		t := o.tallies[s.Address()]
+		r.Rejected += t.Rejected
+		r.Stages = append(r.Stages, StageReport{s.Address(), t.Filtered, t.Merged, t.Skipped, t.Unused, t.Rejected, t.Reasons})
+		r.Links = append(r.Links, o.links(s)...)
+		if f := s.File; f != nil {
+			r.Targets = append(r.Targets, FileReport{s.Address(), f.Path.Value, f.Mode, o.counts[f.Node].Passed})
+		}
+	}
+	return r
+}
+
+// links returns the outputs that were read or had rows.
+func (o *outcome) links(s *stage.Stage) (links []LinkReport) {
+	for _, output := range s.Outputs {
+		if l := (LinkReport{output.Address, o.rows(output), o.Readers(output)}); l.Rows > 0 || len(l.To) > 0 {
+			links = append(links, l)
+		}
+	}
+	return links
+}

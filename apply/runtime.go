@@ -1,0 +1,28 @@
+package apply
+
+import (
+	"runtime"
+	"runtime/debug"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/partita-etl/partita/engine/flow"
+)
+
+// DefaultMemory returns 70% of what the container or the machine has, or 0 if neither says.
+func DefaultMemory() int64 {
+	machine, _ := memlimit.FromSystem()
+	if container, err := memlimit.FromCgroup(); err == nil && (machine == 0 || container < machine) {
+		machine = container
+	}
+	return int64(machine / 10 * 7)
+}
+
+// TuneRuntime sets the Go runtime up for a process whose one task is a run under a memory limit.
+func TuneRuntime(memory int64) {
+	// The workers keep every core busy, so what only waits on the disk needs threads of its own.
+	runtime.GOMAXPROCS(flow.Cores + 2)
+	if memory > 0 {
+		debug.SetMemoryLimit(memory + memory/8 + 32<<20)
+	}
+}

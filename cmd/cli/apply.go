@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/publish"
+	"github.com/partita-etl/partita/cmd/view"
+	"github.com/partita-etl/partita/engine/flow"
+)
+
+func (s *session) applyCommand() *cobra.Command {
+	var memory string
+	var detailedExitCode bool
+	c := &cobra.Command{
+		Use:     "apply [NAME]",
+		Short:   "Plan a job, run it, and publish its targets if it succeeds",
+		Example: "  partita apply load_orders --set day=2026-03-31 --memory 2GiB",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			limit, err := memoryLimit(memory)
+			if err != nil {
+				return err
+			}
+			if err := s.apply(c, args, limit); err != nil || !detailedExitCode || s.result.Report.Rejected == 0 {
+				return err
+			}
+			return withRejects
+		},
+	}
+	s.planFlags(c)
+	c.Flags().StringVar(&memory, "memory", "", "the most memory for rows, as a `size` such as 512MiB (default: 70% of the machine's or container's)")
+	c.Flags().BoolVar(&detailedExitCode, "detailed-exitcode", false, "exit 2 if the run succeeded with rejects")
+	return c
+}
+
+func memoryLimit(flag string) (int64, error) {
+	if flag == "" {
+		return apply.DefaultMemory(), nil
+	}
+	size, err := humanize.ParseBytes(flag)
+	if err != nil || size < 1<<20 || size > math.MaxInt64/2 {
+		return 0, fmt.Errorf("--memory takes a size of at least 1MiB, such as 512MiB or 4GiB, not %q", flag)
+	}
+	return int64(size), nil
+}
+
+func (s *session) apply(c *cobra.Command, args []string, memory int64) error {
+	// The signals stay caught until the process ends, so that one cannot make a published run look failed.
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Ignore(syscall.SIGPIPE)
+	s.options.Complete = true
+	p, err := s.plan(c, args)
+	if err != nil {
+		return err
+	}
+	apply.TuneRuntime(memory)
+	progress := &flow.Progress{}
+	stop := view.ShowProgress(os.Stderr, p, progress)
+	s.result.Report, err = apply.Run(ctx, p, apply.Options{Dir: s.options.Dir, Memory: memory, Progress: progress})
+	stop()
+	switch {
+	case err == nil || errors.Is(err, publish.ErrPartlyPublished):
+		return err
+	case ctx.Err() != nil:
+		err = fmt.Errorf("stopped: %w", context.Cause(ctx))
+	}
+	return fmt.Errorf("%w\nThe job %s failed. No target was changed", err, p.Job)
+}

@@ -1,0 +1,109 @@
+// Package cli is the command line: flags, and exit codes.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/partita-etl/partita/cmd/view"
+	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan"
+)
+
+// session is one command's flags and findings.
+type session struct {
+	dir, environment, format string
+	set                      []string
+	options                  plan.Options
+
+	module *lang.Module
+	result view.Result
+}
+
+// exitCode ends a command that has said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit %d", int(c)) }
+
+const (
+	failure     exitCode = 1
+	withRejects exitCode = 2
+)
+
+// Main runs the command in os.Args, and returns its exit code.
+func Main() int {
+	s := &session{}
+	root := &cobra.Command{
+		Use:           "partita",
+		Short:         "Plan and run data integration jobs written in HCL",
+		Example:       "  partita -C examples/orders plan\n  partita -C examples/orders apply",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVarP(&s.dir, "chdir", "C", ".", "the project's `folder`")
+	flags.StringVar(&s.environment, "env", "", "the environment's `name`")
+	flags.StringVar(&s.format, "format", "text", "text or json")
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
+	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand())
+	err := root.Execute()
+	code, reported := errors.AsType[exitCode](err)
+	if err != nil && !reported {
+		code, s.result.Error = failure, err.Error()
+	}
+	s.result.OK = code != failure
+	if err := s.result.Print(os.Stdout, os.Stderr, s.format == "json"); err != nil {
+		fmt.Fprintln(os.Stderr, "error: cannot print the result:", files.Cause(err))
+		// A scheduler must not run a published job again.
+		if s.result.Report == nil {
+			return int(failure)
+		}
+	}
+	return int(code)
+}
+
+// load reads the project and chooses the environment.
+func (s *session) load() error {
+	if s.format != "text" && s.format != "json" {
+		return fmt.Errorf("--format is text or json, not %q", s.format)
+	}
+	dir, err := filepath.Abs(s.dir)
+	if err == nil {
+		_, err = os.ReadDir(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot read the folder %s: %w", s.dir, files.Cause(err))
+	}
+	s.options.Dir, s.options.LookupEnv, s.options.Set = dir, os.LookupEnv, map[string]string{}
+	for _, pair := range s.set {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			return fmt.Errorf("--set takes NAME=VALUE, but %q has no equals sign", pair)
+		}
+		s.options.Set[strings.TrimPrefix(name, "param.")] = value
+	}
+	if s.module, err = lang.Load(os.DirFS(dir)); err != nil {
+		return err
+	}
+	s.result.Sources = s.module.Sources
+	var diags diag.List
+	if s.options.Environment = s.module.ChooseEnvironment(&diags, s.environment); s.options.Environment == nil {
+		return s.report(append(diags, s.module.Global...))
+	}
+	return nil
+}
+
+// report keeps diagnostics to be printed, and fails if any is an error.
+func (s *session) report(diags diag.List) error {
+	if s.result.Diagnostics = diags.Settled(false); diags.HasErrors() {
+		return failure
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/partita-etl/partita/apply"
+)
+
+func (p *page) report(r *apply.Report) {
+	p.line("%s %s, in %.2f s", p.paint(bold, "Applied job "+r.Job), runsOn(r.Environment, r.Partitions), r.Seconds)
+	var links, fates, targets [][]painted
+	for _, l := range r.Links {
+		to := plain("→ " + strings.Join(l.To, ", "))
+		if len(l.To) == 0 {
+			to = p.paint(yellow, "discarded")
+		}
+		links = append(links, []painted{plain(l.Name), plain(humanize.Comma(l.Rows)), to})
+	}
+	p.heading("Rows on each link")
+	p.table(links, 1)
+	for _, s := range r.Stages {
+		if text := fatesOf(s); text != "" {
+			fates = append(fates, []painted{plain(s.Name), plain(text)})
+		}
+	}
+	p.section("Rows that were not passed on", fates)
+	for _, t := range r.Targets {
+		targets = append(targets, []painted{plain(t.Path), plain(count(t.Rows, "row")), p.paint(dim, t.Mode)})
+	}
+	if len(targets) > 0 {
+		p.heading("Published")
+		p.table(targets, -1)
+	}
+	p.line("\n%s", p.paint(green, "Every row is accounted for."))
+}
+
+func fatesOf(s apply.StageReport) string {
+	var reasons, fates []string
+	for _, reason := range slices.Sorted(maps.Keys(s.Reasons)) {
+		reasons = append(reasons, reason+" "+humanize.Comma(s.Reasons[reason]))
+	}
+	add := func(n int64, fate string) {
+		if n > 0 {
+			fates = append(fates, humanize.Comma(n)+" "+fate)
+		}
+	}
+	add(s.Rejected, fmt.Sprintf("rejected (%s)", strings.Join(reasons, ", ")))
+	add(s.Filtered, "filtered")
+	add(s.Merged, "merged")
+	add(s.Skipped, "empty, skipped")
+	add(s.Unused, "of the table matched nothing")
+	return strings.Join(fates, "; ")
+}

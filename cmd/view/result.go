@@ -1,0 +1,97 @@
+// Package view prints what commands find, as text or as JSON.
+package view
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/score"
+)
+
+// formatVersion changes when a field of the JSON changes its meaning or goes.
+const formatVersion = 1
+
+// Result is all that a command has to say.
+type Result struct {
+	OK          bool
+	Diagnostics diag.List
+	Sources     map[string][]byte
+	Error       string
+	Jobs        *int // that validate checked
+	Score       *score.Score
+	Report      *apply.Report
+}
+
+// Print writes the result. As text, problems go to stderr; as JSON, everything is one object on stdout.
+func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
+	if asJSON {
+		return r.printJSON(stdout)
+	}
+	problems, results := newPage(stderr), newPage(stdout)
+	for _, d := range r.Diagnostics {
+		problems.diagnostic(d, r.Sources)
+	}
+	errors, warnings := r.countDiagnostics()
+	if errors > 0 {
+		problems.line("%s, %s.", count(errors, "error"), count(warnings, "warning"))
+	}
+	if r.Error != "" {
+		first, rest, more := strings.Cut(r.Error, "\n")
+		if problems.line("%s: %s", problems.paint(red, "error"), first); more {
+			problems.line("%s.", rest)
+		}
+	}
+	switch {
+	case r.Score != nil:
+		results.score(r.Score)
+	case r.Report != nil:
+		results.report(r.Report)
+	case r.Jobs != nil && r.OK:
+		results.line("Valid: %s, %s.", count(int64(*r.Jobs), "job"), count(warnings, "warning"))
+	}
+	return cmp.Or(problems.flush(), results.flush())
+}
+
+func (r *Result) countDiagnostics() (errors, warnings int64) {
+	for _, d := range r.Diagnostics {
+		if d.Warning {
+			warnings++
+		} else {
+			errors++
+		}
+	}
+	return errors, warnings
+}
+
+type jsonHead struct {
+	FormatVersion int              `json:"format_version"`
+	OK            bool             `json:"ok"`
+	Error         string           `json:"error,omitempty"`
+	Jobs          *int             `json:"jobs,omitempty"`
+	Diagnostics   []jsonDiagnostic `json:"diagnostics"`
+}
+
+func (r *Result) printJSON(out io.Writer) error {
+	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}}
+	for _, d := range r.Diagnostics {
+		head.Diagnostics = append(head.Diagnostics, diagnosticJSON(d))
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if r.Report != nil {
+		return encoder.Encode(struct {
+			jsonHead
+			*apply.Report
+		}{head, r.Report})
+	}
+	return encoder.Encode(struct {
+		jsonHead
+		*score.Score
+	}{head, r.Score})
+}

@@ -1,0 +1,160 @@
+package lang
+
+import (
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Binding is a parameter with its value, if it has one yet.
+type Binding struct {
+	Name      string // day, or paths.landing
+	Parameter *Parameter
+	Value     schema.Value
+	From      string // where the value came from
+	UnsetEnv  string // the environment variable that it lacks, if that is why it has no value
+
+	state bindingState
+}
+
+type bindingState uint8
+
+const (
+	binding bindingState = iota
+	failed
+	unknown
+	known
+)
+
+// Type returns the parameter's type.
+func (b *Binding) Type() schema.Type { return b.Parameter.Type.Type }
+
+// Known reports whether the parameter has a value.
+func (b *Binding) Known() bool { return b.state == known }
+
+// Missing reports whether the parameter is sound but has no value yet.
+func (b *Binding) Missing() bool { return b.state == unknown }
+
+func (b *Binding) ctyValue() cty.Value {
+	t := cty.String // which keeps a decimal's scale, and still converts to a number
+	if b.Type().Kind == schema.Bool {
+		t = cty.Bool
+	} else if b.Type().IsNumber() && b.Type().Scale == 0 {
+		t = cty.Number
+	}
+	if !b.Known() {
+		return cty.UnknownVal(t)
+	}
+	if b.Value.Null {
+		return cty.NullVal(t)
+	}
+	v, _ := convert.Convert(cty.StringVal(schema.Format(b.Type(), b.Value)), t)
+	return v
+}
+
+// bind takes the first of --set, the environment's values and the default.
+func (s *Scope) bind(b *Binding, set *ParameterSet, diags *diag.List) {
+	e, from := b.Parameter.Default.expression, "default"
+	sound := b.Parameter.Type.OK()
+	if set != nil {
+		sound = s.module.Reach(diags, &set.Definition) && sound
+		set.requireValues(s.inputs.Environment, diags)
+		if values := set.valuesFor(s.inputs.Environment.Name); values != nil && values.values[b.Parameter.Name] != nil {
+			e, from = values.values[b.Parameter.Name].Expr, "values for "+values.Name
+		}
+		defer func(was bool) { s.inSet = was }(s.inSet)
+		s.inSet = true
+	}
+	switch text, given := s.inputs.Set[b.Name]; {
+	case !sound:
+		b.state = failed
+	case given:
+		b.From = "--set"
+		b.parse(text, hcl.Range{}, diags)
+	case e == nil:
+		b.state = unknown
+	default:
+		b.From = from
+		s.evaluateInto(b, e, diags)
+	}
+}
+
+func (s *Scope) evaluateInto(b *Binding, e hcl.Expression, diags *diag.List) {
+	functions := maps.Clone(hclFunctions)
+	functions["env"] = s.envFunction(b)
+	v, ok := s.evaluateWith(e, functions, diags)
+	text, err := convert.Convert(v, cty.String)
+	switch {
+	case !ok:
+		b.state = failed
+	case !v.IsKnown():
+		b.state = unknown
+	case v.IsNull() && b.Type().Nullable:
+		b.Value, b.state = schema.Value{Null: true}, known
+	case err != nil || v.IsNull():
+		b.state = failed
+		diags.Error(diag.InvalidValue, e.Range(), "%s is %s, but this is %s", b.Name, b.Type(), describe(v)).WithFix("Give it a single value of its type.")
+	default:
+		b.parse(text.AsString(), e.Range(), diags)
+	}
+}
+
+func (b *Binding) parse(text string, at hcl.Range, diags *diag.List) {
+	var problem *schema.Problem
+	if b.state = known; text == "" && b.Type().Nullable && !b.Type().IsString() {
+		b.Value.Null = true
+	} else if b.Value, problem = schema.Parse(b.Type(), []byte(text)); problem != nil {
+		b.state = failed
+		if b.Parameter.Secret() {
+			text = "..."
+		}
+		diags.Error(diag.InvalidValue, at, "%s (%s): %q %s", b.Name, b.From, text, problem.Cause).WithFix("Give it a value of the type %s.", b.Type())
+	}
+}
+
+// envFunction is env(NAME) and env(NAME, FALLBACK). An unset variable is unknown, so that planning needs none.
+func (s *Scope) envFunction(b *Binding) function.Function {
+	return function.New(&function.Spec{
+		Params:   []function.Parameter{{Name: "name", Type: cty.String}},
+		VarParam: &function.Parameter{Name: "fallback", Type: cty.String},
+		Type:     function.StaticReturnType(cty.String),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			name := args[0].AsString()
+			if value, set := s.inputs.LookupEnv(name); set {
+				b.From = "$" + name
+				return cty.StringVal(value), nil
+			}
+			if len(args) > 1 {
+				return args[1], nil
+			}
+			b.UnsetEnv = name
+			return cty.UnknownVal(cty.String), nil
+		},
+	})
+}
+
+func (s *ParameterSet) requireValues(e *Environment, diags *diag.List) {
+	if e.Strict.Value && len(s.values) > 0 && s.valuesFor(e.Name) == nil {
+		diags.Error(diag.MissingValues, s.Head, "the strict environment %s has no values of its own in %s", e.Name, s.Name).
+			WithFix("Add values %q { ... }; it may be empty to accept the defaults.", e.Name)
+	}
+}
+
+// CheckParameterSets binds every set's parameters in every environment.
+func (m *Module) CheckParameterSets(diags *diag.List) {
+	for _, e := range append([]*Environment{{}}, m.Environments.All...) {
+		s := m.NewScope(&Job{}, Inputs{Environment: e, LookupEnv: func(string) (string, bool) { return "", false }}, diags)
+		for _, set := range m.ParameterSets.All {
+			m.Reach(diags, &set.Definition)
+			for _, p := range set.Parameters {
+				s.Parameter([]string{set.Name, p.Name}, p.At, diags)
+			}
+		}
+	}
+}

@@ -1,0 +1,108 @@
+// Package diag holds diagnostics: what is wrong with the source, where, and how to fix it.
+package diag
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+	"github.com/hashicorp/hcl/v2"
+)
+
+// Diagnostic is one mistake or doubt.
+type Diagnostic struct {
+	Code    Code
+	Warning bool
+	Message string
+	Fix     string
+	Range   hcl.Range // with no file name if it is not in the source
+}
+
+// WithFix says how to mend the mistake.
+func (d *Diagnostic) WithFix(format string, args ...any) *Diagnostic {
+	d.Fix = fmt.Sprintf(format, args...)
+	return d
+}
+
+// Sentence gives a phrase a capital and a full stop.
+func Sentence(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] + "." }
+
+// Suggest makes the fix the known name nearest to a wrong one or, if none is near, a list of them.
+func (d *Diagnostic) Suggest(wrong string, known []string) *Diagnostic {
+	const listed = 12
+	switch near := Nearest(wrong, known); {
+	case near != "":
+		return d.WithFix("Did you mean %q?", near)
+	case len(known) > listed:
+		return d.WithFix("Use one of: %s and %d more.", strings.Join(known[:listed], ", "), len(known)-listed)
+	case len(known) > 0:
+		return d.WithFix("Use one of: %s.", strings.Join(known, ", "))
+	}
+	return d
+}
+
+// Nearest returns the known name that a wrong one is a slip for, or "".
+func Nearest(wrong string, known []string) string {
+	best, bestDistance := "", min(len(wrong)/2, 2+len(wrong)/10)+1
+	for _, name := range known {
+		if distance := levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(name), nil); distance < bestDistance {
+			best, bestDistance = name, distance
+		}
+	}
+	return best
+}
+
+// List collects diagnostics.
+type List []*Diagnostic
+
+// Error adds an error.
+func (l *List) Error(code Code, at hcl.Range, format string, args ...any) *Diagnostic {
+	d := &Diagnostic{Code: code, Range: at, Message: fmt.Sprintf(format, args...)}
+	*l = append(*l, d)
+	return d
+}
+
+// Warn adds a warning.
+func (l *List) Warn(code Code, at hcl.Range, format string, args ...any) *Diagnostic {
+	d := l.Error(code, at, format, args...)
+	d.Warning = true
+	return d
+}
+
+// Add adds other diagnostics.
+func (l *List) Add(other List) { *l = append(*l, other...) }
+
+// AddHCL adds the HCL library's diagnostics under a code, and reports whether there were any.
+func (l *List) AddHCL(code Code, others hcl.Diagnostics) bool {
+	for _, other := range others {
+		var at hcl.Range
+		if other.Subject != nil {
+			at = *other.Subject
+		}
+		l.Error(code, at, "%s", other.Summary).Fix = other.Detail
+	}
+	return len(others) > 0
+}
+
+// HasErrors reports whether any diagnostic is an error.
+func (l *List) HasErrors() bool {
+	return slices.ContainsFunc(*l, func(d *Diagnostic) bool { return !d.Warning })
+}
+
+// Settled returns the diagnostics in source order without repeats; if strict, all as errors.
+func (l *List) Settled(strict bool) List {
+	var settled List
+	seen := map[Diagnostic]bool{}
+	for _, d := range *l {
+		own := *d
+		if own.Warning = own.Warning && !strict; !seen[own] {
+			seen[own], settled = true, append(settled, &own)
+		}
+	}
+	slices.SortStableFunc(settled, func(a, b *Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte))
+	})
+	return settled
+}

@@ -1,0 +1,85 @@
+package lang
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/partita-etl/partita/lang/diag"
+)
+
+// MaxPartitions is the most partitions that a job can run on.
+const MaxPartitions = 1024
+
+// Environment is a place where jobs run, such as dev or prod.
+type Environment struct {
+	Definition
+	Strict       Flag  `hcl:"strict"`
+	Partitions   Count `hcl:"partitions"`
+	PromotedFrom Text  `hcl:"promoted_from"`
+	Description  Text  `hcl:"description"`
+}
+
+func newEnvironment(m *Module, definition Definition, body *hclsyntax.Body) *Environment {
+	e := &Environment{Definition: definition}
+	m.constantDecoder(&e.Diagnostics).Decode(body, e.Head, e)
+	if p := e.Partitions; p.OK() && (p.Value < 1 || p.Value > MaxPartitions) {
+		e.Diagnostics.Error(diag.InvalidValue, p.At, "a job cannot run on %d partitions", p.Value).WithFix("Use 1 to %d.", MaxPartitions)
+	}
+	return e
+}
+
+func (m *Module) checkEnvironments() {
+	for _, e := range m.Environments.All {
+		m.Reach(&m.Global, &e.Definition)
+		if !e.PromotedFrom.OK() {
+			continue
+		}
+		from := m.findEnvironment(&m.Global, Label{e.PromotedFrom.Value, e.PromotedFrom.At})
+		for range m.Environments.All {
+			if from == nil || from == e {
+				break
+			}
+			from, _ = m.Environments.Find(from.PromotedFrom.Value)
+		}
+		if from == e {
+			m.Global.Error(diag.Cycle, e.PromotedFrom.At, "%s is in the end promoted from itself", e.Name).WithFix("Remove promoted_from from the first environment.")
+		}
+	}
+	for _, set := range m.ParameterSets.All {
+		for _, values := range set.values {
+			m.findEnvironment(&set.Diagnostics, values.Label)
+		}
+	}
+}
+
+func (m *Module) findEnvironment(diags *diag.List, name Label) *Environment {
+	e, found := m.Environments.Find(name.Name)
+	if !found {
+		d := diags.Error(diag.UnknownReference, name.At, "there is no environment %q", name.Name).WithFix("Declare it: environment %q {}", name.Name)
+		if diag.Nearest(name.Name, m.Environments.Names()) != "" || name.At.Filename == "" {
+			d.Suggest(name.Name, m.Environments.Names())
+		}
+	}
+	return e
+}
+
+// ChooseEnvironment returns the named environment or, for no name, the only
+// one that is not promoted to. A project without any has a nameless one. It returns nil if it reports an error.
+func (m *Module) ChooseEnvironment(diags *diag.List, name string) *Environment {
+	if name != "" {
+		return m.findEnvironment(diags, Label{Name: name})
+	}
+	chosen, names := &Environment{}, []string(nil)
+	for _, e := range m.Environments.All {
+		if !e.PromotedFrom.Set {
+			chosen, names = e, append(names, e.Name)
+		}
+	}
+	if len(names) > 1 {
+		diags.Error(diag.UnknownReference, hcl.Range{}, "the environment could be %s", strings.Join(names, " or ")).WithFix("Say which with --env.")
+		return nil
+	}
+	return chosen
+}

@@ -1,0 +1,179 @@
+// Package lang reads a folder of HCL into a module, and evaluates everything
+// that is known before a row moves. All that it returns has a source range.
+package lang
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/partita-etl/partita/lang/diag"
+)
+
+// moduleMarker makes a subfolder a module of its own.
+const moduleMarker = "partita.hcl"
+
+// Module is a project's definitions. Each keeps its own diagnostics, so that a
+// plan reports only those that its job reaches.
+type Module struct {
+	Environments  Definitions[*Environment]
+	ParameterSets Definitions[*ParameterSet]
+	Schemas       Definitions[*Schema]
+	Jobs          Definitions[*Job]
+
+	Sources map[string][]byte // by file name
+	Syntax  map[string]diag.List
+	Global  diag.List // concerns every job
+	Stray   diag.List // concerns none
+}
+
+// Definition is what the top-level blocks have in common.
+type Definition struct {
+	Block
+	Diagnostics diag.List
+}
+
+func (d *Definition) definition() *Definition { return d }
+
+type defined interface{ definition() *Definition }
+
+// Definitions is the blocks of one type, in written order.
+type Definitions[T defined] struct {
+	All    []T
+	byName map[string]T
+}
+
+// Find returns the definition of a name.
+func (d *Definitions[T]) Find(name string) (T, bool) {
+	found, ok := d.byName[name]
+	return found, ok
+}
+
+// Names returns all the names.
+func (d *Definitions[T]) Names() []string {
+	names := make([]string, len(d.All))
+	for i, item := range d.All {
+		names[i] = item.definition().Name
+	}
+	return names
+}
+
+func (d *Definitions[T]) add(item T, kind string) {
+	added := item.definition()
+	if earlier, repeated := d.byName[added.Name]; repeated {
+		first := earlier.definition()
+		Duplicate(&first.Diagnostics, kind, added.Label, first.Label)
+		return
+	}
+	if d.byName == nil {
+		d.byName = map[string]T{}
+	}
+	d.All, d.byName[added.Name] = append(d.All, item), item
+}
+
+// Duplicate reports a name that was used before.
+func Duplicate(diags *diag.List, kind string, again, first Label) {
+	diags.Error(diag.DuplicateName, again.At, "the %s %q is already defined at %s:%d", kind, again.Name, first.At.Filename, first.At.Start.Line).
+		WithFix("Rename or remove one of them.")
+}
+
+// Load reads the module at the root of a file system.
+func Load(root fs.FS) (*Module, error) {
+	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}}
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case name == ".":
+			return nil
+		case entry.IsDir():
+			if _, err := fs.Stat(root, path.Join(name, moduleMarker)); err == nil || strings.HasPrefix(entry.Name(), ".") {
+				return fs.SkipDir
+			}
+		case path.Ext(name) == ".hcl" && !strings.HasPrefix(entry.Name(), "."):
+			source, err := fs.ReadFile(root, name)
+			m.addFile(name, source)
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the project: %w", err)
+	}
+	m.checkEnvironments()
+	return m, nil
+}
+
+var topLevelBlocks = []string{"environment", "parameter_set", "schema", "job"}
+
+func (m *Module) addFile(name string, source []byte) {
+	m.Sources[name] = source
+	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
+	var syntax diag.List
+	if syntax.AddHCL(diag.Syntax, problems) {
+		m.Syntax[name] = syntax
+		// A lost environment would change which values every job gets.
+		if bytes.Contains(source, []byte("environment")) {
+			m.Global.Add(syntax)
+		}
+	}
+	body := file.Body.(*hclsyntax.Body)
+	for _, attribute := range body.Attributes {
+		m.Stray.Error(diag.UnknownAttribute, attribute.NameRange, "%s stands outside any block", attribute.Name).
+			WithFix("Move it into a block; a shared value belongs in a parameter_set.")
+	}
+	for _, block := range body.Blocks {
+		m.addBlock(block)
+	}
+}
+
+func (m *Module) addBlock(block *hclsyntax.Block) {
+	diags := &m.Stray
+	if diag.Nearest(block.Type, topLevelBlocks[:1]) != "" {
+		diags = &m.Global
+	}
+	if !slices.Contains(topLevelBlocks, block.Type) {
+		diags.Error(diag.UnknownBlock, block.TypeRange, "there is no %q block", block.Type).Suggest(block.Type, topLevelBlocks)
+		return
+	}
+	head, ok := headOf(block, diags, "NAME")
+	if !ok {
+		return
+	}
+	definition := Definition{Block: head}
+	switch block.Type {
+	case "environment":
+		m.Environments.add(newEnvironment(m, definition, block.Body), block.Type)
+	case "parameter_set":
+		m.ParameterSets.add(newParameterSet(m, definition, block.Body), block.Type)
+	case "schema":
+		m.Schemas.add(newSchema(m, definition, block.Body), block.Type)
+	default:
+		m.Jobs.add(newJob(m, definition, block.Body), block.Type)
+	}
+}
+
+// Reach adds what is wrong with a definition that a job uses, and reports whether its file could be parsed.
+func (m *Module) Reach(diags *diag.List, d *Definition) bool {
+	if syntax, broken := m.Syntax[d.At.Filename]; broken {
+		diags.Add(syntax) // anything else found there may only be an echo
+		return false
+	}
+	diags.Add(d.Diagnostics)
+	return true
+}
+
+// AllSyntax returns the syntax errors of every file.
+func (m *Module) AllSyntax() diag.List {
+	var all diag.List
+	for _, syntax := range m.Syntax {
+		all.Add(syntax)
+	}
+	return all
+}

@@ -1,0 +1,117 @@
+package lang
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/partita-etl/partita/lang/diag"
+)
+
+// Parameter is a typed value that can differ from run to run.
+type Parameter struct {
+	Block
+	Type        TypeSpec `hcl:"type,required" doc:"The parameter's type, such as string or date."`
+	Default     Deferred `hcl:"default"`
+	Description Text     `hcl:"description"`
+}
+
+// ParameterSet is parameters that jobs share, with values for each environment.
+type ParameterSet struct {
+	Definition
+	Description Text        `hcl:"description"`
+	Parameters  []Parameter `hcl:"parameter"`
+
+	values []valueSet
+}
+
+type valueSet struct {
+	Block
+	values hclsyntax.Attributes
+}
+
+func newParameterSet(m *Module, definition Definition, body *hclsyntax.Body) *ParameterSet {
+	s := &ParameterSet{Definition: definition}
+	blocks, rest := splitBody(body, "values")
+	parameters, rest := splitBody(rest, "parameter")
+	refuseBlocks(&s.Diagnostics, rest, "parameter", "values")
+	d := m.constantDecoder(&s.Diagnostics)
+	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, s.Head, s)
+	checkParameters(d, s.Parameters)
+	for _, block := range blocks {
+		head, ok := headOf(block, d.Diags, "ENVIRONMENT")
+		if !ok {
+			continue
+		}
+		if first := s.valuesFor(head.Name); first != nil {
+			Duplicate(d.Diags, "values", head.Label, first.Label)
+		}
+		refuseBlocks(d.Diags, block.Body)
+		for _, written := range attributesOf(block.Body) {
+			if p := findParameter(s.Parameters, written.Name); p != nil {
+				checkSecret(d, p, written.Expr)
+				continue
+			}
+			d.Diags.Error(diag.UnknownReference, written.NameRange, "the set %s has no parameter %q", s.Name, written.Name).
+				WithFix("Declare it with a parameter block.").Suggest(written.Name, parameterNames(s.Parameters, ""))
+		}
+		s.values = append(s.values, valueSet{head, block.Body.Attributes})
+	}
+	return s
+}
+
+func (s *ParameterSet) valuesFor(environment string) *valueSet {
+	if i := slices.IndexFunc(s.values, func(v valueSet) bool { return v.Name == environment }); i >= 0 {
+		return &s.values[i]
+	}
+	return nil
+}
+
+func findParameter(parameters []Parameter, name string) *Parameter {
+	if i := slices.IndexFunc(parameters, func(p Parameter) bool { return p.Name == name }); i >= 0 {
+		return &parameters[i]
+	}
+	return nil
+}
+
+func parameterNames(parameters []Parameter, prefix string) []string {
+	names := make([]string, len(parameters))
+	for i, p := range parameters {
+		names[i] = prefix + p.Name
+	}
+	return names
+}
+
+func checkParameters(d *Decoder, parameters []Parameter) {
+	for i, p := range parameters {
+		if p.Default.Set {
+			checkSecret(d, &parameters[i], p.Default.expression)
+		}
+	}
+}
+
+var (
+	secretName    = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|(api|access|secret|private)_?key|(^|_)(pwd|pass))$`)
+	passwordInURL = regexp.MustCompile(`://[^/@:\s"]*:[^/@\s"$][^/@\s"]*@`)
+)
+
+// Secret reports whether the parameter's name says that its value must not be shown.
+func (p *Parameter) Secret() bool { return p.Type.Type.IsString() && secretName.MatchString(p.Name) }
+
+func checkSecret(d *Decoder, p *Parameter, value hcl.Expression) {
+	if call, problems := hcl.ExprCall(value); !problems.HasErrors() && call.Name == "env" && len(call.Arguments) == 2 {
+		value = call.Arguments[1]
+	}
+	source := d.Scope.module.source(value.Range())
+	constant, problems := value.Value(nil)
+	if passwordInURL.Match(source) || p.Secret() && !problems.HasErrors() && !constant.IsNull() && string(source) != `""` {
+		literalSecret(d.Diags, value.Range())
+	}
+}
+
+func literalSecret(diags *diag.List, at hcl.Range) {
+	diags.Error(diag.LiteralSecret, at, "a password or token stands in the source").
+		WithFix(`Replace it, since it has been exposed, and give it to a parameter with env("NAME").`)
+}

@@ -1,0 +1,225 @@
+// Package link derives what is known of the rows on each link: columns,
+// partitioning and order. It checks what the author stated against what a stage
+// needs, and fills in what was left out. Its findings hold at any partition count.
+package link
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Column is a column under its name on one link. Partitioning and order refer
+// to its ID, so they follow it through renames and are lost when it is rewritten.
+type Column struct {
+	Name string
+	ID   vector.ID
+	Type schema.Type // of the kind Null where a mistake has been reported
+}
+
+// Sound reports whether the column's definition had no mistake.
+func (c Column) Sound() bool { return c.Type.Kind != schema.Null }
+
+// Expr returns a reference to the column, or nil if it is not sound.
+func (c Column) Expr() *expr.Expr {
+	if !c.Sound() {
+		return nil
+	}
+	e := expr.ColumnOf(c.ID, c.Type)
+	e.Text = c.Name
+	return e
+}
+
+// Columns is a row's columns, in order.
+type Columns []Column
+
+// Find returns the column of a name.
+func (cs Columns) Find(name string) (Column, bool) {
+	if i := cs.index(name); i >= 0 {
+		return cs[i], true
+	}
+	return Column{}, false
+}
+
+func (cs Columns) index(name string) int {
+	return slices.IndexFunc(cs, func(c Column) bool { return c.Name == name })
+}
+
+// With returns the columns with others added, each in the place of any of its name.
+func (cs Columns) With(others ...Column) Columns {
+	cs = slices.Clone(cs)
+	for _, c := range others {
+		if i := cs.index(c.Name); i >= 0 {
+			cs[i] = c
+		} else {
+			cs = append(cs, c)
+		}
+	}
+	return cs
+}
+
+// Names returns the columns' names.
+func (cs Columns) Names() []string {
+	names := make([]string, len(cs))
+	for i, c := range cs {
+		names[i] = c.Name
+	}
+	return names
+}
+
+func (cs Columns) String() string { return strings.Join(cs.Names(), ", ") }
+
+// IDs returns the columns' IDs.
+func (cs Columns) IDs() []vector.ID { return vector.IDs(cs.Vectors()) }
+
+// Vectors returns the columns as the engine knows them.
+func (cs Columns) Vectors() []vector.Column {
+	columns := make([]vector.Column, len(cs))
+	for i, c := range cs {
+		columns[i] = vector.Column{ID: c.ID, Type: c.Type}
+	}
+	return columns
+}
+
+// Partitioning is how a link's rows are shared among partitions.
+type Partitioning struct {
+	Method lang.Method // empty if in no particular way, as when a file is read
+	Keys   Columns
+	Stage  string // that set it
+}
+
+// Equal reports whether two partitionings put each row in the same place.
+func (p Partitioning) Equal(other Partitioning) bool {
+	return p.Method == other.Method && slices.Equal(p.Keys.IDs(), other.Keys.IDs())
+}
+
+// Gathers reports whether rows that are equal in some columns are sure to share a partition.
+func (p Partitioning) Gathers(columns Columns) bool {
+	return p.Method == lang.Single || p.Method == lang.Entire || p.Method.Keyed() && keys.Subset(p.Keys.IDs(), columns.IDs())
+}
+
+func (p Partitioning) String() string {
+	switch {
+	case p.Method == "":
+		return "any"
+	case p.Method.Keyed():
+		return string(p.Method) + `("` + strings.Join(p.Keys.Names(), `", "`) + `")`
+	}
+	return string(p.Method)
+}
+
+// Key is one key of an order.
+type Key struct {
+	Name string
+	keys.Order
+}
+
+// Order is how the rows of each partition are sorted.
+type Order []Key
+
+// Ascending returns the plain order of some columns.
+func Ascending(columns Columns) Order {
+	order := make(Order, len(columns))
+	for i, c := range columns {
+		order[i] = Key{c.Name, keys.Order{Column: c.ID}}
+	}
+	return order
+}
+
+// Keys returns the order as the engine knows it.
+func (o Order) Keys() []keys.Order {
+	order := make([]keys.Order, len(o))
+	for i, key := range o {
+		order[i] = key.Order
+	}
+	return order
+}
+
+// Leads reports whether rows that are equal in some columns are adjacent in this order.
+func (o Order) Leads(columns Columns) bool { return keys.Leads(o.Keys(), columns.IDs()) }
+
+// String returns the order as it is written.
+func (o Order) String() string {
+	written := make([]string, len(o))
+	for i, key := range o {
+		written[i] = `"` + key.Name + `"`
+		if key.Descending {
+			written[i] = "desc(" + written[i] + ")"
+		}
+		if key.NullsLast {
+			written[i] = "nulls_last(" + written[i] + ")"
+		}
+	}
+	return "[" + strings.Join(written, ", ") + "]"
+}
+
+// Shape is what is known of some rows.
+type Shape struct {
+	Columns      Columns
+	Partitioning Partitioning
+	Sort         Order
+	SortedBy     string // the stage that set Sort
+	Undone       Order  // a sort that the partitioner which the author stated then undid
+	Sequenced    bool   // the rows have an order for ties to fall to; a join's or an aggregator's have none
+	Broken       bool   // a mistake upstream leaves all this in doubt, so nothing more is reported of it
+}
+
+// Link is an output of a stage.
+type Link struct {
+	Shape
+	Address    string
+	FromSorter bool // it leaves a stage whose one job is to sort
+	Rejects    bool // it carries refused rows
+}
+
+// Column returns the column of a name, which is not Sound if there is none.
+func (s *Shape) Column(name lang.Label, diags *diag.List) Column {
+	c, found := s.Columns.Find(name.Name)
+	if !found && !s.Broken {
+		d := diags.Error(diag.UnknownColumn, name.At, "there is no column %q here", name.Name).Suggest(name.Name, s.Columns.Names())
+		if strings.EqualFold(name.Name, "null") {
+			d.WithFix("Null is written nil.")
+		}
+	}
+	c.Name = name.Name
+	return c
+}
+
+// Resolve is Column for several names; it reports whether all are sound.
+func (s *Shape) Resolve(names []lang.Label, diags *diag.List) (columns Columns, sound bool) {
+	sound = true
+	for _, name := range names {
+		c := s.Column(name, diags)
+		columns, sound = append(columns, c), sound && c.Sound()
+	}
+	return columns, sound
+}
+
+// ResolveOrder is Resolve for sort keys.
+func (s *Shape) ResolveOrder(written []lang.SortKey, diags *diag.List) (order Order, sound bool) {
+	sound = true
+	for _, key := range written {
+		c := s.Column(key.Label, diags)
+		order = append(order, Key{key.Name, keys.Order{Column: c.ID, Descending: key.Descending, NullsLast: key.NullsLast}})
+		sound = sound && c.Sound()
+	}
+	return order, sound
+}
+
+// With returns the shape with other columns.
+func (s Shape) With(columns Columns) Shape {
+	s.Columns = columns
+	return s
+}
+
+// Unsorted returns the shape of rows that have lost their order altogether.
+func (s Shape) Unsorted() Shape {
+	s.Sort, s.SortedBy, s.Undone, s.Sequenced = nil, "", nil, false
+	return s
+}

@@ -1,0 +1,97 @@
+package physical
+
+import (
+	"slices"
+
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// Table is rows held for matching.
+type Table struct {
+	step    *Step
+	feeds   []*phase
+	columns []vector.Column
+	steady  bool // its rows are in the same order in every run
+}
+
+// Table holds a stream's rows by key.
+func (b *Builder) Table(s Stream, t *op.Table, detail string) *Table {
+	step := b.add(t, "build table", detail)
+	step.Holds, step.Reason = true, "all partitions share one copy"
+	b.read(step, s, t.Keys, nil)
+	return &Table{step: step, feeds: s.feeds, columns: b.offers[s.port], steady: s.sequence == asTheyCome || s.sequence == repeatable}
+}
+
+// takes lets a step read a table, and returns the columns that it gains.
+func (t *Table) takes(step *Step, take []op.Rename) []vector.Column {
+	step.Uses, step.uses = append(step.Uses, t.step.Node), append(step.uses, use{t.step, carriesOf(take)})
+	gained := make([]vector.Column, len(take))
+	for i, r := range take {
+		gained[i] = vector.Column{ID: r.To, Type: t.columns[vector.IndexOf(t.columns, r.From)].Type}
+	}
+	return gained
+}
+
+const rejoinReason = "the table that these rows are matched against depends on them"
+
+// Lookup adds columns from tables, one for each reference.
+func (b *Builder) Lookup(s Stream, l *op.Lookup, tables []*Table, detail string) (rows, rejects Stream) {
+	var until []*phase
+	var needs []vector.ID
+	for i, r := range l.References {
+		until, needs = append(until, tables[i].feeds...), append(needs, r.Keys...)
+		if r.OnMiss > op.Drop || r.OnMultiple > op.Drop {
+			l.Rejects.Origin = s.origin
+		}
+	}
+	s = b.delay(s, until, rejoinReason)
+	step := b.through(l, "look up", detail, s, append(needs, l.Rejects.Origin))
+	var gained []vector.Column
+	for i, r := range l.References {
+		gained = append(gained, tables[i].takes(step, r.Take)...)
+		for _, take := range r.Take {
+			if slices.Contains(needs, take.To) { // a later reference keys on it
+				tables[i].step.needs[0] = append(slices.Clip(tables[i].step.needs[0]), take.From)
+			}
+		}
+	}
+	return b.extended(step, s, gained...), b.extended(step, s, rejectColumns(l.Rejects)...)
+}
+
+// Expand gives each row once for every match, in the order of the stream and then of the table.
+func (b *Builder) Expand(s Stream, j *op.Join, table *Table, detail string) Stream {
+	s = b.delay(s, table.feeds, rejoinReason)
+	step := b.through(j, "join", detail, s, j.Keys)
+	out := b.extended(step, s, table.takes(step, j.Take)...)
+	if out.sequence == byRank { // the copies of a row share its rank
+		out, position := b.label(out, op.Position, nil)
+		out.rank = append(slices.Clip(out.rank), position)
+		return out
+	}
+	return out
+}
+
+// Join is Expand for a join, whose rows have no order. With unmatched, the
+// table's rows that matched nothing follow, under those renames.
+func (b *Builder) Join(s Stream, j *op.Join, table *Table, unmatched []op.Rename, detail string) Stream {
+	out := b.Expand(s.shuffled(), j, table, detail)
+	if unmatched == nil {
+		return out
+	}
+	step := b.add(&op.Unmatched{}, "read table", "for the rows that matched nothing")
+	step.Uses, step.uses = []*flow.Node{table.step.Node}, []use{{table.step, unchanged(table.columns)}}
+	rest := b.output(step, Stream{feeds: b.startPhase(step, out.feeds), sequence: unordered}, table.columns)
+	if table.steady {
+		rest.sequence = repeatable
+	}
+	offers := b.offers[out.port]
+	same := make([]op.Rename, len(offers))
+	for i, c := range offers {
+		same[i] = op.Rename{From: c.ID, To: c.ID}
+	}
+	all := b.union([]Stream{out, rest}, [][]op.Rename{same, unmatched}, offers, "the joined rows, then the unmatched ones")
+	all.origin = s.origin
+	return all
+}

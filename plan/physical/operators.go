@@ -1,0 +1,148 @@
+package physical
+
+import (
+	"slices"
+
+	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/reject"
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/schema"
+)
+
+// rejectColumns returns the columns that a reject gains.
+func rejectColumns(policy reject.Policy) []vector.Column {
+	text := schema.Of(schema.String)
+	return []vector.Column{{ID: policy.Stage, Type: text}, {ID: policy.Reason, Type: text}, {ID: policy.Detail, Type: text}}
+}
+
+// Read starts a stream from files. raw is the columns of a reject, before those of the policy.
+func (b *Builder) Read(source *delimited.Source, raw link.Columns, detail string) (rows, rejects Stream) {
+	step, origin := b.add(source, "read", detail), b.hidden()
+	source.Rejects.Origin = origin.ID
+	columns := []vector.Column{origin}
+	for _, f := range source.Fields {
+		columns = append(columns, vector.Column{ID: f.ID, Type: f.Type})
+	}
+	s := Stream{feeds: b.startPhase(step, nil), origin: origin.ID}
+	return b.output(step, s, columns), b.output(step, s, slices.Concat(raw.Vectors(), rejectColumns(source.Rejects), columns[:1]))
+}
+
+// Write ends a stream in a file.
+func (b *Builder) Write(s Stream, target *delimited.Target, detail string) *flow.Node {
+	var needs []vector.ID
+	for _, f := range target.Fields {
+		needs = append(needs, f.ID)
+	}
+	step := b.add(target, "write", detail)
+	b.read(step, s, needs, nil)
+	return step.Node
+}
+
+// Transform adds a row-wise step. It returns a stream for each route, and the rejects.
+func (b *Builder) Transform(s Stream, t *op.Transform, action, detail string) (routes []Stream, rejects Stream) {
+	needs := slices.Concat(t.Groups, t.Routes)
+	var defined []vector.Column
+	for _, step := range t.Steps {
+		if needs = append(append(needs, step.Scope), step.Expr.Columns()...); step.Column != 0 {
+			defined = append(defined, vector.Column{ID: step.Column, Type: step.Expr.Type})
+		}
+		if step.Expr.MayFail() || step.Action == op.Refuse {
+			t.Rejects.Origin = s.origin
+		}
+	}
+	for _, c := range t.Carried {
+		defined = append(defined, vector.Column{ID: c.Previous, Type: c.Type})
+	}
+	step := b.through(t, action, detail, s, append(needs, t.Rejects.Origin))
+	for range t.Routes {
+		routes = append(routes, b.extended(step, s, defined...))
+	}
+	return routes, b.extended(step, s, rejectColumns(t.Rejects)...)
+}
+
+// Define adds columns for the planner's own use. A fault in one fails the job.
+func (b *Builder) Define(s Stream, steps []op.Step, detail string) Stream {
+	if len(steps) == 0 {
+		return s
+	}
+	routes, _ := b.Transform(s, &op.Transform{Steps: steps, Routes: []vector.ID{0}, Rejects: reject.Policy{Fail: true}}, "compute", detail)
+	return routes[0]
+}
+
+// Dedup keeps one row of each group of a Grouped stream.
+func (b *Builder) Dedup(s Stream, d *op.Dedup, detail string) (kept, duplicates Stream) {
+	step := b.through(d, "keep", detail, s, d.Keys)
+	return b.extended(step, s), b.extended(step, s)
+}
+
+// Aggregate totals a stream. An Adjacent one must be Grouped.
+func (b *Builder) Aggregate(s Stream, a *op.Aggregate, groups link.Columns, detail string) Stream {
+	needs, offers := slices.Clone(a.Keys), groups.Vectors()
+	for _, m := range a.Measures {
+		needs, offers = append(needs, m.Arg.ID), append(offers, m.Result)
+	}
+	if a.Grouping == op.Anywhere && len(groups) > 0 && s.HasWhole(groups) {
+		a.Grouping = op.InUnit
+	}
+	step := b.add(a, "aggregate", detail)
+	b.read(step, s, needs, nil)
+	out := Stream{feeds: s.feeds, sequence: unordered, exchanged: s.exchanged}
+	switch {
+	case a.Grouping == op.Anywhere:
+		step.Holds, step.Gives = true, "merge the workers' totals, exchanged by hash"
+		step.Reason = "each worker totals its own rows first, so only totals move"
+		out.feeds, out.exchanged = b.startPhase(step, s.feeds), link.Partitioning{}
+		if len(groups) == 0 {
+			out.sequence, step.Single, step.Gives = asTheyCome, true, "merge the workers' totals"
+		}
+	case a.Grouping == op.Adjacent:
+		n, _ := keys.LeadingKeys(s.sorted, a.Keys)
+		out.sorted, out.rank, out.sort, out.sequence = s.sorted[:n], s.sorted[:n], s.sort, s.sequence
+	}
+	return b.output(step, out, offers)
+}
+
+// Union gives the rows of one stream after those of another. columns[i] is input i's columns, in the order of out.
+func (b *Builder) Union(inputs []Stream, columns []link.Columns, out link.Columns) Stream {
+	origin := b.hidden()
+	renames := make([][]op.Rename, len(inputs))
+	for i, s := range inputs {
+		for j, c := range columns[i] {
+			renames[i] = append(renames[i], op.Rename{From: c.ID, To: out[j].ID})
+		}
+		if s.origin != 0 {
+			renames[i] = append(renames[i], op.Rename{From: s.origin, To: origin.ID})
+		}
+		if s.sequence == byRank {
+			inputs[i] = b.sortAll(s, nil, columns[i], "a funnel keeps each input's order")
+		}
+	}
+	s := b.union(inputs, renames, append(out.Vectors(), origin), "one input after another")
+	s.origin = origin.ID
+	return s
+}
+
+func (b *Builder) union(inputs []Stream, renames [][]op.Rename, offers []vector.Column, detail string) Stream {
+	var out Stream
+	for i, s := range inputs {
+		inputs[i] = b.delay(s, out.feeds, "an earlier input of the funnel comes from the same phase, and goes first")
+		out.feeds, out.sequence = append(out.feeds, inputs[i].feeds...), max(out.sequence, s.sequence)
+	}
+	step := b.add(&op.Union{Inputs: renames}, "funnel", detail)
+	for i, s := range inputs {
+		b.read(step, s, nil, carriesOf(renames[i]))
+	}
+	return b.output(step, out, offers)
+}
+
+func carriesOf(renames []op.Rename) []carry {
+	carries := make([]carry, len(renames))
+	for i, r := range renames {
+		carries[i] = carry{r.From, r.To}
+	}
+	return carries
+}

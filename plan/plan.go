@@ -1,0 +1,166 @@
+// Package plan checks a job and works out how it will run: it derives each
+// link, enforces what stages need, optimizes, and verifies the result.
+// It needs no data.
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/stage"
+)
+
+// Options is what a plan depends on besides the source.
+type Options struct {
+	lang.Inputs
+	Partitions  int    // 0 takes the environment's, or else the number of cores
+	Strict      bool   // warnings are errors, whatever the environment says
+	Complete    bool   // every parameter must have a value, as for a run
+	Unoptimized bool   // run every exchange and sort as stated
+	Dir         string // the project's root, to tell whether two paths are one
+}
+
+// Plan is a checked job.
+type Plan struct {
+	Job         string
+	Environment string
+	Partitions  int
+	Parameters  []*lang.Binding
+	Stages      []*stage.Stage // each after those that it reads
+	Ports       map[*link.Link]*flow.Port
+	*physical.Plan
+}
+
+// Build plans a job. The plan is nil if the diagnostics have an error; err is only for a fault in the planner.
+func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List, err error) {
+	var diags diag.List
+	diags.Add(m.Global)
+	var stages []*stage.Stage
+	shared := &stage.Job{Diags: &diags, IDs: &physical.IDs{}, Stages: map[string]*stage.Stage{}, Read: map[string]bool{}}
+	if m.Reach(&diags, &job.Definition) {
+		shared.Parameters = m.NewScope(job, options.Inputs, &diags)
+		stages = derive(job, shared)
+		checkTargets(job, stages, options.Dir, &diags)
+		if options.Complete {
+			requireValues(shared.Parameters.Bindings(), &diags)
+		}
+	}
+	if slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool { return d.Code == diag.UnknownReference }) {
+		diags.Add(m.AllSyntax()) // what is missing may be in a file that could not be read
+	}
+	if diags = diags.Settled(options.Strict || options.Environment.Strict.Value); diags.HasErrors() {
+		return nil, diags, nil
+	}
+	p := &Plan{
+		Job: job.Name, Environment: options.Environment.Name, Parameters: shared.Parameters.Bindings(), Stages: stages,
+		Partitions: cmp.Or(options.Partitions, options.Environment.Partitions.Value, min(flow.Cores, lang.MaxPartitions)),
+	}
+	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized})
+	return p, diags, physical.Verify(p.Graph)
+}
+
+// derive decodes the stages, and derives each after those that it reads.
+func derive(job *lang.Job, shared *stage.Job) (order []*stage.Stage) {
+	var written, path []*stage.Stage
+	for _, block := range job.Stages {
+		written = append(written, shared.Decode(block))
+	}
+	var visit func(*stage.Stage)
+	visit = func(s *stage.Stage) {
+		if s.Derived {
+			return
+		}
+		path = append(path, s)
+		for _, ref := range s.Links {
+			if from := shared.Stages[ref.Stage]; slices.Contains(path, from) {
+				reportCycle(path[slices.Index(path, from):], ref.At, shared.Diags)
+			} else if from != nil {
+				visit(from)
+			}
+		}
+		if path = path[:len(path)-1]; s.Spec != nil {
+			s.Spec.Derive(s)
+		}
+		s.Derived, order = true, append(order, s)
+	}
+	for _, s := range written {
+		visit(s)
+	}
+	// After a wrong reference, an output that seems unread is probably the one that was meant.
+	if !shared.Diags.HasErrors() {
+		for _, s := range order {
+			s.WarnUnread()
+		}
+	}
+	return order
+}
+
+func reportCycle(stages []*stage.Stage, at hcl.Range, diags *diag.List) {
+	var addresses []string
+	for _, s := range stages {
+		addresses = append(addresses, s.Address())
+	}
+	diags.Error(diag.Cycle, at, "rows would go round in a circle: %s reads %s", strings.Join(addresses, " reads "), addresses[0]).
+		WithFix("Make one of them read a link from further upstream.")
+}
+
+func checkTargets(job *lang.Job, stages []*stage.Stage, dir string, diags *diag.List) {
+	if len(stages) == 0 {
+		diags.Error(diag.MissingAttribute, job.Head, "the job has no stages").WithFix("Add a source and a target.")
+	}
+	writers := map[string]*stage.Stage{}
+	for _, s := range stages {
+		if s.File == nil || !s.File.Path.OK() {
+			continue
+		}
+		path := s.File.Location(dir)
+		if first := writers[path]; first != nil {
+			diags.Error(diag.WriteConflict, s.File.Path.At, "%s and %s both write %s", first.Address(), s.Address(), s.File.Path.Value).
+				WithFix("Give each its own path, or funnel the two links into one target.")
+		}
+		writers[path] = s
+	}
+}
+
+func requireValues(bindings []*lang.Binding, diags *diag.List) {
+	for _, b := range bindings {
+		if !b.Missing() {
+			continue
+		}
+		d := diags.Error(diag.MissingParameter, b.Parameter.Head, "the parameter %s has no value", b.Name).WithFix("Pass --set %s=VALUE, or give it a default.", b.Name)
+		if b.UnsetEnv != "" {
+			d.WithFix("Set the environment variable %s, or pass --set %s=VALUE.", b.UnsetEnv, b.Name)
+		}
+	}
+}
+
+func (p *Plan) lower(builder *physical.Builder) {
+	l := &stage.Lowering{Builder: builder, Streams: map[*link.Link]physical.Stream{}}
+	for _, s := range p.Stages {
+		builder.Stage = s.Address()
+		s.Spec.Lower(l)
+	}
+	p.Plan, p.Ports = builder.Finish(), map[*link.Link]*flow.Port{}
+	for output, stream := range l.Streams {
+		p.Ports[output] = stream.Port()
+	}
+}
+
+// Readers returns the addresses of the stages that read a link.
+func (p *Plan) Readers(l *link.Link) []string {
+	readers := []string{}
+	for _, s := range p.Stages {
+		if slices.ContainsFunc(s.Inputs, func(in *link.Input) bool { return in.From == l }) {
+			readers = append(readers, s.Address())
+		}
+	}
+	return readers
+}

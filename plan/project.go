@@ -1,0 +1,57 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+)
+
+// FindJob returns the named job or, for no name, the only one. It returns nil if it reports an error.
+func FindJob(m *lang.Module, name string, diags *diag.List) *lang.Job {
+	name, names := strings.TrimPrefix(name, "job."), m.Jobs.Names()
+	if name == "" && len(names) == 1 {
+		name = names[0]
+	}
+	job, found := m.Jobs.Find(name)
+	switch {
+	case found:
+		return job
+	case len(names) == 0:
+		noJobs(diags)
+	case name == "":
+		diags.Error(diag.UnknownReference, hcl.Range{}, "the project has %d jobs, and none was named", len(names)).Suggest("", names)
+	default:
+		diags.Error(diag.UnknownReference, hcl.Range{}, "there is no job %q", name).Suggest(name, names)
+	}
+	diags.Add(m.AllSyntax())
+	diags.Add(m.Stray)
+	return nil
+}
+
+func noJobs(diags *diag.List) {
+	diags.Error(diag.UnknownReference, hcl.Range{}, "there is no job in this folder's .hcl files").WithFix("Point to the project with -C DIR, or write a job block.")
+}
+
+// Validate checks everything in a module.
+func Validate(m *lang.Module, options Options) (diag.List, error) {
+	all := slices.Concat(m.AllSyntax(), m.Global, m.Stray)
+	if len(m.Sources) == 0 {
+		noJobs(&all)
+	}
+	m.CheckParameterSets(&all)
+	for _, s := range m.Schemas.All {
+		m.Reach(&all, &s.Definition)
+	}
+	for _, job := range m.Jobs.All {
+		_, diags, err := Build(m, job, options)
+		if err != nil {
+			return nil, err
+		}
+		all.Add(diags)
+	}
+	return all.Settled(options.Strict || options.Environment.Strict.Value), nil
+}

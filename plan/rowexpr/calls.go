@@ -1,0 +1,157 @@
+package rowexpr
+
+import (
+	"fmt"
+
+	"github.com/expr-lang/expr/ast"
+
+	"github.com/partita-etl/partita/engine/aggregate"
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema"
+)
+
+// apply types a call of a catalogue entry.
+func (c *compiler) apply(f *expr.Function, node ast.Node, argNodes ...ast.Node) *expr.Expr {
+	args, ok := c.compileAll(argNodes...)
+	if !ok {
+		return nil
+	}
+	return c.checked(node, argNodes...)(f.Call(c.textOf(node), args...))
+}
+
+func (c *compiler) unary(n *ast.UnaryNode) *expr.Expr {
+	if n.Operator == "not" || n.Operator == "!" {
+		return c.apply(expr.Lookup("not"), n, n.Node)
+	}
+	operand := c.compile(n.Node)
+	if operand == nil {
+		return nil
+	}
+	zero := expr.LiteralOf(schema.Of(schema.Int64), schema.Value{})
+	return c.checked(n)(expr.Lookup(n.Operator).Call(c.textOf(n), zero, operand))
+}
+
+func (c *compiler) binary(n *ast.BinaryNode) *expr.Expr {
+	join := func(combine func(a, b *expr.Expr) (*expr.Expr, error)) *expr.Expr {
+		args, ok := c.compileAll(n.Left, n.Right)
+		if !ok {
+			return nil
+		}
+		return c.checked(n)(combine(args[0], args[1]))
+	}
+	_, leftNil := n.Left.(*ast.NilNode)
+	_, rightNil := n.Right.(*ast.NilNode)
+	switch op := n.Operator; {
+	case op == "&&" || op == "and":
+		return join(expr.BothOf)
+	case op == "||" || op == "or":
+		return join(expr.EitherOf)
+	case op == "??":
+		return join(expr.OrElse)
+	case op == "in":
+		return c.in(n)
+	case (op == "==" || op == "!=") && (leftNil || rightNil):
+		return join(func(a, b *expr.Expr) (*expr.Expr, error) {
+			if leftNil {
+				a = b
+			}
+			test, err := expr.Lookup("is_null").Call("", a)
+			if err != nil || op == "==" {
+				return test, err
+			}
+			return expr.Lookup("not").Call("", test)
+		})
+	case expr.Lookup(op) != nil:
+		return c.apply(expr.Lookup(op), n, n.Left, n.Right)
+	}
+	return c.unsupported(n, fmt.Sprintf("There is no %s operator.", n.Operator))
+}
+
+// in is equality with any item of a list.
+func (c *compiler) in(n *ast.BinaryNode) *expr.Expr {
+	list, ok := n.Right.(*ast.ArrayNode)
+	if !ok {
+		return c.unsupported(n, "Write the values in square brackets: x in [1, 2].")
+	}
+	args, ok := c.compileAll(append([]ast.Node{n.Left}, list.Nodes...)...)
+	if !ok {
+		return nil
+	}
+	found := expr.BoolOf(false)
+	for i, item := range args[1:] {
+		equal := c.checked(list.Nodes[i])(expr.Lookup("==").Call("", args[0], item))
+		if equal == nil {
+			return nil
+		}
+		found, _ = expr.EitherOf(found, equal)
+	}
+	return found
+}
+
+func (c *compiler) call(n *ast.CallNode) *expr.Expr {
+	callee, ok := n.Callee.(*ast.IdentifierNode)
+	if !ok {
+		return c.unsupported(n, "Call a function by its name alone: upper(x).")
+	}
+	name, at := callee.Value, c.source.Range(callee.Location().From, callee.Location().To)
+	if f := aggregate.Lookup(name); f != nil {
+		return c.aggregate(f, n)
+	}
+	if name == "column" && len(n.Arguments) == 1 {
+		if text, ok := n.Arguments[0].(*ast.StringNode); ok {
+			return c.Name(lang.Label{Name: text.Value, At: c.rangeOf(n)})
+		}
+	}
+	f := expr.Lookup(name)
+	if f == nil {
+		c.Diags.Error(diag.UnknownFunction, at, "there is no function %s", name).Suggest(name, c.functionNames())
+		c.compileAll(n.Arguments...)
+		return nil
+	}
+	if f.ReadsPartition {
+		c.Diags.Warn(diag.PartitionDependent, at, "%s() makes the rows depend on the partition count", name).
+			WithFix("Derive the value from the row's own columns, or number rows with a carried variable.")
+	}
+	return c.apply(f, n, n.Arguments...)
+}
+
+func (c *compiler) functionNames() []string {
+	var names []string
+	if c.Aggregates != nil {
+		for _, f := range aggregate.Functions {
+			names = append(names, f.Name)
+		}
+	}
+	for _, f := range expr.Functions() {
+		if !f.Operator {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+func (c *compiler) aggregate(f *aggregate.Function, n *ast.CallNode) *expr.Expr {
+	outer := c.Scope
+	switch {
+	case outer.Aggregates == nil:
+		c.Diags.Error(diag.UnknownFunction, c.rangeOf(n), "%s folds a group of rows, which cannot be done here", f.Name).
+			WithFix("Use it in an aggregator's columns, outside any other aggregate; between two values, write a < b ? a : b.")
+		return nil
+	case len(n.Arguments) == 0 && f.Optional:
+		return outer.Aggregates.Call(f, nil, c.textOf(n))
+	case len(n.Arguments) != 1:
+		return c.checked(n)(nil, fmt.Errorf("wrong number of arguments; write %s", f.Signature))
+	}
+	c.Name, c.Aggregates = outer.Aggregates.Name, nil
+	arg := c.compile(n.Arguments[0])
+	c.Scope = outer
+	if arg == nil {
+		return nil
+	}
+	if !f.Takes.Includes(arg.Type) || arg.Type.Kind == schema.Null {
+		return c.checked(n.Arguments[0])(nil, fmt.Errorf("%s cannot take %s", f.Signature, arg.Type))
+	}
+	return outer.Aggregates.Call(f, arg, c.textOf(n))
+}

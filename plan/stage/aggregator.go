@@ -1,0 +1,140 @@
+package stage
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/partita-etl/partita/engine/aggregate"
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/rowexpr"
+)
+
+var aggregatorKind = &Kind{
+	Role: "stage", Name: "aggregator", New: func() Spec { return &aggregator{} },
+	Doc: "Gives one row for each group: the keys, then the columns. With no keys it gives exactly one row, even for no input. " +
+		"A row on which an aggregate's argument cannot be computed is rejected; a total that overflows fails the job.",
+	Example: `stage "aggregator" "totals" {
+  input     = source.orders
+  partition = hash("customer")
+  keys      = ["customer"]
+
+  columns {
+    orders  = "count()"
+    average = "round(sum(amount) / count(), 2)"
+  }
+}`,
+}
+
+type aggregator struct {
+	OneInput
+	Sortable
+	Keys    lang.Names       `hcl:"keys" doc:"The columns to group by. Nulls are equal."`
+	Columns lang.Assignments `hcl:"columns" doc:"NAME = row expression over keys, aggregate functions and the columns above it."`
+	Method  lang.Choice      `hcl:"method" choices:"hash sort" doc:"hash, the default, needs only partitioning. sort needs the input sorted on the keys too, and keeps that order."`
+	Rejecting
+	Described
+
+	stage         *Stage
+	input         *link.Input
+	groups        link.Columns
+	before, after program // the arguments, and what is made of the results
+	measures      []op.Measure
+}
+
+func (a *aggregator) Derive(s *Stage) {
+	a.stage, a.before.stage, a.after.stage = s, s, s
+	a.input = s.takeStated(&a.OneInput, &a.Sort)
+	a.input.RefuseCopies("each row would be counted once for every partition")
+	if a.groups = s.keys(a.input, a.Keys.Items, a.Keys.Attr); len(a.groups) == 0 {
+		a.input.NeedSingle()
+	} else {
+		a.input.NeedTogether(a.groups, diag.WrongPartitioning)
+	}
+	if a.bySort() {
+		a.input.NeedAdjacent(a.groups)
+	}
+	rows := a.input.Unsorted().With(a.groups)
+	if n, _ := keys.LeadingKeys(a.input.Sort.Keys(), a.groups.IDs()); a.bySort() {
+		rows.Sort, rows.SortedBy, rows.Sequenced = a.input.Sort[:n], a.input.SortedBy, true
+	}
+	for i := range a.Columns {
+		column := &a.Columns[i]
+		if _, taken := rows.Columns.Find(column.Name); taken {
+			s.diags().Error(diag.DuplicateName, column.At, "the output has a column called %s already", column.Name).WithFix("Choose another name.")
+		}
+		rows.Columns = rows.Columns.With(a.after.define("column", column.Label, a.scope(rows, column.Label).Compile(&column.Value), 0))
+	}
+	if len(rows.Columns) == 0 && !a.Keys.Bad {
+		s.diags().Error(diag.MissingAttribute, s.Head, "the aggregator has neither keys nor columns").WithFix(`Add keys, or columns { rows = "count()" }.`)
+	}
+	s.give("", s.selected(rows, &a.Select))
+	s.giveRejects(a.input.Shape, &a.Rejecting, a.before.mayReject())
+}
+
+func (a *aggregator) bySort() bool { return a.Method.Value == "sort" && len(a.groups) > 0 }
+
+func (a *aggregator) scope(rows link.Shape, column lang.Label) rowexpr.Scope {
+	diags := a.stage.diags()
+	scope := a.stage.scope(func(name lang.Label) *expr.Expr {
+		_, inOutput := rows.Columns.Find(name.Name)
+		if _, inInput := a.input.Columns.Find(name.Name); inInput && !inOutput && !a.Keys.Bad {
+			diags.Error(diag.UnknownColumn, name.At, "%s can differ within a group", name.Name).WithFix("Add it to keys, or aggregate it, as in max(%s).", name.Name)
+			return nil
+		}
+		return rows.Column(name, diags).Expr()
+	})
+	scope.Aggregates = &rowexpr.Aggregates{
+		Name: func(name lang.Label) *expr.Expr { return a.input.Column(name, diags).Expr() },
+		Call: func(f *aggregate.Function, arg *expr.Expr, text string) *expr.Expr {
+			return a.measure(column, f, arg, text)
+		},
+	}
+	return scope
+}
+
+// measure returns the result of an aggregate call; calls that are written alike share one.
+func (a *aggregator) measure(column lang.Label, f *aggregate.Function, arg *expr.Expr, text string) *expr.Expr {
+	i := slices.IndexFunc(a.measures, func(m op.Measure) bool { return m.Text == text })
+	if i < 0 {
+		value := a.before.define("column", column, arg, 0)
+		result := f.Result(value.Type).OrNull(!f.NeverNull && (value.Type.Nullable || len(a.groups) == 0))
+		i, a.measures = len(a.measures), append(a.measures, op.Measure{
+			Function: f, Text: text,
+			Arg: vector.Column{ID: value.ID, Type: value.Type}, Result: vector.Column{ID: a.stage.job.IDs.New(), Type: result},
+		})
+	}
+	return expr.ColumnOf(a.measures[i].Result.ID, a.measures[i].Result.Type)
+}
+
+func (a *aggregator) Lower(l *Lowering) {
+	operator, instead := &op.Aggregate{Keys: a.groups.IDs(), Measures: a.measures}, "each worker totals its own rows, and only the totals are exchanged"
+	if a.bySort() {
+		operator.Grouping, instead = op.Adjacent, sortedAsWhole
+	}
+	if a.before.readsPartition() || a.after.readsPartition() {
+		instead = ""
+	}
+	rows, rejects := l.arranged(a.input, instead), a.stage.Rejects
+	if a.bySort() {
+		rows = l.Grouped(rows, a.input, a.groups)
+	}
+	if len(a.before.steps) > 0 || rejects.Read {
+		routes, refused := l.Transform(rows, &op.Transform{Steps: a.before.steps, Routes: []vector.ID{0}, Rejects: rejects.policy}, "compute", "the aggregates' arguments")
+		rows, l.Streams[rejects.Link] = routes[0], refused
+	}
+	var names []string
+	for _, column := range a.Columns {
+		names = append(names, column.Name)
+	}
+	detail := strings.Join(names, ", ")
+	if len(a.groups) > 0 {
+		detail = strings.TrimSpace(detail + " by " + a.groups.String())
+	}
+	l.Streams[a.stage.Outputs[0]] = l.Define(l.Aggregate(rows, operator, a.groups, detail), a.after.steps, "the columns from the aggregates")
+}

@@ -1,0 +1,110 @@
+package stage
+
+import (
+	"cmp"
+
+	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/schema"
+)
+
+var fileTargetKind = &Kind{
+	Role: "target", Name: "file", New: func() Spec { return &fileTarget{} },
+	Doc: "Writes delimited text, and publishes it only if the whole job succeeds. Rows keep their order. " +
+		"An aggregator's rows, which have none, are written in the order of their values.",
+	Example: `target "file" "by_day" {
+  input  = source.orders
+  select = ["day", "id", "amount"]
+  sort   = ["day", desc("amount")]
+  path   = "out/by_day.csv"
+}`,
+}
+
+// The modes of a file target.
+const (
+	Overwrite = "overwrite"
+	Append    = "append"
+	Create    = "create"
+)
+
+type fileTarget struct {
+	OneInput
+	Path      lang.Text      `hcl:"path,required" doc:"The file. Missing folders are made."`
+	Mode      lang.Choice    `hcl:"mode" choices:"overwrite append create" doc:"What becomes of an existing file: it is replaced (the default), added to, or makes the job fail."`
+	Sort      lang.SortKeys  `hcl:"sort" doc:"Orders the file."`
+	Collect   lang.Collector `hcl:"collect" doc:"How the partitions become one file. It need not be stated."`
+	Schema    lang.SchemaRef `hcl:"schema" doc:"The columns to write, with their types, headers and formats. A row that does not fit is rejected."`
+	Delimiter lang.Text      `hcl:"delimiter" doc:"One character. By default .tsv has a tab, .psv a bar and any other a comma."`
+	Delimited
+	Rejecting
+	Described
+
+	stage    *Stage
+	input    *link.Input
+	conform  program
+	operator delimited.Target
+}
+
+func (f *fileTarget) Derive(s *Stage) {
+	f.stage, f.input = s, s.takeStated(&f.OneInput, &f.Sort)
+	f.input.RefuseCopies("the file would get each row once for every partition")
+	f.checkCollector(s)
+	f.conform.stage, f.operator.Delimiter = s, cmp.Or(s.delimiter(&f.Path, &f.Delimiter), ',')
+	rows := s.selected(f.input.Shape, &f.Select)
+	if f.Schema.OK() {
+		for _, field := range f.Schema.Schema.Fields {
+			name := lang.Label{Name: field.Name, At: f.Schema.At}
+			value := s.assign(rows.Column(name, s.diags()).Expr(), field.Type, name, false)
+			f.operator.Fields = append(f.operator.Fields, delimited.Field{Field: field, ID: f.conform.define("column", name, value, 0).ID})
+		}
+	} else {
+		for _, c := range rows.Columns {
+			f.operator.Fields = append(f.operator.Fields, delimited.Field{Field: schema.Field{Name: c.Name, Type: c.Type}, ID: c.ID})
+		}
+	}
+	s.giveRejects(f.input.Shape, &f.Rejecting, f.conform.mayReject())
+	s.File = &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite)}
+}
+
+func (f *fileTarget) checkCollector(s *Stage) {
+	switch method := f.Collect.Method; {
+	case !f.Collect.OK():
+	case method == lang.SortMerge:
+		if order, sound := f.input.ResolveOrder(f.Collect.Items, s.diags()); sound {
+			f.input.CheckOrder(order, f.Collect.At)
+		}
+	case f.Sort.Set:
+		s.diags().Error(diag.InvalidValue, f.Collect.At, "sort orders the whole file, which %s would not keep", method).WithFix("Remove one of the two.")
+	case method != lang.Gather && f.input.Partitioning.Method != lang.Single:
+		s.diags().Warn(diag.PartitionDependent, f.Collect.At, "%s makes the order of the file depend on the partition count", method).
+			WithFix("Remove collect to keep the rows' own order, or order the file with sort.")
+	}
+}
+
+func (f *fileTarget) Lower(l *Lowering) {
+	file, in := f.stage.File, f.input
+	rows := l.Streams[in.From]
+	if method := f.Collect.Method; method != lang.Ordered && method != lang.RoundRobin {
+		rows = l.arranged(in, "the partitions are collected into one file")
+	}
+	if len(f.conform.steps) > 0 || f.stage.Rejects.Read {
+		routes, rejects := l.Transform(rows, &op.Transform{Steps: f.conform.steps, Routes: []vector.ID{0}, Rejects: f.stage.Rejects.policy}, "convert", "to the schema")
+		rows, l.Streams[f.stage.Rejects.Link] = routes[0], rejects
+	}
+	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.written())
+	file.Node = l.Write(rows, &f.operator, f.Path.Value)
+	if f.hasHeader() {
+		file.Header = f.operator.HeaderLine()
+	}
+}
+
+func (f *fileTarget) written() (columns link.Columns) {
+	for _, field := range f.operator.Fields {
+		columns = append(columns, link.Column{Name: field.Name, ID: field.ID, Type: field.Type})
+	}
+	return columns
+}

@@ -1,0 +1,52 @@
+// Package stage defines the kinds of stage. Each is one file: its attributes
+// and their doc text, what it needs of its inputs, what it hands on, and the operators that it lowers to.
+package stage
+
+import (
+	"github.com/partita-etl/partita/lang"
+)
+
+// Kind is a kind of source, stage or target.
+type Kind struct {
+	Role, Name string
+	Doc        string
+	Example    string // a block that plans inside the reference's sample job
+	New        func() Spec
+}
+
+// Spec is one stage: a struct that lang decodes its block into.
+type Spec interface {
+	// Derive checks the stage against its inputs and declares its outputs. It reports all that is wrong.
+	Derive(*Stage)
+	// Lower adds the stage's operators. It runs only if the whole job has no errors.
+	Lower(*Lowering)
+}
+
+// Kinds is every kind.
+var Kinds = []*Kind{
+	fileSourceKind, fileTargetKind,
+	aggregatorKind, filterKind, funnelKind, joinKind, lookupKind, removeDuplicatesKind, sortKind, transformerKind,
+}
+
+// Described is embedded by every spec.
+type Described struct {
+	Select      lang.Names `hcl:"select" doc:"Narrows and orders the columns that the stage hands on."`
+	Description lang.Text  `hcl:"description" doc:"Free text."`
+}
+
+// OneInput is embedded by the spec of a stage with one input.
+type OneInput struct {
+	Input     lang.LinkRef     `hcl:"input,required" doc:"The link to read, such as source.NAME or stage.NAME."`
+	Partition lang.Partitioner `hcl:"partition" doc:"How the input is partitioned."`
+}
+
+// Sortable is embedded by the spec of a stage whose input can be sorted.
+type Sortable struct {
+	Sort lang.SortKeys `hcl:"sort" doc:"Orders each partition of the input."`
+}
+
+// Rejecting is embedded by the spec of a stage that can refuse a row.
+type Rejecting struct {
+	OnReject   lang.Choice `hcl:"on_reject" choices:"fail drop" doc:"What a refused row does where nothing reads .rejects. It fails the job unless this says otherwise."`
+	MaxRejects lang.Limit  `hcl:"max_rejects" doc:"The most rows that may be refused before the job fails."`
+}

@@ -1,0 +1,102 @@
+package stage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Matching is embedded by the specs that match rows on keys.
+type Matching struct {
+	Keys     lang.KeyPairs `hcl:"keys,required" doc:"Names that both sides have, or a map from the first side's names to the other's."`
+	NullKeys lang.Choice   `hcl:"null_keys" choices:"miss match" doc:"Whether a null key matches nothing (the default) or other nulls."`
+
+	pair        link.Pair
+	left, right comparedKeys
+}
+
+// comparedKeys is one side's keys, converted so that equal values are stored alike.
+type comparedKeys struct {
+	program
+	columns link.Columns
+}
+
+// rename gives the other side's name for one of the first side's keys.
+func (m *Matching) rename(name lang.Label) lang.Label {
+	if i := slices.IndexFunc(m.Keys.First, func(key lang.Label) bool { return key.Name == name.Name }); i >= 0 {
+		name.Name = m.Keys.Other[i].Name
+	}
+	return name
+}
+
+// deriveKeys resolves the keys, on leftRows for the left. With widen, both sides take the type that holds both.
+func (m *Matching) deriveKeys(s *Stage, left, right *link.Input, leftRows link.Shape, widen bool) bool {
+	m.left.stage, m.right.stage = s, s
+	m.pair = link.Pair{Left: left, Right: right}
+	if !m.Keys.OK() {
+		return false
+	}
+	var leftSound, rightSound bool
+	m.pair.LeftKeys, leftSound = leftRows.Resolve(m.Keys.First, s.diags())
+	m.pair.RightKeys, rightSound = right.Resolve(m.Keys.Other, s.diags())
+	sound := leftSound && rightSound
+	for i, a := range m.pair.LeftKeys {
+		b := m.pair.RightKeys[i]
+		if !a.Sound() || !b.Sound() {
+			continue
+		}
+		common, related := schema.Common(a.Type, b.Type)
+		padded := (a.Type.Kind == schema.Char || b.Type.Kind == schema.Char) && a.Type.Required() != b.Type.Required()
+		if !related || padded || !common.Holds(a.Type) || !common.Holds(b.Type) {
+			fix := fmt.Sprintf("Convert one upstream, as with %s.", conversionTo(a.Type))
+			if related && padded {
+				fix = "A char is padded with spaces; trim it upstream, or give both the same type."
+			}
+			s.diags().Error(diag.KeyTypeMismatch, m.Keys.First[i].At, "%s is %s, but %s of %s is %s, so they cannot be compared exactly",
+				a.Name, a.Type.Required(), b.Name, right.From.Address, b.Type.Required()).Fix = fix
+			sound = false
+			continue
+		}
+		m.left.add(a, common, widen)
+		m.right.add(b, common, widen)
+	}
+	return sound
+}
+
+func (k *comparedKeys) add(key link.Column, common schema.Type, widen bool) {
+	if widen || key.Type.Scale != common.Scale {
+		a, _ := expr.Assign(key.Expr(), common.OrNull(true))
+		key = k.define("key", lang.Label{Name: key.Name}, a.Expr, 0)
+	}
+	k.columns = append(k.columns, key)
+}
+
+func (m *Matching) nullsMatch() bool { return m.NullKeys.Value == "match" }
+
+// condition describes the match, with the rule for nulls where a key can be one.
+func (m *Matching) condition() string {
+	terms := make([]string, len(m.pair.LeftKeys))
+	nullable := false
+	for i, a := range m.pair.LeftKeys {
+		b := m.pair.RightKeys[i]
+		if terms[i], nullable = a.Name, nullable || a.Type.Nullable || b.Type.Nullable; a.Name != b.Name {
+			terms[i] += " = " + b.Name
+		}
+	}
+	switch text := strings.Join(terms, ", "); {
+	case nullable && m.nullsMatch():
+		return text + " (null matches null)"
+	case nullable:
+		return text + " (null matches nothing)"
+	default:
+		return text
+	}
+}
+
+const keysDetail = "the keys in a common type"
