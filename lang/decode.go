@@ -174,8 +174,8 @@ func headOf(block *hclsyntax.Block, diags *diag.List, labels ...string) (Block, 
 	head := Block{Head: block.DefRange()}
 	if len(block.Labels) != len(labels) {
 		form := block.Type
-		for _, label := range labels {
-			form += ` "` + label + `"`
+		if len(labels) > 0 {
+			form += ` "` + strings.Join(labels, `" "`) + `"`
 		}
 		diags.Error(diag.Syntax, head.Head, "a %s block takes %d labels, not %d", block.Type, len(labels), len(block.Labels)).WithFix("Write %s { ... }", form)
 		return head, false

@@ -85,7 +85,7 @@ var otherNames = map[string]string{
 	"varchar": "string", "text": "string", "ustring": "string", "raw": "binary", "datetime": "timestamp",
 }
 
-func (t *TypeSpec) decode(d *Decoder, e hcl.Expression, s Setting) bool {
+func (t *TypeSpec) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 	name, at := hcl.ExprAsKeyword(e), e.Range()
 	var args []hcl.Expression
 	if call, problems := hcl.ExprCall(e); !problems.HasErrors() {
@@ -93,7 +93,7 @@ func (t *TypeSpec) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 	}
 	if name == "nullable" && len(args) == 1 {
 		t.Type.Nullable = true
-		return t.decode(d, args[0], s)
+		return t.decode(d, args[0], Setting{})
 	}
 	names := []string{"nullable"}
 	for _, kind := range schema.Kinds() {

@@ -11,6 +11,7 @@ import (
 // Function is one entry of the catalogue. All of them skip nulls.
 type Function struct {
 	Name, Signature, Doc string
+	Example, Gives       string // a call on the reference's sample values, and the text of its value
 	Takes                expr.TypeClass
 	Optional             bool // it can be called with no argument
 	NeverNull            bool // even for a group with no values
@@ -36,29 +37,34 @@ type Accumulator interface {
 var Functions = []*Function{
 	{
 		Name: "count", Signature: "count([x: any])", Takes: expr.AnyType, Optional: true, NeverNull: true,
-		Doc:    "The number of rows or, with an argument, of values that are not null.",
+		Doc:     "The number of rows or, with an argument, of values that are not null.",
+		Example: "count(x)", Gives: "3",
 		Result: func(schema.Type) schema.Type { return schema.Of(schema.Int64) },
 		New:    func(_, _ schema.Type) Accumulator { return &Counter{} },
 	},
 	{
 		Name: "sum", Signature: "sum(x: number)", Takes: expr.Numbers,
-		Doc:    "The total: an int64 for integers, a decimal of 38 digits for decimals, a float64 for floats.",
+		Doc:     "The total: an int64 for integers, a decimal of 38 digits for decimals, a float64 for floats.",
+		Example: "sum(x)", Gives: "7.00",
 		Result: sumType,
 		New:    func(arg, result schema.Type) Accumulator { return newSum(arg, result, false) },
 	},
 	{
 		Name: "avg", Signature: "avg(x: number)", Takes: expr.Numbers,
-		Doc:    "The mean: a decimal with a scale of at least 10, rounded half away from zero, or a float64 for floats.",
+		Doc:     "The mean: a decimal with a scale of at least 10, rounded half away from zero, or a float64 for floats.",
+		Example: "avg(x)", Gives: "2.3333333333",
 		Result: meanType,
 		New:    func(arg, result schema.Type) Accumulator { return newSum(arg, result, true) },
 	},
 	{
 		Name: "min", Signature: "min(x: any)", Takes: expr.AnyType, Doc: "The least value.",
+		Example: "min(x)", Gives: "1.50",
 		Result: schema.Type.Required,
 		New:    func(arg, _ schema.Type) Accumulator { return newExtreme(arg, -1) },
 	},
 	{
 		Name: "max", Signature: "max(x: any)", Takes: expr.AnyType, Doc: "The greatest value.",
+		Example: "max(x)", Gives: "4.00",
 		Result: schema.Type.Required,
 		New:    func(arg, _ schema.Type) Accumulator { return newExtreme(arg, 1) },
 	},

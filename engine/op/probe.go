@@ -17,7 +17,7 @@ type Match struct {
 // prober is one worker's use of a table.
 type prober struct {
 	*table
-	Match
+	match  Match
 	probe  keys.Probe
 	keys   []*vector.Vector
 	firsts []int32
@@ -27,7 +27,7 @@ type prober struct {
 
 func newProber(lane *flow.Lane, used int, match Match) *prober {
 	t := lane.Used(used).(*table)
-	p := &prober{table: t, Match: match, found: newBitmap(t.rows.Rows), taken: make([]vector.Vector, len(match.Take))}
+	p := &prober{table: t, match: match, found: newBitmap(t.rows.Rows), taken: make([]vector.Vector, len(match.Take))}
 	p.probe.Constant = lane.ConstantHash
 	t.probers = append(t.probers, p)
 	return p
@@ -35,7 +35,7 @@ func newProber(lane *flow.Lane, used int, match Match) *prober {
 
 // find returns the first table row for each row of b, or -1.
 func (p *prober) find(b *vector.Batch) []int32 {
-	p.keys = b.Gather(p.keys, p.Match.Keys)
+	p.keys = b.Gather(p.keys, p.match.Keys)
 	p.firsts = vector.Resize(p.firsts, b.Rows)
 	firsts, heads := p.firsts, p.heads
 	if p.index != nil {
@@ -72,7 +72,7 @@ func (p *prober) find(b *vector.Batch) []int32 {
 
 // take adds to b the wanted columns of a table row for each of its rows; -1 gives nulls.
 func (p *prober) take(b *vector.Batch, rows []int32) {
-	for i, r := range p.Take {
+	for i, r := range p.match.Take {
 		if src := p.rows.Vectors[r.From]; src != nil { // nil if nothing downstream needs it
 			p.taken[i].Class = src.Class
 			p.taken[i].TakeOrNull(src, rows)

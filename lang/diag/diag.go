@@ -45,9 +45,15 @@ func (d *Diagnostic) Suggest(wrong string, known []string) *Diagnostic {
 
 // Nearest returns the known name that a wrong one is a slip for, or "".
 func Nearest(wrong string, known []string) string {
-	best, bestDistance := "", min(len(wrong)/2, 2+len(wrong)/10)+1
+	// Distances are doubled, so that a different first letter can break a tie.
+	best, bestDistance := "", 2*(min(len(wrong)/2, 2+len(wrong)/10)+1)
 	for _, name := range known {
-		if distance := levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(name), nil); distance < bestDistance {
+		a, b := strings.ToLower(wrong), strings.ToLower(name)
+		distance := 2 * levenshtein.Distance(a, b, nil)
+		if !strings.HasPrefix(b, a[:min(len(a), 1)]) {
+			distance++
+		}
+		if distance < bestDistance {
 			best, bestDistance = name, distance
 		}
 	}

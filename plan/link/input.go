@@ -75,7 +75,7 @@ func (in *Input) repartition(to Partitioning, origin Origin) {
 	if in.Partitioning.Method == lang.Entire && !in.Broken {
 		in.duplicated("moving them to other partitions would keep every copy")
 	}
-	to.Stage, in.Partitioning = in.Stage, to
+	in.Partitioning = Partitioning{to.Method, to.Keys, in.Stage}
 	// Rows that all meet in one place are merged in their order.
 	if to.Method == lang.Single || to.Method == lang.Entire || in.Sort == nil || in.Sorted != Kept {
 		return

@@ -116,14 +116,15 @@ func (b *Builder) InOrder(s Stream, shape link.Shape, reason string) Stream {
 
 // Grouped makes the rows of each group adjacent, in order and within a unit. The input's sort leads with the columns.
 func (b *Builder) Grouped(s Stream, in *link.Input, columns link.Columns) Stream {
-	if len(columns) == 0 && !(s.HasWhole(nil) && s.sequence <= byRank && keys.StartsWith(s.sorted, in.Sort.Keys())) {
+	ordered := s.sequence <= byRank && keys.StartsWith(s.sorted, in.Sort.Keys())
+	if len(columns) == 0 && (!ordered || !s.HasWhole(nil)) {
 		s = b.InOrder(s, in.Shape, in.SortedWhy)
 		for _, p := range s.feeds {
 			p.Serial = true
 		}
 		return s
 	}
-	if !keys.StartsWith(s.sorted, in.Sort.Keys()) || s.sort == nil && !s.HasWhole(columns) || s.sequence > byRank {
+	if !ordered || s.sort == nil && !s.HasWhole(columns) {
 		s = b.sortAll(s, in.Sort, in.Columns, in.SortedWhy)
 	}
 	if s.sort != nil {

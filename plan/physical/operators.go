@@ -91,15 +91,15 @@ func (b *Builder) Aggregate(s Stream, a *op.Aggregate, groups link.Columns, deta
 	step := b.add(a, "aggregate", detail)
 	b.read(step, s, needs, nil)
 	out := Stream{feeds: s.feeds, sequence: unordered, exchanged: s.exchanged}
-	switch {
-	case a.Grouping == op.Anywhere:
+	switch a.Grouping {
+	case op.Anywhere:
 		step.Holds, step.Gives = true, "merge the workers' totals, exchanged by hash"
 		step.Reason = "each worker totals its own rows first, so only totals move"
 		out.feeds, out.exchanged = b.startPhase(step, s.feeds), link.Partitioning{}
 		if len(groups) == 0 {
 			out.sequence, step.Single, step.Gives = asTheyCome, true, "merge the workers' totals"
 		}
-	case a.Grouping == op.Adjacent:
+	case op.Adjacent:
 		n, _ := keys.LeadingKeys(s.sorted, a.Keys)
 		out.sorted, out.rank, out.sort, out.sequence = s.sorted[:n], s.sorted[:n], s.sort, s.sequence
 	}

@@ -56,7 +56,7 @@ func (s *Stage) assign(value *expr.Expr, to schema.Type, name lang.Label, total 
 		s.diags().Error(diag.TypeMismatch, name.At, "%s: %s", name.Name, err).WithFix("Convert it with %s, or declare another type.", conversionTo(to))
 		return nil
 	}
-	if a.Lossy && !(total && value.Type.IsExact() && value.Type.Scale <= to.Scale) {
+	if onlyGrows := total && value.Type.IsExact() && value.Type.Scale <= to.Scale; a.Lossy && !onlyGrows {
 		s.diags().Warn(diag.LossyConversion, name.At, "%s is %s, and a value that does not fit %s will be rejected", name.Name, value.Type.Required(), to.Required()).
 			WithFix("Declare a wider type, or accept such rejects by writing %s.", conversionTo(to))
 	}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+func TestJobsWriteDuckDBsRows(t *testing.T) {
+	dir := t.TempDir()
+	harness.Must(t, prepare(dir, "0.005"))
+	settings := []harness.Setting{
+		{Partitions: 1},
+		{Partitions: 2},
+		{Partitions: 7, Tuning: flow.Tuning{Workers: 7}},
+		{Partitions: 1, Tuning: flow.Tuning{BatchRows: 3}},
+		{Partitions: 2, Tuning: flow.Tuning{BatchRows: 7, ChunkBytes: 1000}},
+		{Partitions: 7, Tuning: flow.Tuning{Workers: 7, BatchRows: 13, ChunkBytes: 4099}, Unoptimized: true},
+	}
+	for _, job := range allJobs {
+		t.Run(job, func(t *testing.T) {
+			harness.Must(t, duckDBJob(dir, job))
+			for _, setting := range settings {
+				_, err := harness.Apply(t, dir, job, setting)
+				harness.Must(t, err)
+				if err := checkRows(dir, job); err != nil {
+					t.Errorf("%s: %v", setting, err)
+				}
+			}
+		})
+	}
+}
+
+func TestWrongRowsAreNoticed(t *testing.T) {
+	dir := t.TempDir()
+	harness.Write(t, dir, "duckdb/sort.csv", "a,b\n1,2\n3,4\n")
+	for _, wrong := range []string{"a,b\n3,4\n1,2\n", "a,b\n1,2\n", "a,b\n1,2\n3,5\n", "a,c\n1,2\n3,4\n"} {
+		if harness.Write(t, dir, "partita/sort.csv", wrong); checkRows(dir, "sort") == nil {
+			t.Errorf("%q passed", wrong)
+		}
+	}
+}

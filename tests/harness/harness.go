@@ -1,0 +1,112 @@
+// Package harness plans and runs projects for tests, under settings that must not change a result.
+package harness
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan"
+)
+
+// Setting is one way to run a job.
+type Setting struct {
+	flow.Tuning
+	Partitions  int
+	Unoptimized bool
+}
+
+func (s Setting) String() string {
+	return fmt.Sprintf("partitions=%d,batch=%d,chunk=%d,constant_hash=%t,unoptimized=%t", s.Partitions, s.BatchRows, s.ChunkBytes, s.ConstantHash, s.Unoptimized)
+}
+
+// Settings covers one and many partitions, tiny batches and chunks, colliding hashes, and real exchanges.
+var Settings = []Setting{
+	{Partitions: 1},
+	{Partitions: 2},
+	{Partitions: 2, Tuning: flow.Tuning{BatchRows: 1, ChunkBytes: 61}},
+	{Partitions: 7, Tuning: flow.Tuning{Workers: 7, BatchRows: 3, ChunkBytes: 257}},
+	{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 50, ChunkBytes: 2000, ConstantHash: true}},
+	{Partitions: 7, Tuning: flow.Tuning{Workers: 4, BatchRows: 5, ChunkBytes: 100}, Unoptimized: true},
+	{Partitions: 64, Unoptimized: true},
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Write creates a file and its folders.
+func Write(t testing.TB, dir, name, content string) {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	Must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	Must(t, os.WriteFile(path, []byte(content), 0o666))
+}
+
+// Read returns a file's content.
+func Read(t testing.TB, dir, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(dir, name))
+	Must(t, err)
+	return string(content)
+}
+
+// Source returns a project of one file.
+func Source(hcl string) fs.FS { return fstest.MapFS{"main.hcl": {Data: []byte(hcl)}} }
+
+// Load reads a project, and returns the options for its default environment.
+func Load(t testing.TB, project fs.FS) (*lang.Module, plan.Options) {
+	t.Helper()
+	module, err := lang.Load(project)
+	Must(t, err)
+	var diags diag.List
+	inputs := lang.Inputs{Environment: module.ChooseEnvironment(&diags, ""), LookupEnv: func(string) (string, bool) { return "", false }}
+	if inputs.Environment == nil {
+		t.Fatal(Describe(diags))
+	}
+	return module, plan.Options{Inputs: inputs}
+}
+
+// Describe lists diagnostics for a failure message.
+func Describe(diags diag.List) string {
+	var text strings.Builder
+	for _, d := range diags {
+		fmt.Fprintf(&text, "%s: %s: %s (%s)\n", d.Range, d.Code, d.Message, d.Fix)
+	}
+	return text.String()
+}
+
+// Plan plans a job of the project in dir, which must have no errors.
+func Plan(t testing.TB, dir, job string, setting Setting) *plan.Plan {
+	t.Helper()
+	module, options := Load(t, os.DirFS(dir))
+	options.Partitions, options.Unoptimized, options.Complete, options.Dir = setting.Partitions, setting.Unoptimized, true, dir
+	var diags diag.List
+	found := plan.FindJob(module, job, &diags)
+	if found == nil {
+		t.Fatal(Describe(diags))
+	}
+	p, diags, err := plan.Build(module, found, options)
+	if Must(t, err); p == nil {
+		t.Fatal(Describe(diags))
+	}
+	return p
+}
+
+// Apply plans and runs a job.
+func Apply(t testing.TB, dir, job string, setting Setting) (*apply.Report, error) {
+	t.Helper()
+	return apply.Run(t.Context(), Plan(t, dir, job, setting), apply.Options{Tuning: setting.Tuning, Dir: dir})
+}

@@ -1,0 +1,73 @@
+package reference
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/partita-etl/partita/engine/aggregate"
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/stage"
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+const sampleSchemas = `schema "order" {
+  id       = int64
+  customer = string
+  day      = date
+  amount   = decimal(12, 2)
+  note     = nullable(string)
+}
+
+schema "customer" {
+  customer = string
+  region   = string
+}
+`
+
+const sampleJob = `
+job "sample" {
+  source "file" "orders" {
+    path      = "orders.csv"
+    schema    = schema.order
+    on_reject = "fail"
+  }
+  source "file" "customers" {
+    path      = "customers.csv"
+    schema    = schema.customer
+    on_reject = "fail"
+  }
+%s
+}`
+
+func TestStageExamplesPlan(t *testing.T) {
+	for _, kind := range stage.Kinds {
+		module, options := harness.Load(t, harness.Source(sampleSchemas+fmt.Sprintf(sampleJob, kind.Example)))
+		diags, err := plan.Validate(module, options)
+		harness.Must(t, err)
+		for _, d := range diags {
+			if d.Code != diag.UnreadOutput {
+				t.Errorf("%s %s: %s", kind.Role, kind.Name, harness.Describe(diag.List{d}))
+			}
+		}
+	}
+}
+
+func TestFunctionExamples(t *testing.T) {
+	for _, f := range expr.Functions() {
+		if got := harness.Evaluate(t, "transformer", f.Example, "int64", "0"); got[0] != f.Gives {
+			t.Errorf("%s gives %s, want %s", f.Example, got[0], f.Gives)
+		}
+	}
+}
+
+const sampleValuesInWords = "1.50, null, 4.00 and 1.50 in turn"
+
+func TestAggregateExamples(t *testing.T) {
+	for _, f := range aggregate.Functions {
+		if got := harness.Evaluate(t, "aggregator", f.Example, "nullable(decimal(5, 2))", "1.50", "", "4.00", "1.50"); got[0] != f.Gives {
+			t.Errorf("%s gives %s, want %s", f.Example, got[0], f.Gives)
+		}
+	}
+}

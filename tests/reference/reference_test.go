@@ -1,0 +1,97 @@
+// Package reference writes the reference pages from the specs, and checks their examples.
+// After changing a spec, run: go test ./tests/reference -update
+package reference
+
+import (
+	"flag"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/partita-etl/partita/engine/aggregate"
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/stage"
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+var update = flag.Bool("update", false, "rewrite the reference pages")
+
+const generated = "<!-- Generated from the specs by: go test ./tests/reference -update -->\n\n"
+
+func TestPagesAreCurrent(t *testing.T) {
+	for name, page := range map[string]string{"stages.md": stagesPage(), "functions.md": functionsPage(), "diagnostics.md": diagnosticsPage()} {
+		if *update {
+			harness.Write(t, "../../docs", name, generated+page)
+		}
+		if harness.Read(t, "../../docs", name) != generated+page {
+			t.Errorf("docs/%s is stale; run go test ./tests/reference -update", name)
+		}
+	}
+}
+
+func row(cells ...string) string {
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(cell, "|", `\|`)
+	}
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+func tableHead(titles ...string) string {
+	return row(titles...) + strings.Repeat("|---", len(titles)) + "|\n"
+}
+
+func code(text string) string { return "`" + text + "`" }
+
+func stagesPage() string {
+	page := "# Stages\n\n[Partitioning and order](partitioning.md) explains `partition`, `sort` and `collect`, and [Rejects](rejects.md) the `.rejects` output.\n\n" +
+		"The examples read `source.orders` and `source.customers`, which have these schemas:\n\n```hcl\n" + sampleSchemas + "```\n"
+	for _, kind := range stage.Kinds {
+		page += fmt.Sprintf("\n## %s %q\n\n%s\n\n```hcl\n%s\n```\n\n", kind.Role, kind.Name, kind.Doc, kind.Example) +
+			tableHead("Setting", "Value", "Meaning") + settingRows(lang.SettingsOf(reflect.TypeOf(kind.New()).Elem()), "")
+	}
+	return page
+}
+
+func settingRows(settings []lang.Setting, within string) (rows string) {
+	for _, s := range settings {
+		value := s.Type
+		if len(s.Choices) > 0 {
+			value = `"` + strings.Join(s.Choices, `", "`) + `"`
+		}
+		if s.Required {
+			value += ", required"
+		}
+		rows += row(code(within+s.Name), value, s.Doc) + settingRows(s.Nested, within+s.Name+".")
+	}
+	return rows
+}
+
+func functionsPage() string {
+	page := "# Functions\n\nA null argument gives null, unless the entry says otherwise. [Values and expressions](expressions.md) has the rules of types and arithmetic.\n"
+	family := ""
+	for _, f := range expr.Functions() {
+		if f.Family != family {
+			family = f.Family
+			page += "\n## " + family + "\n\n" + tableHead("Function", "Meaning", "Example", "Gives")
+		}
+		page += row(code(f.Signature()), f.Doc, code(f.Example), code(f.Gives))
+	}
+	page += "\n## Aggregate\n\nThese stand in an aggregator's `columns`. They skip nulls; with no values, all but `count` give null. " +
+		"In the examples, `x` is " + sampleValuesInWords + ".\n\n" + tableHead("Function", "Meaning", "Example", "Gives")
+	for _, f := range aggregate.Functions {
+		page += row(code(f.Signature), f.Doc, code(f.Example), code(f.Gives))
+	}
+	return page
+}
+
+func diagnosticsPage() string {
+	page := "# Diagnostics\n\n`validate`, `plan` and `apply` report every mistake in one pass, each with its code, its line and a fix. " +
+		"`--strict`, or `strict = true` in an environment, makes warnings errors.\n\n" + tableHead("Code", "Level", "When")
+	for _, c := range diag.Codes {
+		page += row(code(string(c.Code)), c.Level, c.When)
+	}
+	return page
+}
