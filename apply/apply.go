@@ -39,6 +39,7 @@ func Run(ctx context.Context, p *plan.Plan, options Options) (*Report, error) {
 	}
 	budget := memory.NewBudget(options.Memory)
 	counts, err := flow.Run(ctx, p.Graph, flow.Options{
+		Job: p.Job, Environment: p.Environment, Started: start,
 		Tuning: options.Tuning, Partitions: p.Partitions, Dir: options.Dir, Budget: budget, Outputs: outputs, Progress: options.Progress,
 	})
 	if err != nil {

@@ -43,7 +43,7 @@ func Main() int {
 	root := &cobra.Command{
 		Use:           "partita",
 		Short:         "Plan and run data integration jobs written in HCL",
-		Example:       "  partita -C examples/orders plan\n  partita -C examples/orders apply",
+		Example:       "  partita -C examples/orders plan load_orders\n  partita -C examples/orders apply load_orders",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

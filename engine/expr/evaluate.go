@@ -10,7 +10,9 @@ import (
 
 // Facts is what functions may know besides their arguments.
 type Facts struct {
-	Partition, Partitions int
+	Partition, Partitions   int
+	Job, Environment, Stage string
+	Started                 int64 // when the run began, as a timestamp in UTC
 }
 
 // Fault is a row on which an expression failed. Its value there is arbitrary.

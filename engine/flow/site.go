@@ -5,7 +5,9 @@ import (
 	"io"
 	"runtime"
 	"sync/atomic"
+	"time"
 
+	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/vector"
 )
@@ -24,11 +26,13 @@ type Tuning struct {
 // Options is what a run needs besides its graph.
 type Options struct {
 	Tuning
-	Partitions int
-	Dir        string // relative paths start here
-	Budget     *memory.Budget
-	Outputs    map[*Node]io.Writer // where each target's bytes go
-	Progress   *Progress           // optional
+	Partitions       int
+	Job, Environment string
+	Started          time.Time
+	Dir              string // relative paths start here
+	Budget           *memory.Budget
+	Outputs          map[*Node]io.Writer // where each target's bytes go
+	Progress         *Progress           // optional
 }
 
 func (o *Options) setDefaults() {
@@ -122,6 +126,14 @@ type laneReader struct {
 
 // Unit returns the unit being pushed.
 func (l *Lane) Unit() Unit { return l.worker.unit }
+
+// Facts returns what expressions may know of the run and the unit.
+func (l *Lane) Facts() expr.Facts {
+	return expr.Facts{
+		Partition: l.Unit().Partition, Partitions: l.Partitions,
+		Job: l.Job, Environment: l.Environment, Stage: l.Node.Stage, Started: l.Started.UnixMicro(),
+	}
+}
 
 // Context ends when the worker's unit is no longer wanted.
 func (l *Lane) Context() context.Context { return l.worker.ctx }

@@ -129,7 +129,7 @@ func (r refusal) describe(dst []byte) []byte {
 // runSteps adds the defined columns to b and settles each row's fate. It has no other effect, so it may be repeated.
 func (t *transformer) runSteps(b *vector.Batch) {
 	t.fates, t.refusals = vector.Zeroed(t.fates, b.Rows), t.refusals[:0]
-	facts := expr.Facts{Partition: t.lane.Unit().Partition, Partitions: t.lane.Partitions}
+	facts := t.lane.Facts()
 	for i := range t.Steps {
 		step, evaluator := &t.Steps[i], t.evaluators[i]
 		evaluator.Facts = facts

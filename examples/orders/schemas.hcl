@@ -25,3 +25,10 @@ schema "product" {
   category = string
   price    = decimal(10, 2)
 }
+
+schema "priced_line" {
+  customer = string(12)
+  order_id = int64
+  line     = int16
+  net      = decimal(12, 2)
+}

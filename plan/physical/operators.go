@@ -117,8 +117,11 @@ func (b *Builder) Union(inputs []Stream, columns []link.Columns, out link.Column
 		if s.origin != 0 {
 			renames[i] = append(renames[i], op.Rename{From: s.origin, To: origin.ID})
 		}
-		if s.sequence == byRank {
-			inputs[i] = b.sortAll(s, nil, columns[i], "a funnel keeps each input's order")
+		if s.sequence == byRank || s.sequence == unordered {
+			inputs[i] = b.sortAll(s, nil, columns[i], "a funnel's rows come the same way at any partition count")
+		}
+		if s.sequence == unordered { // that was for show; ties still fall to the values
+			inputs[i].sequence = repeatable
 		}
 	}
 	s := b.union(inputs, renames, append(out.Vectors(), origin), "one input after another")

@@ -24,8 +24,16 @@ type Spec interface {
 
 // Kinds is every kind.
 var Kinds = []*Kind{
-	fileSourceKind, fileTargetKind,
-	aggregatorKind, filterKind, funnelKind, joinKind, lookupKind, removeDuplicatesKind, sortKind, transformerKind,
+	fileSourceKind,
+	fileTargetKind,
+	aggregatorKind,
+	filterKind,
+	funnelKind,
+	joinKind,
+	lookupKind,
+	removeDuplicatesKind,
+	sortKind,
+	transformerKind,
 }
 
 // Described is embedded by every spec.

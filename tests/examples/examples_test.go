@@ -1,0 +1,57 @@
+// Package examples runs every job of every example, and compares out/ with the files in expected/.
+package examples
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/stage"
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+func TestExamples(t *testing.T) {
+	folders, err := filepath.Glob("../../examples/*")
+	harness.Must(t, err)
+	used := map[[2]string]bool{}
+	for _, folder := range folders {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			module, options := harness.Load(t, os.DirFS(folder))
+			diags, err := plan.Validate(module, options)
+			if harness.Must(t, err); len(diags) > 0 {
+				t.Fatal(harness.Describe(diags))
+			}
+			for _, setting := range harness.Settings {
+				dir := t.TempDir()
+				harness.Must(t, os.CopyFS(dir, os.DirFS(folder)))
+				harness.Must(t, os.RemoveAll(filepath.Join(dir, "out")))
+				for _, job := range module.Jobs.All {
+					for _, s := range job.Stages {
+						used[[2]string{s.Role, s.Kind}] = true
+					}
+					_, err := harness.Apply(t, dir, job.Name, setting)
+					harness.Must(t, err)
+				}
+				compare(t, dir, setting)
+			}
+		})
+	}
+	for _, kind := range stage.Kinds {
+		if !used[[2]string{kind.Role, kind.Name}] {
+			t.Errorf("no example uses %s %q", kind.Role, kind.Name)
+		}
+	}
+}
+
+func compare(t *testing.T, dir string, setting harness.Setting) {
+	expected, err := os.ReadDir(filepath.Join(dir, "expected"))
+	harness.Must(t, err)
+	for _, file := range expected {
+		if difference := cmp.Diff(harness.Read(t, dir, "expected/"+file.Name()), harness.Read(t, dir, "out/"+file.Name())); difference != "" {
+			t.Errorf("%s at %s (-want +got):\n%s", file.Name(), setting, difference)
+		}
+	}
+}
