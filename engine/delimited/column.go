@@ -84,6 +84,9 @@ func (c *columnParser) cut(position int) {
 	if position == c.records.width-1 {
 		shortest = trimReturns(spans, vector.BytesOf(c.data))
 	}
+	if c.records.spaced && position > 0 {
+		shortest = trimLeadingSpace(spans, vector.BytesOf(c.data))
+	}
 	if shortest == 0 && (c.Type.Nullable || !c.isText) {
 		nulls := v.NullMarks()
 		for i, s := range spans {
@@ -118,6 +121,17 @@ func trimReturns(spans []vector.Span, data vector.Bytes) (shortest int) {
 	return shortest
 }
 
+func trimLeadingSpace(spans []vector.Span, data vector.Bytes) (shortest int) {
+	shortest = MaxRecordBytes
+	for i, s := range spans {
+		if s.Len() > 0 && data.Byte(s.Offset()) == ' ' {
+			spans[i] = vector.SpanOf(s.Offset()+1, s.Len()-1)
+		}
+		shortest = min(shortest, spans[i].Len())
+	}
+	return shortest
+}
+
 func (c *columnParser) unquote(spans []vector.Span) {
 	data, doubled := vector.BytesOf(c.data), c.records.scan.doubled != 0
 	c.rows = vector.Resize(c.rows, len(spans))
@@ -132,11 +146,7 @@ func (c *columnParser) unquote(spans []vector.Span) {
 			continue
 		}
 		spans[row] = vector.SpanOf(s.Offset()+1, s.Len()-2)
-		inner := c.fields.Text(int(row))
-		switch {
-		case data.Byte(s.Offset()+s.Len()-1) != quote: // the scan lets a carriage return follow a closing quote
-			c.refuse(int(row), MalformedQuotes, describeMalformed)
-		case doubled && bytes.IndexByte(inner, quote) >= 0:
+		if inner := c.fields.Text(int(row)); doubled && bytes.IndexByte(inner, quote) >= 0 {
 			at := len(c.data)
 			c.data = appendUnescaped(c.data, inner)
 			spans[row], c.fields.Data = vector.SpanOf(at, len(c.data)-at), c.data

@@ -45,7 +45,7 @@ func (s *Source) layoutOf(head []byte, all bool) (*layout, error) {
 	start := len(head) - len(bytes.TrimPrefix(head, byteOrderMark))
 	newline := newlineOf(head)
 	if !s.Header {
-		l := &layout{dialect: dialect{cmp.Or(s.Delimiter, ','), newline}, width: s.Width, start: int64(start), firstLine: 1}
+		l := &layout{dialect: dialect{delimiter: cmp.Or(s.Delimiter, ','), newline: newline}, width: s.Width, start: int64(start), firstLine: 1}
 		for _, f := range s.Fields {
 			l.positions = append(l.positions, f.Position)
 		}
@@ -63,7 +63,7 @@ func (s *Source) layoutOf(head []byte, all bool) (*layout, error) {
 	}
 	var best headerMatch
 	for _, delimiter := range delimiters {
-		match := s.findHeader(dialect{delimiter, newline}, head, start)
+		match := s.findHeader(dialect{delimiter: delimiter, newline: newline}, head, start)
 		if match.layout != nil && match.err == nil {
 			return match.layout, nil
 		}
@@ -98,11 +98,13 @@ func (s *Source) findHeader(d dialect, head []byte, start int) (best headerMatch
 		}
 		line := int64(bytes.Count(head[:start], []byte{d.newline})) + 1
 		names := fieldTexts(head, start, ends)
+		lineStart := start
 		start = int(ends[len(ends)-1]) + 1
 		filled := len(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" }))
 		positions, found, err := s.matchNames(names)
 		// A line above that is as full as this one may be data, which must not be passed over.
 		if err == nil && filled > widestTitle {
+			d.spaced = isSpaced(d, head, lineStart) && isSpaced(d, head, start)
 			firstLine := int64(bytes.Count(head[:start], []byte{d.newline})) + 1
 			return headerMatch{layout: &layout{d, len(names), positions, int64(start), firstLine}}
 		}
@@ -115,6 +117,13 @@ func (s *Source) findHeader(d dialect, head []byte, start int) (best headerMatch
 		widestTitle = max(widestTitle, filled)
 	}
 	return best
+}
+
+// isSpaced reports whether a record has a space after every delimiter, as people type them.
+func isSpaced(d dialect, text []byte, start int) bool {
+	d.spaced = true
+	ends, whole, _ := splitRecord(d, text, start, nil)
+	return whole && len(ends) > 1 && d.delimiter != ' ' && !slices.ContainsFunc(ends[:len(ends)-1], func(end uint32) bool { return text[end+1] != ' ' })
 }
 
 func fieldTexts(record []byte, start int, ends []uint32) []string {

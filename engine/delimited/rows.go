@@ -95,7 +95,9 @@ func (p *rowParser) evenOut(ends []uint32) []uint32 {
 		}
 		p.starts = append(p.starts, ends[fields]+1)
 		if _, malformed := slices.BinarySearch(c.malformed, ends[0]+1); malformed {
-			p.refuse(row, MalformedQuotes, describeMalformed)
+			p.refuse(row, MalformedQuotes, func(dst []byte) []byte {
+				return append(dst, "a quoted field has more text after its closing quote; a quote inside one must be doubled"...)
+			})
 		} else if fields != c.width {
 			p.refuse(row, WrongFieldCount, func(dst []byte) []byte {
 				return fmt.Appendf(dst, "the record has %d fields, but should have %d", fields, c.width)
@@ -112,10 +114,6 @@ func (p *rowParser) evenOut(ends []uint32) []uint32 {
 	}
 	p.bounds, p.stride = p.evened, c.width+1
 	return ends
-}
-
-func describeMalformed(dst []byte) []byte {
-	return append(dst, "a quoted field has more text after its closing quote; a quote inside one must be doubled"...)
 }
 
 // start returns where a row starts in text; a row past the last gives where the batch ends.

@@ -14,6 +14,7 @@ const (
 // dialect is the bytes that end fields and records.
 type dialect struct {
 	delimiter, newline byte
+	spaced             bool // a space after a delimiter is part of it
 }
 
 // scan is the state and findings of a pass that finds the end of every field.
@@ -21,9 +22,10 @@ type dialect struct {
 // unless it reports stray ones. The assembly depends on this layout.
 type scan struct {
 	dialect
-	inQuotes   uint64 // all ones while inside a quoted region
-	afterEnd   uint64 // 1 if the last byte ended a field
-	afterClose uint64 // 1 if the last byte closed a quoted region
+	inQuotes    uint64 // all ones while inside a quoted region
+	afterEnd    uint64 // 1 if the last byte ended a field
+	afterClose  uint64 // 1 if the last byte closed a quoted region
+	afterReturn uint64 // 1 if the last byte was a carriage return outside quotes
 
 	lines, records uint64 // newlines, and those outside quotes
 
@@ -56,6 +58,10 @@ func scanBlocksPortable(s *scan, data []byte, ends []uint32) int {
 		s.quotes |= quotes
 		s.doubled |= opens & afterClose
 		s.stray |= opens&^(afterEnd|afterClose) | afterClose&^(quotes|delimiters|newlines|returns)
+		// Carriage returns may follow a closing quote only on the way to a newline.
+		bare := returns &^ newlines &^ inside
+		s.stray |= (bare<<1 | s.afterReturn) &^ (returns | newlines)
+		s.afterReturn = bare >> 63
 		s.lines += uint64(bits.OnesCount64(newlines))
 		s.records += uint64(bits.OnesCount64(newlines &^ inside))
 		for ; fieldEnds != 0; fieldEnds &= fieldEnds - 1 {

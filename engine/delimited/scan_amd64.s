@@ -58,8 +58,6 @@ block:
 	MASK(Y11, R11)                      // carriage returns
 	ORQ     R8, scan_quotes(DX)
 	ORQ     R10, R9
-	ORQ     R9, R11
-	ORQ     R8, R11                     // what may follow a closing quote
 
 	// Multiplying by all ones, without carries, sets each bit that follows an odd number of quotes.
 	VMOVQ      R8, X2
@@ -68,6 +66,17 @@ block:
 	XORQ       R12, BX                  // inside quotes
 	MOVQ       BX, R12
 	SARQ       $63, R12
+
+	ANDNQ R11, R10, R15
+	ANDNQ R15, BX, R15                  // carriage returns outside quotes
+	ORQ   R10, R11
+	MOVQ  scan_afterReturn(DX), AX
+	LEAQ  (AX)(R15*2), AX
+	SHRQ  $63, R15
+	MOVQ  R15, scan_afterReturn(DX)
+	ANDNQ AX, R11, R15                  // what follows one, other than a line's end
+	ORQ   R9, R11
+	ORQ   R8, R11                       // what may follow a closing quote
 
 	POPCNTQ R10, AX
 	ADDQ    AX, scan_lines(DX)
@@ -88,6 +97,7 @@ block:
 	ANDNQ R8, R10, R10
 	ANDNQ BX, R11, R11
 	ORQ   R10, R11
+	ORQ   R15, R11
 	ORQ   R11, scan_stray(DX)
 	ANDQ  BX, R8
 	ORQ   R8, scan_doubled(DX)

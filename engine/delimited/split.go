@@ -7,6 +7,9 @@ import "bytes"
 // whether text holds the whole record, and whether a quoted field had more after its closing quote.
 func splitRecord(d dialect, text []byte, start int, ends []uint32) (_ []uint32, whole, malformed bool) {
 	for at := start; ; at++ {
+		if d.spaced && at > start && at < len(text) && text[at] == ' ' {
+			at++
+		}
 		quoted := at < len(text) && text[at] == quote
 		for open := quoted; open; open = at < len(text) && text[at] == quote {
 			closing := bytes.IndexByte(text[at+1:], quote)
@@ -21,6 +24,7 @@ func splitRecord(d dialect, text []byte, start int, ends []uint32) (_ []uint32, 
 		if at == len(text) {
 			return ends, false, false
 		}
+		malformed = malformed || quoted && text[at] == d.delimiter && text[at-1] != quote
 		if ends = append(ends, uint32(at)); text[at] == d.newline {
 			return ends, true, malformed
 		}

@@ -1,0 +1,96 @@
+package delimited
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+func randomText(r *rand.Rand, alphabet string, n int) []byte {
+	text := make([]byte, n, n+2*blockSize)
+	for i := range text {
+		text[i] = alphabet[r.IntN(len(alphabet))]
+	}
+	return text
+}
+
+var alphabets = []string{",\n\"\ra\xc3", ",,,,\n", "abcdefghijklmnopqrstuvwxyz,\n", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa,\"", "\",\"\n"}
+
+func TestScanEqualsItsPortableTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 3000 {
+		text := randomText(r, alphabets[r.IntN(len(alphabets))], blockSize*r.IntN(6))
+		run := func(kernel func(*scan, []byte, []uint32) int) (scan, []uint32) {
+			s, ends := scan{dialect: dialect{delimiter: ',', newline: '\n'}, afterEnd: 1}, make([]uint32, len(text)+blockSize)
+			ends = ends[:kernel(&s, text, ends)]
+			s.nonASCII = min(s.nonASCII, 1)
+			return s, ends
+		}
+		got, gotEnds := run(scanBlocks)
+		want, wantEnds := run(scanBlocksPortable)
+		if got != want || !slices.Equal(gotEnds, wantEnds) {
+			t.Fatalf("%q:\n got %+v %v\nwant %+v %v", text, got, gotEnds, want, wantEnds)
+		}
+	}
+}
+
+// Unless the scan reports stray quotes, it must find the fields that the format's definition does.
+func TestScanAgreesWithSplitRecord(t *testing.T) {
+	r, d, trusted := rand.New(rand.NewPCG(2, 2)), dialect{delimiter: ',', newline: '\n'}, 0
+	for range 20000 {
+		text := append(randomText(r, alphabets[r.IntN(len(alphabets))], r.IntN(1<<r.IntN(8))), '\n')
+		got := make([]uint32, len(text)+blockSize)
+		s, found := scanText(d, text, got)
+		if s.stray|s.inQuotes != 0 {
+			continue
+		}
+		var want []uint32
+		for at := 0; at < len(text); at = int(want[len(want)-1]) + 1 {
+			var whole, malformed bool
+			if want, whole, malformed = splitRecord(d, text, at, want); !whole || malformed {
+				t.Fatalf("%q: the scan trusted a record that is not sound", text)
+			}
+		}
+		if trusted++; !slices.Equal(got[:found], want) {
+			t.Fatalf("%q: got %v, want %v", text, got[:found], want)
+		}
+	}
+	if trusted < 5000 {
+		t.Errorf("only %d texts were compared", trusted)
+	}
+}
+
+func TestJoinRowsQuotesWhatNeedsIt(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for range 2000 {
+		rows, columns, size := 1+r.IntN(5), make([]cells, 1+r.IntN(4)), 0
+		want := make([][][]byte, rows)
+		for c := range columns {
+			v, alphabet := vector.New(schema.Of(schema.String)), []string{"ab", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa;\"\r\n"}[r.IntN(2)]
+			v.Reset(rows)
+			for row := range rows {
+				text := randomText(r, alphabet, r.IntN(1<<r.IntN(9)))
+				null := r.IntN(5) == 0
+				if v.Set(row, schema.Value{Text: string(text), Null: null}); null {
+					text = nil
+				} else if len(text) == 0 || bytes.ContainsAny(text, ";\"\r\n") {
+					text = slices.Concat([]byte(`"`), bytes.ReplaceAll(text, []byte(`"`), []byte(`""`)), []byte(`"`))
+				}
+				want[row] = append(want[row], text)
+			}
+			size += columns[c].prepare(v, true)
+		}
+		var wantText []byte
+		for _, fields := range want {
+			wantText = append(append(wantText, bytes.Join(fields, []byte(";"))...), '\n')
+		}
+		out := make([]byte, size+vector.Slack)
+		if got := out[:joinRows(out, columns, rows, ';')]; !bytes.Equal(got, wantText) {
+			t.Fatalf("\n got %q\nwant %q", got, wantText)
+		}
+	}
+}
