@@ -62,7 +62,9 @@ func newOutcome(p *plan.Plan, counts map[*flow.Node]*flow.Counts) *outcome {
 		o.tallies[s.Address()] = &flow.Tally{}
 	}
 	for _, node := range p.Graph.Nodes {
-		o.tallies[node.Stage].Add(&counts[node].Tally)
+		if !p.Steps[node].Aside {
+			o.tallies[node.Stage].Add(&counts[node].Tally)
+		}
 	}
 	return o
 }

@@ -29,6 +29,7 @@ type Step struct {
 	Reason         string // why, for one that holds or moves rows
 	Gives          string // what it does in its own phase, if it holds rows
 	Single         bool   // its own phase has one partition
+	Aside          bool   // it only looks at the stage's rows, so its tally is not reported
 
 	needs   [][]vector.ID // of each input, whatever happens downstream
 	carries [][]carry     // of each input, if the output is needed

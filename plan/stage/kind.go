@@ -27,6 +27,7 @@ var Kinds = []*Kind{
 	fileSourceKind,
 	fileTargetKind,
 	aggregatorKind,
+	assertKind,
 	filterKind,
 	funnelKind,
 	joinKind,

@@ -44,7 +44,7 @@ func (s *Stage) giveRejects(rows link.Shape, spec *Rejecting, possible bool) *Re
 // WarnUnread reports outputs whose rows would be thrown away unseen.
 func (s *Stage) WarnUnread() {
 	outputs := slices.DeleteFunc(slices.Clone(s.Outputs), func(l *link.Link) bool {
-		return l.Rejects || l.Address == s.Address()+"."+duplicatesOutput && s.Kind == removeDuplicatesKind.Name
+		return s.ForEffect || l.Rejects || l.Address == s.Address()+"."+duplicatesOutput && s.Kind == removeDuplicatesKind.Name
 	})
 	for _, output := range outputs {
 		if main := output.Address == s.Address(); s.job.Read[output.Address] || main && slices.ContainsFunc(s.Outputs, s.isRead) || main && len(outputs) > 1 {

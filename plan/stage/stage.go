@@ -35,6 +35,8 @@ type Stage struct {
 	Rejects *Rejects // if it has such an output
 	Source  *Source
 	File    *File
+
+	ForEffect bool // it is of use even if nothing reads it
 }
 
 // Source is what apply checks of a source.
