@@ -45,6 +45,27 @@ func CivilOf(date int64) (year, month, day uint32) {
 	return quarters/146097*100 + inCentury/1461 + early, packed>>16 - 12*early, packed&0xFFFF/2141 + 1
 }
 
+// Weekday returns a date's day of the week, from 0 for Sunday.
+func Weekday(date int64) uint32 { return uint32(date+daysTo1970+3) % 7 }
+
+// YearDay returns a date's day of the year, from 1.
+func YearDay(date int64) uint32 {
+	year, _, _ := CivilOf(date)
+	return uint32(date-DateOf(year, 1, 1)) + 1
+}
+
+// ISOWeek returns a date's week, and the year that the week belongs to: that of its Thursday.
+func ISOWeek(date int64) (year, week uint32) {
+	thursday := date - int64(Weekday(date-1)) + 3
+	year, _, _ = CivilOf(thursday)
+	return year, (YearDay(thursday)-1)/7 + 1
+}
+
+// DaysInMonth returns the length of a month.
+func DaysInMonth(year, month uint32) uint32 {
+	return uint32(DateOf(year, month+1, 1) - DateOf(year, month, 1))
+}
+
 // SplitTimestamp returns a timestamp's date and time of day.
 func SplitTimestamp(micros int64) (date, clock int64) {
 	date, clock = micros/MicrosPerDay, micros%MicrosPerDay

@@ -100,10 +100,15 @@ func (a Int128) QuoRem(b Int128) (quo, rem Int128) {
 		quo.Lo, rem.Lo = bits.Div64(uint64(x.Hi)%y.Lo, x.Lo, y.Lo)
 		return quo.NegIf(a.Hi < 0 != (b.Hi < 0)), rem.NegIf(a.Hi < 0)
 	}
-	q, r := new(big.Int).QuoRem(a.Big(), b.Big(), new(big.Int))
-	quo, _ = Int128FromBig(q)
-	rem, _ = Int128FromBig(r)
-	return quo, rem
+	// Dividing by y's top 64 bits gives the quotient or one more (Hacker's Delight, 9-5).
+	shift := uint(bits.LeadingZeros64(uint64(y.Hi)))
+	estimate, _ := bits.Div64(uint64(x.Hi)>>1, uint64(x.Hi)<<63|x.Lo>>1, uint64(y.Hi)<<shift|y.Lo>>(64-shift))
+	quo.Lo = max(estimate>>(63-shift), 1) - 1
+	product, _ := y.Mul(quo)
+	if rem = x.Sub(product); rem.Cmp(y) >= 0 {
+		quo.Lo, rem = quo.Lo+1, rem.Sub(y)
+	}
+	return quo.NegIf(a.Hi < 0 != (b.Hi < 0)), rem.NegIf(a.Hi < 0)
 }
 
 // DivRound returns a/b rounded half away from zero. b must not be 0.

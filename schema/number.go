@@ -44,12 +44,24 @@ func splitNumeral(text []byte) (n numeral, problem *Problem) {
 	case text[0]|0x20 != 'e':
 		return n, NotNumber
 	}
-	exponent, err := strconv.ParseInt(string(text[1:]), 10, 16)
-	if err != nil {
+	negative, text := cutSign(text[1:])
+	digits, rest := cutDigits(text)
+	if len(digits) == 0 || len(rest) > 0 {
 		return n, NotNumber
 	}
-	n.exponent = int(exponent)
+	for _, d := range digits {
+		n.exponent = min(n.exponent*10+int(d-'0'), 4*MaxTextBytes) // further than any digits can make up for
+	}
+	if negative {
+		n.exponent = -n.exponent
+	}
 	return n, nil
+}
+
+// IsNumeral reports whether text is spelled as a number, whether or not a type holds it.
+func IsNumeral(text []byte) bool {
+	_, problem := splitNumeral(bytes.TrimSpace(text))
+	return problem == nil
 }
 
 func parseExact(t Type, text []byte) (Int128, *Problem) {

@@ -3,7 +3,6 @@ package schema
 import (
 	"bytes"
 	"strings"
-	"time"
 )
 
 // cursor reads the parts of a date or time. After the first mismatch it stays failed.
@@ -43,14 +42,27 @@ func (c *cursor) word(text string) bool {
 	return true
 }
 
-// monthName reads an English month name, whole or in three letters, and returns 0 for none.
-func (c *cursor) monthName() uint32 {
-	for m := time.January; m <= time.December; m++ {
-		if c.word(m.String()) || c.word(m.String()[:3]) {
-			return uint32(m)
+var (
+	monthNames    = []string{"January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"}
+	weekdayNames  = []string{"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"}
+	meridiemNames = []string{"AM", "PM"}
+)
+
+// name reads one of names, whole or in three letters, and returns its number from 1, or 0 for none.
+func (c *cursor) name(names []string) uint32 {
+	for i, name := range names {
+		if c.word(name) || c.word(name[:min(len(name), 3)]) {
+			return uint32(i + 1)
 		}
 	}
 	return 0
+}
+
+// ParseWeekday reads a day's English name, whole or in three letters, as Weekday numbers it.
+func ParseWeekday(text string) (weekday uint32, ok bool) {
+	c := cursor{rest: []byte(text)}
+	number := c.name(weekdayNames)
+	return number - 1, number > 0 && len(c.rest) == 0
 }
 
 // date reads the spellings that cannot be misread: year first, or with the month named.
@@ -67,7 +79,7 @@ func (c *cursor) date() (int64, *Problem) {
 		c.expect(separators)
 		day = c.number(1, 2)
 	case 0:
-		month = c.monthName()
+		month = c.name(monthNames)
 		c.expect(separators)
 		day = c.number(1, 2)
 		c.skip(",")
@@ -76,7 +88,7 @@ func (c *cursor) date() (int64, *Problem) {
 	default:
 		day = c.number(1, 2)
 		c.expect(separators)
-		if month = c.monthName(); month == 0 && c.number(1, 2) > 0 && !c.failed {
+		if month = c.name(monthNames); month == 0 && c.number(1, 2) > 0 && !c.failed {
 			return 0, AmbiguousDate
 		}
 		c.expect(separators)

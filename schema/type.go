@@ -37,8 +37,10 @@ const (
 const (
 	// MaxPrecision is the most digits that a decimal holds.
 	MaxPrecision = 38
-	// MaxTextBytes is the size of the largest string or binary value.
+	// MaxTextBytes is the size of the largest string.
 	MaxTextBytes = 1<<24 - 1
+	// MaxBinaryBytes is the size of the largest binary value, whose text form is twice as long.
+	MaxBinaryBytes = MaxTextBytes / 2
 	// MaxLength is the largest n of a string(n) or char(n).
 	MaxLength = 1 << 20
 )

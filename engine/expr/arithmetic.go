@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"math"
+	"math/big"
 
 	"github.com/partita-etl/partita/schema"
 )
@@ -43,11 +44,6 @@ func arithmeticFunctions() []*Function {
 			Name: "abs", Params: []Param{number},
 			Doc: "The magnitude.", Example: "abs(-1.50)", Gives: "1.50",
 			bind: bindAbs,
-		},
-		{
-			Name: "round", Params: []Param{number, {Name: "places", Takes: integers, Optional: true, Constant: true}},
-			Doc: "Rounds half away from zero, to 0 places unless told. A decimal gets that scale.", Example: "round(-2.345, 2)", Gives: "-2.35",
-			bind: bindRound,
 		},
 	}
 }
@@ -110,25 +106,35 @@ func (e *Expr) setExactType(wholeDigits, scale int) {
 
 func (e *Expr) shapes() (a, b schema.Type) { return decimalShape(e.Args[0]), decimalShape(e.Args[1]) }
 
-// alignScales brings both operands to a scale.
-func (e *Expr) alignScales(scale int) {
+// alignScales brings both operands to the larger scale. If one could overflow there, although
+// the result might not, it leaves them as they are, and returns wide made to align them row by row.
+func (e *Expr) alignScales(wide wideOperation, huge hugeOperation) (_ wideOperation, aligned bool) {
+	a, b := e.shapes()
+	scale := max(a.Scale, b.Scale)
+	if max(a.WholeDigits(), b.WholeDigits())+scale > schema.MaxPrecision {
+		return aligning(schema.Pow10(scale-a.Scale), schema.Pow10(scale-b.Scale), wide, huge), false
+	}
 	for i, arg := range e.Args {
 		if arg.Type.Scale != scale {
 			e.Args[i] = widened(arg, schema.DecimalOf(decimalShape(arg).WholeDigits()+scale, scale))
 		}
 	}
+	return wide, true
 }
 
 func bindSum(subtract bool) func(*Expr) error {
 	return func(e *Expr) error {
 		a, b := e.shapes()
 		e.setExactType(max(a.WholeDigits(), b.WholeDigits())+1, max(a.Scale, b.Scale))
-		e.alignScales(e.Type.Scale)
+		narrow, op, huge := addWords, schema.Int128.Add, (*big.Int).Add
 		if subtract {
-			e.uses(exactKernel(subtractWords, func(a, b schema.Int128) (schema.Int128, bool) { return a.Sub(b), true }))
-		} else {
-			e.uses(exactKernel(addWords, func(a, b schema.Int128) (schema.Int128, bool) { return a.Add(b), true }))
+			narrow, op, huge = subtractWords, schema.Int128.Sub, (*big.Int).Sub
 		}
+		wide, aligned := e.alignScales(func(a, b schema.Int128) (schema.Int128, bool) { return op(a, b), true }, huge)
+		if !aligned {
+			narrow = scalingWords(e.Type.Scale-a.Scale, e.Type.Scale-b.Scale, subtract)
+		}
+		e.uses(exactKernel(narrow, wide))
 		return nil
 	}
 }
@@ -157,11 +163,11 @@ func bindRemainder(e *Expr) error {
 	a, b := e.shapes()
 	e.setExactType(min(a.WholeDigits(), b.WholeDigits()), max(a.Scale, b.Scale))
 	e.mayFail = mayBeZero(e.Args[1])
-	e.alignScales(e.Type.Scale)
-	e.uses(divisionKernel(func(a, b schema.Int128) (schema.Int128, bool) {
+	remainder, _ := e.alignScales(func(a, b schema.Int128) (schema.Int128, bool) {
 		_, rem := a.QuoRem(b)
 		return rem, true
-	}))
+	}, (*big.Int).Rem)
+	e.uses(divisionKernel(remainder))
 	return nil
 }
 
@@ -185,34 +191,4 @@ func floatKernel(f func(float64) float64) kernel {
 			c.setFloat(i, f(x), schema.Overflow)
 		}
 	}
-}
-
-func bindRound(e *Expr) error {
-	places := 0
-	if len(e.Args) > 1 {
-		var err error
-		if places, err = e.constantArg(1, 0, schema.MaxPrecision); err != nil {
-			return err
-		}
-	}
-	e.Args = e.Args[:1]
-	switch t := e.Args[0].Type; {
-	case t.IsFloat():
-		unit := math.Pow10(places)
-		return gives(floatType, floatKernel(func(x float64) float64 {
-			if math.Abs(x*unit) >= 1<<53 { // it has no digits left to lose
-				return x
-			}
-			return math.Round(x*unit) / unit
-		}))(e)
-	case t.IsInteger() && places == 0:
-		e.Type = t
-	case places >= t.Scale:
-		e.Type = schema.DecimalOf(t.WholeDigits()+places, places)
-		e.Args[0] = widened(e.Args[0], e.Type)
-	default:
-		e.Type = schema.DecimalOf(t.WholeDigits()+1+places, places)
-		e.uses(roundKernel(t.Scale - places))
-	}
-	return nil
 }

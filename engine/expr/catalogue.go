@@ -18,10 +18,15 @@ type Function struct {
 	Example, Gives string // an expression, and the text of its value
 	Operator       bool
 	ReadsPartition bool
+	Catches        bool // a fault in its argument rejects nothing
 
+	readsRun  bool // its value is not known until the run starts
 	seesNulls bool // otherwise a null argument makes the result null
+	givesNull bool // for some arguments that are not null
 	// bind sets a call's type and kernel. It may convert the arguments.
 	bind func(e *Expr) error
+	// expand stands in for bind where the function is another way to write an expression.
+	expand func(args []*Expr) (*Expr, error)
 }
 
 // Param is a function's parameter.
@@ -29,7 +34,25 @@ type Param struct {
 	Name     string
 	Takes    TypeClass
 	Optional bool
+	Repeats  bool // it is the last, and may be given more than once
 	Constant bool // it decides the result's type, so it must be known when planning
+}
+
+func param(name string, takes TypeClass) Param { return Param{Name: name, Takes: takes} }
+
+func (p Param) optional() Param {
+	p.Optional = true
+	return p
+}
+
+func (p Param) constant() Param {
+	p.Constant = true
+	return p
+}
+
+func (p Param) repeated() Param {
+	p.Repeats = true
+	return p
 }
 
 // TypeClass is the types that a parameter takes.
@@ -46,33 +69,67 @@ var (
 
 	integers = TypeClass{"integer", func(t schema.Type) bool { return t.IsInteger() && t.Kind != schema.Uint64 }, intType}
 	texts    = TypeClass{"string", schema.Type.IsString, stringType}
-	bools    = TypeClass{"bool", func(t schema.Type) bool { return t.Kind == schema.Bool }, boolType}
-	dates    = TypeClass{"date", func(t schema.Type) bool { return t.Kind == schema.Date }, dateType}
+	bools    = kinds("bool", schema.Bool)
+	dates    = kinds("date", schema.Date)
 )
+
+// kinds returns the class of some kinds that have no sizes.
+func kinds(name string, members ...schema.Kind) TypeClass {
+	return TypeClass{name, func(t schema.Type) bool { return slices.Contains(members, t.Kind) }, schema.Of(members[0])}
+}
+
+// literal reads nil, or a quoted date or time, as a member of the class.
+func (c TypeClass) literal(arg *Expr) (*Expr, error) {
+	if arg.Type.Kind == schema.Null {
+		return LiteralOf(c.ofNil, schema.Value{Null: true}), nil
+	}
+	read, err := literalAs(arg, c.ofNil)
+	if err == nil {
+		return read, nil
+	}
+	for kind := schema.Date; kind <= schema.TimestampTZ; kind++ {
+		if other, err := literalAs(arg, schema.Of(kind)); err == nil && c.Includes(other.Type) {
+			return other, nil
+		}
+	}
+	return nil, err
+}
 
 var catalogue struct {
 	once      sync.Once
 	functions []*Function
+	byName    map[string]*Function
 }
 
 // Functions returns the catalogue, family by family.
 func Functions() []*Function {
 	catalogue.once.Do(func() {
 		catalogue.functions = slices.Concat(
-			inFamily("Arithmetic", arithmeticFunctions()),
-			inFamily("Comparison and null", comparisonFunctions()),
-			inFamily("String", stringFunctions()),
-			inFamily("Date", dateFunctions()),
+			inFamily("Arithmetic", arithmeticFunctions(), roundingFunctions(), numberFunctions()),
+			inFamily("Math", mathFunctions()),
+			inFamily("Comparison and null", comparisonFunctions(), nullFunctions()),
+			inFamily("String", stringFunctions(), trimFunctions(), searchFunctions(), buildingFunctions(), characterFunctions()),
+			inFamily("Regular expression", regexFunctions()),
+			inFamily("Date and time", dateFunctions(), weekFunctions(), timeFunctions(), offsetFunctions()),
 			inFamily(conversions, conversionFunctions()),
+			inFamily("Formatting and validation", formatFunctions(), validationFunctions()),
+			inFamily("Bitwise", bitFunctions()),
+			inFamily("Raw", rawFunctions()),
+			inFamily("Hash", hashFunctions()),
 			inFamily("Run facts", factFunctions()),
 		)
+		catalogue.byName = make(map[string]*Function, len(catalogue.functions))
+		for _, f := range catalogue.functions {
+			catalogue.byName[f.Name] = f
+		}
 	})
 	return catalogue.functions
 }
 
 const conversions = "Conversion"
 
-func inFamily(family string, functions []*Function) []*Function {
+func inFamily(family string, lists ...[]*Function) []*Function {
+	functions := slices.Concat(lists...)
 	for _, f := range functions {
 		f.Family = family
 	}
@@ -81,12 +138,8 @@ func inFamily(family string, functions []*Function) []*Function {
 
 // Lookup returns the function or operator of a name, or nil.
 func Lookup(name string) *Function {
-	for _, f := range Functions() {
-		if f.Name == name {
-			return f
-		}
-	}
-	return nil
+	Functions()
+	return catalogue.byName[name]
 }
 
 // Signature returns how the function is called.
@@ -98,6 +151,9 @@ func (f *Function) Signature() string {
 	for i, p := range f.Params {
 		if params[i] = p.Name + ": " + p.Takes.Name; p.Optional {
 			params[i] = "[" + params[i] + "]"
+		}
+		if p.Repeats {
+			params[i] += "..."
 		}
 	}
 	return f.Name + "(" + strings.Join(params, ", ") + ")"
@@ -113,17 +169,15 @@ func (e *ArgumentError) Error() string { return e.Message }
 
 // Call types a call of the function.
 func (f *Function) Call(text string, args ...*Expr) (*Expr, error) {
-	if len(args) > len(f.Params) || len(args) < len(f.Params) && !f.Params[len(args)].Optional {
+	repeats := len(f.Params) > 0 && f.Params[len(f.Params)-1].Repeats
+	if len(args) > len(f.Params) && !repeats || len(args) < len(f.Params) && !f.Params[len(args)].Optional {
 		return nil, fmt.Errorf("wrong number of arguments: %d given for %s", len(args), f.Signature())
 	}
 	e := &Expr{Form: Call, Function: f, Args: slices.Clone(args), Text: text}
 	nullable := false
 	for i, arg := range args {
-		p := f.Params[i]
-		if arg.Type.Kind == schema.Null {
-			arg = LiteralOf(p.Takes.ofNil, arg.Value)
-		}
-		arg, err := literalAs(arg, p.Takes.ofNil)
+		p := f.Params[min(i, len(f.Params)-1)]
+		arg, err := p.Takes.literal(arg)
 		switch {
 		case err != nil:
 			return nil, &ArgumentError{i, err.Error()}
@@ -134,10 +188,13 @@ func (f *Function) Call(text string, args ...*Expr) (*Expr, error) {
 		}
 		e.Args[i], nullable = arg, nullable || arg.Type.Nullable
 	}
+	if f.expand != nil {
+		return f.expand(e.Args)
+	}
 	if err := f.bind(e); err != nil {
 		return nil, err
 	}
-	e.Type.Nullable = nullable && !f.seesNulls
+	e.Type.Nullable = nullable && !f.seesNulls || f.givesNull
 	return e, nil
 }
 
@@ -175,4 +232,14 @@ func (e *Expr) constantArg(index, low, high int) (int, error) {
 		return 0, &ArgumentError{index, fmt.Sprintf("the %s must be from %d to %d", e.Function.Params[index].Name, low, high)}
 	}
 	return int(v), nil
+}
+
+// choiceArg returns the place among choices of a string constant.
+func (e *Expr) choiceArg(index int, choices ...string) (int, error) {
+	choice := slices.Index(choices, strings.ToLower(e.Args[index].Value.Text))
+	if choice < 0 {
+		return 0, &ArgumentError{index, fmt.Sprintf("%q is no %s of %s; write one of '%s'",
+			e.Args[index].Value.Text, e.Function.Params[index].Name, e.Function.Name, strings.Join(choices, "', '"))}
+	}
+	return choice, nil
 }

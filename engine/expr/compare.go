@@ -51,14 +51,6 @@ func comparisonFunctions() []*Function {
 	}
 }
 
-func mapWords(f func(int64) int64) kernel {
-	return func(c *call) {
-		for i, w := range c.args[0].Words {
-			c.out.Words[i] = f(w)
-		}
-	}
-}
-
 func bindRequired(e *Expr) error {
 	if e.Type = e.Args[0].Type; !e.Type.Nullable {
 		return nil

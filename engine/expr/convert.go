@@ -86,7 +86,7 @@ func widened(e *Expr, to schema.Type) *Expr {
 	}
 	converted := &Expr{Form: Call, Function: Lookup(to.Kind.String()), Args: []*Expr{e}, Text: e.Text}
 	if e.Type.Kind == schema.Null {
-		return LiteralOf(to, e.Value)
+		return LiteralOf(to, schema.Value{Null: true})
 	}
 	if err := bindConversion(converted, to, nil); err != nil {
 		panic(err)
@@ -136,8 +136,8 @@ func bindConversion(e *Expr, to schema.Type, format *schema.TimeFormat) error {
 		e.mayFail = from.IsFloat()
 		e.uses(toFloatKernel(from, to))
 	case from.IsString() || to.IsString() || from.IsFloat() && to.IsExact():
-		e.mayFail = e.mayFail && to != stringType
-		e.kernel = func() kernel { return throughText(from, to, format) }
+		e.mayFail = e.mayFail && to.Required() != stringType
+		e.kernel = func() kernel { return throughText(text.Formatter{Type: from}, text.Parser{Type: to, Format: format}) }
 	case from.IsTemporal() && to.IsTemporal() && from.Kind != schema.Time && (from.Kind != schema.Date || to.Kind != schema.Time):
 		e.mayFail = false
 		e.uses(mapWords(temporalConversion(from.Kind, to.Kind)))
@@ -148,8 +148,8 @@ func bindConversion(e *Expr, to schema.Type, format *schema.TimeFormat) error {
 }
 
 // throughText converts by writing values and reading them back. A float thus counts as its shortest digits.
-func throughText(from, to schema.Type, format *schema.TimeFormat) kernel {
-	formatter, parser, written := text.Formatter{Type: from}, text.Parser{Type: to, Format: format}, vector.New(stringType)
+func throughText(formatter text.Formatter, parser text.Parser) kernel {
+	written := vector.New(stringType)
 	return func(c *call) {
 		formatter.Text(written, c.args[0])
 		for _, fault := range parser.Parse(&c.out, written) {
@@ -170,7 +170,8 @@ func toFloatKernel(from, to schema.Type) kernel {
 			case !x.IsWide() && w > -1<<53 && w < 1<<53 && from.Scale <= 22: // both are exact floats, so one rounding
 				f = float64(w) / unit
 			default:
-				f, _ = strconv.ParseFloat(schema.Format(from, schema.Value{Int: x.Int128(i)}), 64)
+				c.scratch = schema.AppendText(c.scratch[:0], from, schema.Value{Int: x.Int128(i)})
+				f, _ = strconv.ParseFloat(borrowed(c.scratch), 64)
 			}
 			if to.Kind == schema.Float32 {
 				f = float64(float32(f))

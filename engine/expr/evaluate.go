@@ -26,8 +26,15 @@ type Fault struct {
 // for every row, in straight loops; the faults of branches not taken are then dropped.
 type Evaluator struct {
 	Facts
-	root   *call
-	faults []Fault
+	root     *call
+	faults   []Fault
+	branches []branch // that enclose the part being evaluated
+}
+
+// branch is the rows where choice equals taken.
+type branch struct {
+	choice []int64
+	taken  int64
 }
 
 // kernel fills c.out from c.args. c.out has its length and, unless the function sees nulls, its nulls.
@@ -43,6 +50,8 @@ type call struct {
 	out       vector.Vector
 	constant  vector.Vector
 	choice    []int64
+	scratch   []byte
+	earlier   int // how many faults there were before the arguments were evaluated
 }
 
 // NewEvaluator prepares to evaluate e.
@@ -69,7 +78,7 @@ func (ev *Evaluator) prepare(e *Expr) *call {
 func (ev *Evaluator) Size() int { return ev.root.size() }
 
 func (c *call) size() int {
-	size := c.out.Size()
+	size := c.out.Size() + cap(c.scratch)
 	for _, child := range c.children {
 		size += child.size()
 	}
@@ -119,6 +128,7 @@ func (c *call) evaluate(b *vector.Batch) *vector.Vector {
 }
 
 func (c *call) callFunction(b *vector.Batch) *vector.Vector {
+	c.earlier = len(c.evaluator.faults)
 	for i, child := range c.children {
 		c.args[i] = child.evaluate(b)
 	}
@@ -139,10 +149,22 @@ func (c *call) callFunction(b *vector.Batch) *vector.Vector {
 func (c *call) branch(operand int, b *vector.Batch, taken int64) *vector.Vector {
 	ev := c.evaluator
 	before := len(ev.faults)
+	ev.branches = append(ev.branches, branch{c.choice, taken})
 	v := c.children[operand].evaluate(b)
+	ev.branches = ev.branches[:len(ev.branches)-1]
 	kept := slices.DeleteFunc(ev.faults[before:], func(f Fault) bool { return c.choice[f.Row] != taken })
 	ev.faults = ev.faults[:before+len(kept)]
 	return v
+}
+
+// skips reports whether a row's value does not matter: it is null, or in a branch that is not taken.
+func (c *call) skips(row int) bool {
+	for _, b := range c.evaluator.branches {
+		if b.choice[row] != b.taken {
+			return true
+		}
+	}
+	return c.out.IsNull(row)
 }
 
 // logical is And or Or: decisive is the value of one side that settles the result.
@@ -216,12 +238,12 @@ func (f Fault) AppendDetail(dst []byte) []byte {
 }
 
 func (c *call) appendArg(dst []byte, arg int, row int32) []byte {
-	return text.AppendValue(dst, c.Args[arg].Type, c.args[arg].Value(int(row)))
+	return text.AppendValue(dst, c.Args[arg].Type, c.args[arg].Peek(int(row)))
 }
 
 // Fold replaces a constant expression with its value. If that fails, it returns e and why.
 func Fold(e *Expr) (folded *Expr, failure string) {
-	if e.Form == Literal || e.ReadsPartition() || e.Any(func(part *Expr) bool { return part.Form == Column || part.Form == Unknown }) {
+	if e.Form == Literal || e.ReadsRun() || e.Any(func(part *Expr) bool { return part.Form == Column || part.Form == Unknown }) {
 		return e, ""
 	}
 	v, faults := NewEvaluator(e).Evaluate(&vector.Batch{Rows: 1})

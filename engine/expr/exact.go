@@ -2,6 +2,7 @@ package expr
 
 import (
 	"math"
+	"math/big"
 	"math/bits"
 
 	"github.com/partita-etl/partita/engine/vector"
@@ -12,6 +13,38 @@ import (
 // they do the batch again in 128, checking each result against its type.
 
 type wideOperation func(a, b schema.Int128) (result schema.Int128, fits bool)
+
+type hugeOperation func(result, a, b *big.Int) *big.Int
+
+// aligning multiplies each operand by its unit first, and turns to huge where that passes 38 digits.
+func aligning(aUnit, bUnit schema.Int128, wide wideOperation, huge hugeOperation) wideOperation {
+	low, high := schema.DecimalOf(schema.MaxPrecision, 0).Range()
+	return func(a, b schema.Int128) (schema.Int128, bool) {
+		x, xFits := a.Mul(aUnit)
+		y, yFits := b.Mul(bUnit)
+		if xFits && yFits && x.Within(low, high) && y.Within(low, high) {
+			return wide(x, y)
+		}
+		bigA, bigB := a.Big(), b.Big()
+		return schema.Int128FromBig(huge(new(big.Int), bigA.Mul(bigA, aUnit.Big()), bigB.Mul(bigB, bUnit.Big())))
+	}
+}
+
+// scalingWords adds or subtracts operands that each need so many more decimal places.
+func scalingWords(aPlaces, bPlaces int, subtract bool) func(out, a, b []int64) bool {
+	aUnit, bUnit := schema.Pow10(aPlaces), schema.Pow10(bPlaces)
+	signed := bUnit.NegIf(subtract).Int64()
+	return func(out, a, b []int64) bool {
+		var aBits, bBits int64
+		for i := range out {
+			aBits |= a[i] ^ a[i]>>63
+			bBits |= b[i] ^ b[i]>>63
+			out[i] = a[i]*aUnit.Int64() + b[i]*signed
+		}
+		return aUnit.IsInt64() && bUnit.IsInt64() &&
+			bits.Len64(uint64(aBits))+bits.Len64(aUnit.Lo) < 62 && bits.Len64(uint64(bBits))+bits.Len64(bUnit.Lo) < 62
+	}
+}
 
 func exactKernel(narrow func(out, a, b []int64) (fits bool), wide wideOperation) kernel {
 	return func(c *call) {
@@ -93,22 +126,6 @@ func multiplyWords(out, a, b []int64) bool {
 		out[i] = x * y
 	}
 	return bits.Len64(uint64(aBits))+bits.Len64(uint64(bBits)) < 63
-}
-
-func roundKernel(dropped int) kernel {
-	unit := schema.Pow10(dropped)
-	return func(c *call) {
-		x := c.args[0]
-		if x.IsWide() || !unit.IsInt64() {
-			c.eachExact(func(row int) (schema.Int128, *schema.Problem) { return x.Int128(row).DivRound(unit), nil })
-			return
-		}
-		out := c.out.Words[:len(x.Words)]
-		for i, w := range x.Words {
-			sign := w >> 63
-			out[i] = int64((uint64(w^sign-sign)+unit.Lo/2)/unit.Lo) ^ sign - sign
-		}
-	}
 }
 
 // rescaleKernel converts between exact types. It fails a row that would lose any digit.

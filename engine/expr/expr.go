@@ -67,11 +67,16 @@ func BoolOf(b bool) *Expr { return LiteralOf(boolType, schema.IntValue(vector.Bi
 func Nil() *Expr { return LiteralOf(schema.Of(schema.Null), schema.Value{Null: true}) }
 
 var (
-	boolType   = schema.Of(schema.Bool)
-	intType    = schema.Of(schema.Int64)
-	floatType  = schema.Of(schema.Float64)
-	stringType = schema.Of(schema.String)
-	dateType   = schema.Of(schema.Date)
+	boolType      = schema.Of(schema.Bool)
+	intType       = schema.Of(schema.Int64)
+	floatType     = schema.Of(schema.Float64)
+	stringType    = schema.Of(schema.String)
+	dateType      = schema.Of(schema.Date)
+	int32Type     = schema.Of(schema.Int32)
+	uint64Type    = schema.Of(schema.Uint64)
+	binaryType    = schema.Of(schema.Binary)
+	timeType      = schema.Of(schema.Time)
+	timestampType = schema.Of(schema.Timestamp)
 )
 
 // Any reports whether test holds for e or any part of it.
@@ -80,7 +85,14 @@ func (e *Expr) Any(test func(*Expr) bool) bool {
 }
 
 // MayFail reports whether some row could be rejected by e.
-func (e *Expr) MayFail() bool { return e.Any(func(part *Expr) bool { return part.mayFail }) }
+func (e *Expr) MayFail() bool {
+	return e.mayFail || (e.Function == nil || !e.Function.Catches) && slices.ContainsFunc(e.Args, (*Expr).MayFail)
+}
+
+// ReadsRun reports whether e reads a fact of the run or the partition, and so has no value when planning.
+func (e *Expr) ReadsRun() bool {
+	return e.Any(func(part *Expr) bool { return part.Function != nil && part.Function.readsRun })
+}
 
 // ReadsPartition reports whether e depends on how rows are partitioned.
 func (e *Expr) ReadsPartition() bool {

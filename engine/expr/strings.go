@@ -1,82 +1,58 @@
 package expr
 
 import (
-	"bytes"
-	"unicode/utf8"
+	"unicode"
 
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
 )
 
+var subject = param("s", texts)
+
 func stringFunctions() []*Function {
-	subject := Param{Name: "s", Takes: texts}
-	count := Param{Name: "count", Takes: integers}
-	search := func(name, doc, example string, test func(s, part []byte) bool) *Function {
-		return &Function{
-			Name: name, Operator: true, Params: []Param{subject, {Name: "part", Takes: texts}}, Doc: doc, Example: example, Gives: "true",
-			bind: gives(boolType, func(c *call) {
-				for i := range c.out.Words {
-					c.out.Words[i] = vector.Bit(test(c.args[0].Text(i), c.args[1].Text(i)))
-				}
-			}),
-		}
-	}
+	count := param("count", integers)
 	return []*Function{
 		{
 			Name: "upper", Params: []Param{subject},
 			Doc: "Each character in upper case.", Example: "upper('Łódź')", Gives: "ŁÓDŹ",
-			bind: noLonger(caseKernel('a', bytes.ToUpper)),
+			bind: recases(caseKernel('a', unicode.ToUpper)),
 		},
 		{
 			Name: "lower", Params: []Param{subject},
 			Doc: "Each character in lower case.", Example: "lower('PEÑA')", Gives: "peña",
-			bind: noLonger(caseKernel('A', bytes.ToLower)),
+			bind: recases(caseKernel('A', unicode.ToLower)),
 		},
 		{
-			Name: "trim", Params: []Param{subject},
-			Doc: "Without the spaces and tabs at either end. The inside is untouched.", Example: "trim('  a  b ')", Gives: "a  b",
-			bind: noLonger(trimKernel),
+			Name: "title_case", Params: []Param{subject},
+			Doc: "The first of each run of letters and digits in upper case, and the rest in lower.", Example: "title_case('ANNE-MARIE łoś')", Gives: "Anne-Marie Łoś",
+			bind: recases(buildText(appendTitle)),
 		},
 		{
 			Name: "length", Params: []Param{subject},
 			Doc: "The number of characters.", Example: "length('Peña')", Gives: "4",
-			bind: gives(intType, func(c *call) {
-				for i := range c.out.Words {
-					c.out.Words[i] = int64(utf8.RuneCount(c.args[0].Text(i)))
-				}
-			}),
+			bind: gives(intType, eachWord(func(r row) int64 { return int64(text.Characters(r.text(0))) })),
 		},
 		{
-			Name: "substring", Params: []Param{subject, {Name: "start", Takes: integers}, {Name: "count", Takes: integers, Optional: true}},
+			Name: "substring", Params: []Param{subject, param("start", integers), count.optional()},
 			Doc: "The characters from `start`, counted from 1; at most `count` of them. A start below 1 acts as 1.", Example: "substring('Łódź', 2, 2)", Gives: "ód",
-			bind: noLonger(partKernel(func(c *call, row int, s []byte) (int, int) {
-				start := skipCharacters(s, max(c.args[1].Words[row], 1)-1)
-				if len(c.args) < 3 {
-					return start, len(s)
-				}
-				return start, start + skipCharacters(s[start:], c.args[2].Words[row])
+			bind: noLonger(eachPart(func(r row, s []byte) (int, int) {
+				start := text.Skip(s, max(r.word(1), 1)-1)
+				return start, start + text.Skip(s[start:], r.wordOr(2, schema.MaxTextBytes))
 			})),
 		},
 		{
 			Name: "left", Params: []Param{subject, count},
 			Doc: "The first `count` characters.", Example: "left('Łódź', 2)", Gives: "Łó",
-			bind: noLonger(partKernel(func(c *call, row int, s []byte) (int, int) { return 0, skipCharacters(s, c.args[1].Words[row]) })),
+			bind: noLonger(eachPart(func(r row, s []byte) (int, int) { return 0, text.Skip(s, r.word(1)) })),
 		},
 		{
 			Name: "right", Params: []Param{subject, count},
 			Doc: "The last `count` characters.", Example: "right('Łódź', 2)", Gives: "dź",
-			bind: noLonger(partKernel(func(c *call, row int, s []byte) (int, int) {
-				return skipCharacters(s, int64(utf8.RuneCount(s))-max(c.args[1].Words[row], 0)), len(s)
+			bind: noLonger(eachPart(func(r row, s []byte) (int, int) {
+				return text.Skip(s, int64(text.Characters(s))-max(r.word(1), 0)), len(s)
 			})),
 		},
-		{
-			Name: "replace", Params: []Param{subject, {Name: "old", Takes: texts}, {Name: "new", Takes: texts}},
-			Doc: "With every `old` replaced by `new`. An empty `old` changes nothing.", Example: "replace('1,234,567', ',', '')", Gives: "1234567",
-			bind: givesOrFails(stringType, replaceKernel),
-		},
-		search("contains", "Whether `part` is anywhere in `s`.", "'invoice' contains 'voi'", bytes.Contains),
-		search("startsWith", "Whether `s` starts with `part`.", "'invoice' startsWith 'in'", bytes.HasPrefix),
-		search("endsWith", "Whether `s` ends with `part`.", "'invoice' endsWith 'ice'", bytes.HasSuffix),
 	}
 }
 
@@ -87,55 +63,16 @@ func noLonger(k kernel) func(*Expr) error {
 	}
 }
 
-// skipCharacters returns the offset after n characters of s, or its length.
-func skipCharacters(s []byte, n int64) int {
-	for at, c := range s {
-		if utf8.RuneStart(c) {
-			if n <= 0 {
-				return at
-			}
-			n--
-		}
-	}
-	return len(s)
-}
-
-// partKernel gives a part of each subject, without copying it.
-func partKernel(bounds func(c *call, row int, s []byte) (start, end int)) kernel {
-	return func(c *call) {
-		subject, out := c.args[0], c.out.Spans()
-		c.out.Data = subject.Data
-		for i, s := range subject.Spans() {
-			start, end := bounds(c, i, subject.Text(i))
-			out[i] = vector.SpanOf(s.Offset()+start, end-start)
-		}
-	}
-}
-
-func isBlank(c byte) int { return int(vector.Bit(c == ' ') | vector.Bit(c == '\t')) }
-
-func trimKernel(c *call) {
-	subject, out := c.args[0], c.out.Spans()
-	c.out.Data = subject.Data
-	data := vector.BytesOf(subject.Data)
-	for i, s := range subject.Spans() {
-		start, end := s.Offset(), s.Offset()+s.Len()
-		if s.Len() >= 2 { // a single blank is common and cannot be predicted, so it takes no branch
-			start += isBlank(data.Byte(start))
-			end -= isBlank(data.Byte(end - 1))
-		}
-		for start < end && isBlank(data.Byte(start)) != 0 {
-			start++
-		}
-		for start < end && isBlank(data.Byte(end-1)) != 0 {
-			end--
-		}
-		out[i] = vector.SpanOf(start, end-start)
+// recases is noLonger where a character may take more bytes than before, as ɐ does in upper case.
+func recases(k kernel) func(*Expr) error {
+	return func(e *Expr) error {
+		e.mayFail = e.Args[0].Type.Length == 0
+		return noLonger(k)(e)
 	}
 }
 
 // caseKernel flips the 26 ASCII letters from first on, a word at a time, and leaves other text to convert.
-func caseKernel(first uint64, convert func([]byte) []byte) kernel {
+func caseKernel(first uint64, convert func(rune) rune) kernel {
 	const eachByte, topBits = 0x0101010101010101, 0x8080808080808080
 	return func(c *call) {
 		subject := c.args[0]
@@ -155,43 +92,26 @@ func caseKernel(first uint64, convert func([]byte) []byte) kernel {
 			return
 		}
 		for i := range subject.Len() {
-			if s := subject.Text(i); utf8.RuneCount(s) != len(s) {
-				c.setText(i, convert(s))
+			if s := subject.Text(i); !text.IsASCII(s) {
+				if c.scratch = appendMapped(c.scratch[:0], s, convert); len(c.scratch) > schema.MaxTextBytes {
+					c.fail(i, schema.TooLong)
+				} else {
+					c.out.SetText(i, c.scratch)
+				}
 			}
 		}
 	}
 }
 
-func (c *call) setText(row int, s []byte) {
-	if len(s) > schema.MaxTextBytes {
-		c.fail(row, schema.TooLong)
-		return
-	}
-	c.out.SetText(row, s)
-}
-
-func replaceKernel(c *call) {
-	for i := range c.out.Words {
-		s, old, replacement := c.args[0].Text(i), c.args[1].Text(i), c.args[2].Text(i)
-		found := 0
-		if len(old) > 0 {
-			found = bytes.Count(s, old)
+func appendTitle(r row, dst []byte) ([]byte, *schema.Problem) {
+	inWord := false
+	return appendMapped(dst, r.text(0), func(c rune) rune {
+		first := !inWord
+		if inWord = isAlphanumeric(c) || unicode.IsMark(c); first {
+			return unicode.ToTitle(c)
 		}
-		size := len(s) + found*(len(replacement)-len(old))
-		if size > schema.MaxTextBytes {
-			c.fail(i, schema.TooLong)
-			continue
-		}
-		at := c.out.Reserve(size)
-		c.out.Words[i] = int64(vector.SpanOf(at, size))
-		for range found {
-			before, after, _ := bytes.Cut(s, old)
-			at += copy(c.out.Data[at:], before)
-			at += copy(c.out.Data[at:], replacement)
-			s = after
-		}
-		copy(c.out.Data[at:], s)
-	}
+		return unicode.ToLower(c)
+	}), nil
 }
 
 func bindConcat(e *Expr) error {

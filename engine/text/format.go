@@ -44,7 +44,7 @@ func (f *Formatter) Text(dst, src *vector.Vector) {
 	}
 	dst.Data = dst.Data[:used]
 	for _, row := range f.left {
-		value := src.Value(int(row))
+		value := src.Peek(int(row))
 		if f.Format != nil && !value.Null {
 			f.scratch = f.Format.Append(f.scratch[:0], value.Int.Int64())
 		} else {

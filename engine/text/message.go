@@ -33,6 +33,7 @@ func AppendValue(dst []byte, t schema.Type, v schema.Value) []byte {
 	case v.Null:
 		return append(dst, "null"...)
 	case t.IsString() || t.Kind == schema.Binary:
+		v.Text = v.Text[:min(len(v.Text), shownBytes+1)]
 		return AppendShown(dst, schema.AppendText(nil, t, v))
 	}
 	return schema.AppendText(dst, t, v)

@@ -4,6 +4,7 @@
 package text
 
 import (
+	"encoding/hex"
 	"math"
 	"math/bits"
 	"unicode/utf8"
@@ -43,6 +44,10 @@ func (p *Parser) Parse(dst, src *vector.Vector) []Fault {
 		p.left = vector.Sequence(p.left, 0, src.Len())
 	case p.Type.IsExact():
 		p.left = parseExact(dst.Words, data, src.Spans(), exactLimitsOf(p.Type), p.left)
+	case p.Type.Kind == schema.Char:
+		p.left = padChars(dst, src, p.Type.Length, p.left)
+	case p.Type.Kind == schema.Binary:
+		p.left = parseHex(dst, src, p.left)
 	case p.Type.Kind == schema.Date:
 		p.left = parseDates(dst.Words, data, src.Spans(), p.left)
 	case p.Type.Kind == schema.Timestamp:
@@ -77,11 +82,42 @@ func (p *Parser) checkLengths(v *vector.Vector) []Fault {
 		return nil
 	}
 	for i, s := range v.Spans() {
-		if s.Len() > limit && !v.IsNull(i) && utf8.RuneCount(v.Text(i)) > limit {
+		if s.Len() > limit && !v.IsNull(i) && Characters(v.Text(i)) > limit {
 			p.faults = append(p.faults, Fault{int32(i), schema.TooLong})
 		}
 	}
 	return p.faults
+}
+
+// padChars takes valid text of at most length characters.
+func padChars(dst, src *vector.Vector, length int, left []int32) []int32 {
+	for i := range dst.Words {
+		s := src.Text(i)
+		missing := length - Characters(s)
+		if missing < 0 || src.IsNull(i) || !utf8.Valid(s) {
+			left = append(left, int32(i))
+			continue
+		}
+		at := dst.Reserve(len(s) + missing)
+		dst.Spans()[i] = vector.SpanOf(at, len(s)+missing)
+		for at += copy(dst.Data[at:], s); at < len(dst.Data); at++ {
+			dst.Data[at] = ' '
+		}
+	}
+	return left
+}
+
+// parseHex takes digits with no blanks around them.
+func parseHex(dst, src *vector.Vector, left []int32) []int32 {
+	for i := range dst.Words {
+		s := src.Text(i)
+		at := dst.Reserve(len(s) / 2)
+		dst.Spans()[i] = vector.SpanOf(at, len(s)/2)
+		if _, err := hex.Decode(dst.Data[at:], s); err != nil {
+			left = append(left, int32(i))
+		}
+	}
+	return left
 }
 
 const (

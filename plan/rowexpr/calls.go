@@ -14,8 +14,10 @@ import (
 
 // apply types a call of a catalogue entry.
 func (c *compiler) apply(f *expr.Function, node ast.Node, argNodes ...ast.Node) *expr.Expr {
+	outside := c.caught
+	c.caught = outside || f.Catches
 	args, ok := c.compileAll(argNodes...)
-	if !ok {
+	if c.caught = outside; !ok {
 		return nil
 	}
 	return c.checked(node, argNodes...)(f.Call(c.textOf(node), args...))

@@ -34,6 +34,7 @@ type Aggregates struct {
 
 type compiler struct {
 	Scope
+	caught bool // inside a call such as try, where a constant may fail
 	source *lang.RowText
 	text   []rune
 	tokens []lexer.Token
@@ -84,7 +85,7 @@ func (c *compiler) compile(node ast.Node) *expr.Expr {
 		return nil
 	}
 	folded, failure := expr.Fold(e)
-	if failure != "" && c.parameters == before {
+	if failure != "" && c.parameters == before && !c.caught {
 		c.Diags.Error(diag.InvalidValue, c.rangeOf(node), "%s", failure).WithFix("This would reject every row; correct the constant.")
 		return nil
 	}

@@ -44,7 +44,7 @@ func (t *transformer) deriveVariables() {
 func (t *transformer) carry(v *variableSpec) *op.Carried {
 	s := t.stage
 	notConstant := func(at lang.Label) *expr.Expr {
-		s.diags().Error(diag.InvalidValue, at.At, "initial must be the same for every row").WithFix("Use constants and parameters only.")
+		s.diags().Error(diag.InvalidValue, at.At, "initial must be known when planning").WithFix("Use constants and parameters only.")
 		return nil
 	}
 	initial := s.scope(notConstant).Compile(&v.Initial)
@@ -58,7 +58,7 @@ func (t *transformer) carry(v *variableSpec) *op.Carried {
 		var failure string
 		if initial, failure = expr.Fold(initial); failure != "" {
 			s.diags().Error(diag.InvalidValue, v.Initial.At, "%s", failure).WithFix("Give %s a first value of the type %s.", v.Name, declared)
-		} else if initial.ReadsPartition() {
+		} else if initial.ReadsRun() {
 			notConstant(lang.Label{At: v.Initial.At})
 		}
 	}
