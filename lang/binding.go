@@ -19,6 +19,8 @@ type Binding struct {
 	Value     schema.Value
 	From      string // where the value came from
 	UnsetEnv  string // the environment variable that it lacks, if that is why it has no value
+	Naming    Naming // for a container's parameter that has Columns in place of a Value
+	Columns   []SortKey
 
 	state bindingState
 }
@@ -41,7 +43,21 @@ func (b *Binding) Known() bool { return b.state == known }
 // Missing reports whether the parameter is sound but has no value yet.
 func (b *Binding) Missing() bool { return b.state == unknown }
 
+// usable returns the binding, or nil if it is wrong or is wanted for its own value.
+func (b *Binding) usable(at hcl.Range, diags *diag.List) *Binding {
+	if b.state == binding {
+		diags.Error(diag.Cycle, at, "the value of %s depends on itself", b.Name).WithFix("Give one of the parameters a value of its own.")
+	}
+	if b.state == binding || b.state == failed {
+		return nil
+	}
+	return b
+}
+
 func (b *Binding) ctyValue() cty.Value {
+	if b.Naming != "" {
+		return b.columnsValue()
+	}
 	t := cty.String // which keeps a decimal's scale, and still converts to a number
 	if b.Type().Kind == schema.Bool {
 		t = cty.Bool
@@ -80,14 +96,13 @@ func (s *Scope) bind(b *Binding, set *ParameterSet, diags *diag.List) {
 	case e == nil:
 		b.state = unknown
 	default:
-		b.From = from
-		s.evaluateInto(b, e, diags)
+		functions := maps.Clone(hclFunctions)
+		b.From, functions["env"] = from, s.envFunction(b)
+		s.evaluateInto(b, e, functions, diags)
 	}
 }
 
-func (s *Scope) evaluateInto(b *Binding, e hcl.Expression, diags *diag.List) {
-	functions := maps.Clone(hclFunctions)
-	functions["env"] = s.envFunction(b)
+func (s *Scope) evaluateInto(b *Binding, e hcl.Expression, functions map[string]function.Function, diags *diag.List) {
 	v, ok := s.evaluateWith(e, functions, diags)
 	text, err := convert.Convert(v, cty.String)
 	switch {

@@ -15,6 +15,9 @@ func (d *Decoder) name(e hcl.Expression) (Label, bool) {
 		d.Diags.Error(diag.InvalidValue, e.Range(), "a column's name is a string here").WithFix("Write %q.", word)
 		return Label{}, false
 	}
+	if b := d.namingParameter(e); b != nil && b.Naming == OneColumn {
+		return b.Columns[0].Label, true
+	}
 	v, ok := d.known(e, cty.String)
 	if !ok {
 		return Label{}, false
@@ -25,7 +28,10 @@ func (d *Decoder) name(e hcl.Expression) (Label, bool) {
 // items returns a list's elements. Those of a computed list all have its range.
 func (d *Decoder) items(e hcl.Expression) ([]hcl.Expression, bool) {
 	if items, problems := hcl.ExprList(e); !problems.HasErrors() {
-		return items, true
+		return d.spliced(items), true
+	}
+	if d.namingParameter(e) != nil {
+		return d.spliced([]hcl.Expression{e}), true
 	}
 	v, ok := d.known(e, cty.List(cty.String))
 	if !ok {
@@ -133,6 +139,9 @@ func (k *SortKeys) decodeItems(d *Decoder, items []hcl.Expression) bool {
 var sortModifiers = []string{"asc", "desc", "nulls_first", "nulls_last"}
 
 func (d *Decoder) sortKey(e hcl.Expression) (SortKey, bool) {
+	if passed, ok := e.(passedColumn); ok {
+		return passed.key, true
+	}
 	call, problems := hcl.ExprCall(e)
 	if problems.HasErrors() {
 		name, ok := d.name(e)

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/lang/remote"
 )
 
 // moduleMarker makes a subfolder a module of its own.
@@ -26,8 +27,15 @@ type Module struct {
 	ParameterSets Definitions[*ParameterSet]
 	Schemas       Definitions[*Schema]
 	Jobs          Definitions[*Job]
+	Containers    Definitions[*Container]
+	Functions     Definitions[*Function]
+	Imports       Definitions[*Import]
 
-	Sources map[string][]byte // by file name
+	Loaded []*Module // in a project: itself, and every module that it brings in, however indirectly
+	place
+	files []string
+
+	Sources map[string][]byte // by file name; this and Syntax are shared by all of a project's modules
 	Syntax  map[string]diag.List
 	Global  diag.List // concerns every job
 	Stray   diag.List // concerns none
@@ -83,14 +91,35 @@ func Duplicate(diags *diag.List, kind string, again, first Label) {
 		WithFix("Rename or remove one of them.")
 }
 
-// Load reads the module at the root of a file system.
+// Load reads the module at the root of a file system, and those that it brings in. It fetches nothing.
 func Load(root fs.FS) (*Module, error) {
-	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}}
-	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+	lock, unreadable := remote.ReadLock(root)
+	return load(root, func(source remote.Source) (string, error) {
+		if unreadable != nil {
+			return "", unreadable
+		}
+		return lock.Folder(root, source)
+	})
+}
+
+func load(root fs.FS, locate func(remote.Source) (string, error)) (*Module, error) {
+	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}, place: place{folder: "."}}
+	if err := m.addFolder(root, ".", ""); err != nil {
+		return nil, fmt.Errorf("cannot read the project: %w", err)
+	}
+	m.checkEnvironments()
+	m.Loaded = []*Module{m}
+	(&loader{files: root, locate: locate, project: m}).loadImports(m)
+	return m, nil
+}
+
+// addFolder adds the files of a folder and its subfolders, under names that start with prefix.
+func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
+	return fs.WalkDir(root, folder, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case name == ".":
+		case name == folder:
 			return nil
 		case entry.IsDir():
 			if _, err := fs.Stat(root, path.Join(name, moduleMarker)); err == nil || strings.HasPrefix(entry.Name(), ".") {
@@ -98,22 +127,17 @@ func Load(root fs.FS) (*Module, error) {
 			}
 		case path.Ext(name) == ".hcl" && !strings.HasPrefix(entry.Name(), "."):
 			source, err := fs.ReadFile(root, name)
-			m.addFile(name, source)
+			m.addFile(path.Join(prefix, name), source)
 			return err
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the project: %w", err)
-	}
-	m.checkEnvironments()
-	return m, nil
 }
 
-var topLevelBlocks = []string{"environment", "parameter_set", "schema", "job"}
+var topLevelBlocks = []string{"environment", "parameter_set", "schema", "job", "container", "function", "module"}
 
 func (m *Module) addFile(name string, source []byte) {
-	m.Sources[name] = source
+	m.Sources[name], m.files = source, append(m.files, name)
 	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
 	var syntax diag.List
 	if syntax.AddHCL(diag.Syntax, problems) {
@@ -154,6 +178,12 @@ func (m *Module) addBlock(block *hclsyntax.Block) {
 		m.ParameterSets.add(newParameterSet(m, definition, block.Body), block.Type)
 	case "schema":
 		m.Schemas.add(newSchema(m, definition, block.Body), block.Type)
+	case "container":
+		m.Containers.add(newContainer(m, definition, block.Body), block.Type)
+	case "function":
+		m.Functions.add(newFunction(m, definition, block.Body), block.Type)
+	case "module":
+		m.Imports.add(newImport(m, definition, block.Body), block.Type)
 	default:
 		m.Jobs.add(newJob(m, definition, block.Body), block.Type)
 	}

@@ -35,7 +35,7 @@ func (d *Decoder) method(e hcl.Expression, noun string, methods ...Method) (Meth
 	method, at := Method(hcl.ExprAsKeyword(e)), e.Range()
 	var args []hcl.Expression
 	if call, problems := hcl.ExprCall(e); !problems.HasErrors() {
-		method, at, args = Method(call.Name), call.NameRange, call.Arguments
+		method, at, args = Method(call.Name), call.NameRange, d.spliced(call.Arguments)
 	}
 	var names []string
 	for _, m := range methods {

@@ -53,7 +53,7 @@ func (l *LinkRef) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 			WithFix("Write source.NAME, stage.NAME or stage.NAME.OUTPUT, without quotes.")
 		return false
 	}
-	l.Stage, l.Output = parts[0]+"."+parts[1], strings.Join(parts[2:], "")
+	l.Stage, l.Output = d.Scope.within+parts[0]+"."+parts[1], strings.Join(parts[2:], "")
 	d.Links = append(d.Links, *l)
 	return true
 }
@@ -88,26 +88,16 @@ type SchemaRef struct {
 
 func (*SchemaRef) typeName() string { return "schema" }
 
-func (r *SchemaRef) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
-	m, parts := d.Scope.module, reference(e)
-	if len(parts) != 2 || parts[0] != "schema" {
-		d.Diags.Error(diag.InvalidValue, e.Range(), "this must name a schema").WithFix("Write schema.NAME, without quotes.")
-		return false
-	}
-	var found bool
-	if r.Schema, found = m.Schemas.Find(parts[1]); !found {
-		d.Diags.Error(diag.UnknownReference, e.Range(), "there is no schema %q", parts[1]).
-			WithFix("Define it: schema %q { ... }", parts[1]).Suggest(parts[1], m.Schemas.Names())
-		return false
-	}
-	return m.Reach(d.Diags, &r.Schema.Definition)
+func (r *SchemaRef) decode(d *Decoder, e hcl.Expression, _ Setting) (ok bool) {
+	r.Schema, ok = resolve(d.Scope.module, "schema", func(m *Module) *Definitions[*Schema] { return &m.Schemas }, reference(e), e.Range(), d.Diags)
+	return ok
 }
 
 // FindLinks notes whatever looks like a link in a body that cannot be decoded, so that it does not seem unread.
 func (d *Decoder) FindLinks(body *hclsyntax.Body) {
 	_ = hclsyntax.VisitAll(body, func(n hclsyntax.Node) hcl.Diagnostics {
 		if e, ok := n.(*hclsyntax.ScopeTraversalExpr); ok {
-			quiet := Decoder{Diags: new(diag.List)}
+			quiet := Decoder{Scope: d.Scope, Diags: new(diag.List)}
 			new(LinkRef).decode(&quiet, e, Setting{})
 			d.Links = append(d.Links, quiet.Links...)
 		}

@@ -2,6 +2,8 @@ package lang
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -15,6 +17,7 @@ import (
 type RowText struct {
 	Attr
 	Text string
+	Each Label // in an each block, the column that it is for
 
 	file    []byte
 	offsets []int // in file, of each character of Text and then of its end
@@ -112,10 +115,19 @@ type Assignment struct {
 type Assignments []Assignment
 
 func (a *Assignments) decode(d *Decoder, body *hclsyntax.Body) {
-	refuseBlocks(d.Diags, body)
+	blocks, rest := splitBody(body, "each")
+	refuseBlocks(d.Diags, rest, "each")
 	for _, written := range attributesOf(body) {
 		value := RowText{Attr: Attr{Set: true, At: written.Expr.Range()}}
 		value.Bad = !value.decode(d, written.Expr, Setting{})
 		*a = append(*a, Assignment{Label{written.Name, written.NameRange}, value})
 	}
+	for _, block := range blocks {
+		if head, ok := headOf(block, d.Diags); ok {
+			var each eachBlock
+			d.Decode(block.Body, head.Head, &each)
+			*a = append(*a, each.assignments(d)...)
+		}
+	}
+	slices.SortStableFunc(*a, func(x, y Assignment) int { return cmp.Compare(x.At.Start.Byte, y.At.Start.Byte) })
 }

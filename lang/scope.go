@@ -21,10 +21,12 @@ type Inputs struct {
 	LookupEnv   func(name string) (string, bool)
 }
 
-// Scope evaluates expressions for one job. It binds a parameter when it is first used.
+// Scope evaluates expressions for one job, or one use of a container. It binds a parameter when it is first used.
 type Scope struct {
 	module *Module
-	job    *Job // nil where only constants may stand
+	job    *Job   // nil in a container, and where only constants may stand
+	use    *Use   // in a container
+	within string // what the addresses of its stages start with
 	inputs Inputs
 	bound  map[string]*Binding
 	inSet  bool // a set's parameter is being bound, so the job's are out of reach
@@ -70,8 +72,11 @@ func (s *Scope) Bindings() []*Binding {
 
 // Parameter returns what param.NAME or param.SET.NAME stands for, or nil if it reports an error.
 func (s *Scope) Parameter(path []string, at hcl.Range, diags *diag.List) *Binding {
+	if s.use != nil {
+		return s.use.parameterFor(path, at, diags)
+	}
 	if s.job == nil {
-		diags.Error(diag.UnknownReference, at, "a parameter cannot be used here").WithFix("Write a constant.")
+		diags.Error(diag.UnknownReference, at, "a parameter cannot be used here").WithFix("Write a constant or, in a function, take the value as an argument.")
 		return nil
 	}
 	name := strings.Join(path, ".")
@@ -93,14 +98,8 @@ func (s *Scope) Parameter(path []string, at hcl.Range, diags *diag.List) *Bindin
 		b = &Binding{Name: name, Parameter: p, state: binding}
 		s.bound[name] = b
 		s.bind(b, set, diags)
-	case b.state == binding:
-		diags.Error(diag.Cycle, at, "the value of %s depends on itself", name).WithFix("Give one of the parameters a value of its own.")
-		return nil
 	}
-	if b.state == failed {
-		return nil
-	}
-	return b
+	return b.usable(at, diags)
 }
 
 var hclFunctions = map[string]function.Function{

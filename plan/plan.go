@@ -44,35 +44,36 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	var diags diag.List
 	diags.Add(m.Global)
 	var stages []*stage.Stage
-	shared := &stage.Job{Diags: &diags, IDs: &physical.IDs{}, Stages: map[string]*stage.Stage{}, Read: map[string]bool{}}
+	var parameters []*lang.Binding
+	shared := stage.NewJob()
 	if m.Reach(&diags, &job.Definition) {
-		shared.Parameters = m.NewScope(job, options.Inputs, &diags)
-		stages = derive(job, shared)
+		scope := m.NewScope(job, options.Inputs, &diags)
+		shared.Decode(job.Stages, scope)
+		stages, parameters = derive(shared, &diags), scope.Bindings()
 		checkTargets(job, stages, options.Dir, &diags)
 		if options.Complete {
-			requireValues(shared.Parameters.Bindings(), &diags)
+			requireValues(parameters, &diags)
 		}
 	}
-	if slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool { return d.Code == diag.UnknownReference }) {
+	if slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool {
+		return d.Code == diag.UnknownReference || d.Code == diag.UnknownFunction
+	}) {
 		diags.Add(m.AllSyntax()) // what is missing may be in a file that could not be read
 	}
 	if diags = diags.Settled(options.Strict || options.Environment.Strict.Value); diags.HasErrors() {
 		return nil, diags, nil
 	}
 	p := &Plan{
-		Job: job.Name, Environment: options.Environment.Name, Parameters: shared.Parameters.Bindings(), Stages: stages,
+		Job: job.Name, Environment: options.Environment.Name, Parameters: parameters, Stages: stages,
 		Partitions: cmp.Or(options.Partitions, options.Environment.Partitions.Value, min(flow.Cores, lang.MaxPartitions)),
 	}
 	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized})
 	return p, diags, physical.Verify(p.Graph)
 }
 
-// derive decodes the stages, and derives each after those that it reads.
-func derive(job *lang.Job, shared *stage.Job) (order []*stage.Stage) {
-	var written, path []*stage.Stage
-	for _, block := range job.Stages {
-		written = append(written, shared.Decode(block))
-	}
+// derive derives each stage after those that it reads.
+func derive(shared *stage.Job, diags *diag.List) (order []*stage.Stage) {
+	var path []*stage.Stage
 	var visit func(*stage.Stage)
 	visit = func(s *stage.Stage) {
 		if s.Derived {
@@ -81,7 +82,7 @@ func derive(job *lang.Job, shared *stage.Job) (order []*stage.Stage) {
 		path = append(path, s)
 		for _, ref := range s.Links {
 			if from := shared.Stages[ref.Stage]; slices.Contains(path, from) {
-				reportCycle(path[slices.Index(path, from):], ref.At, shared.Diags)
+				reportCycle(path[slices.Index(path, from):], ref.At, diags)
 			} else if from != nil {
 				visit(from)
 			}
@@ -91,15 +92,10 @@ func derive(job *lang.Job, shared *stage.Job) (order []*stage.Stage) {
 		}
 		s.Derived, order = true, append(order, s)
 	}
-	for _, s := range written {
+	for _, s := range shared.Written {
 		visit(s)
 	}
-	// After a wrong reference, an output that seems unread is probably the one that was meant.
-	if !shared.Diags.HasErrors() {
-		for _, s := range order {
-			s.WarnUnread()
-		}
-	}
+	shared.Finish(diags)
 	return order
 }
 

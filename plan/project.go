@@ -8,6 +8,8 @@ import (
 
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/rowexpr"
+	"github.com/partita-etl/partita/plan/stage"
 )
 
 // FindJob returns the named job or, for no name, the only one. It returns nil if it reports an error.
@@ -38,14 +40,12 @@ func noJobs(diags *diag.List) {
 
 // Validate checks everything in a module.
 func Validate(m *lang.Module, options Options) (diag.List, error) {
-	all := slices.Concat(m.AllSyntax(), m.Global, m.Stray)
+	all := slices.Concat(m.AllSyntax(), m.Global)
 	if len(m.Sources) == 0 {
 		noJobs(&all)
 	}
 	m.CheckParameterSets(&all)
-	for _, s := range m.Schemas.All {
-		m.Reach(&all, &s.Definition)
-	}
+	m.CheckImports(&all)
 	for _, job := range m.Jobs.All {
 		_, diags, err := Build(m, job, options)
 		if err != nil {
@@ -53,5 +53,40 @@ func Validate(m *lang.Module, options Options) (diag.List, error) {
 		}
 		all.Add(diags)
 	}
+	reached := slices.Clone(all)
+	for _, d := range checkDefinitions(m, options) {
+		// A job that reaches the mistake has said more about it.
+		if !slices.ContainsFunc(reached, func(r *diag.Diagnostic) bool { return r.Code == d.Code && r.Range == d.Range }) {
+			all = append(all, d)
+		}
+	}
 	return all.Settled(options.Strict || options.Environment.Strict.Value), nil
+}
+
+// checkDefinitions checks schemas, functions and containers by themselves, in each module that the author can mend.
+func checkDefinitions(project *lang.Module, options Options) (diags diag.List) {
+	for _, m := range project.Loaded {
+		if !m.Editable() {
+			continue
+		}
+		diags.Add(m.Stray)
+		for _, s := range m.Schemas.All {
+			m.Reach(&diags, &s.Definition)
+		}
+		for _, f := range m.Functions.All {
+			if m.Reach(&diags, &f.Definition) {
+				rowexpr.CheckFunction(f, &diags)
+			}
+		}
+		for _, c := range m.Containers.All {
+			var found diag.List
+			if m.Reach(&found, &c.Definition) {
+				alone := stage.NewJob()
+				alone.DecodeAlone(c, project.NewScope(&lang.Job{}, options.Inputs, &found))
+				derive(alone, &found)
+			}
+			diags.Add(found)
+		}
+	}
+	return diags
 }

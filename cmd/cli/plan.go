@@ -16,7 +16,7 @@ import (
 func (s *session) validateCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:     "validate",
-		Short:   "Check every job, schema and parameter set",
+		Short:   "Check every job, container, function, schema and parameter set",
 		Example: "  partita validate --strict",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {

@@ -52,7 +52,7 @@ func Main() int {
 	flags.StringVar(&s.environment, "env", "", "the environment's `name`")
 	flags.StringVar(&s.format, "format", "text", "text or json")
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
-	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand())
+	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.getCommand())
 	err := root.Execute()
 	code, reported := errors.AsType[exitCode](err)
 	if err != nil && !reported {
@@ -69,8 +69,8 @@ func Main() int {
 	return int(code)
 }
 
-// load reads the project and chooses the environment.
-func (s *session) load() error {
+// openFolder checks the flags that every command has.
+func (s *session) openFolder() error {
 	if s.format != "text" && s.format != "json" {
 		return fmt.Errorf("--format is text or json, not %q", s.format)
 	}
@@ -81,7 +81,16 @@ func (s *session) load() error {
 	if err != nil {
 		return fmt.Errorf("cannot read the folder %s: %w", s.dir, files.Cause(err))
 	}
-	s.options.Dir, s.options.LookupEnv, s.options.Set = dir, os.LookupEnv, map[string]string{}
+	s.options.Dir = dir
+	return nil
+}
+
+// load reads the project and chooses the environment.
+func (s *session) load() (err error) {
+	if err := s.openFolder(); err != nil {
+		return err
+	}
+	s.options.LookupEnv, s.options.Set = os.LookupEnv, map[string]string{}
 	for _, pair := range s.set {
 		name, value, found := strings.Cut(pair, "=")
 		if !found {
@@ -89,7 +98,7 @@ func (s *session) load() error {
 		}
 		s.options.Set[strings.TrimPrefix(name, "param.")] = value
 	}
-	if s.module, err = lang.Load(os.DirFS(dir)); err != nil {
+	if s.module, err = lang.Load(lang.Folder(s.options.Dir)); err != nil {
 		return err
 	}
 	s.result.Sources = s.module.Sources

@@ -5,19 +5,35 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/partita-etl/partita/lang/diag"
 )
 
 type jsonDiagnostic struct {
-	Code      diag.Code `json:"code"`
-	Severity  string    `json:"severity"`
-	Message   string    `json:"message"`
-	Fix       string    `json:"fix"`
-	File      string    `json:"file,omitempty"`
-	Line      int       `json:"line,omitempty"`
-	Column    int       `json:"column,omitempty"`
-	EndLine   int       `json:"end_line,omitempty"`
-	EndColumn int       `json:"end_column,omitempty"`
+	Code     diag.Code `json:"code"`
+	Severity string    `json:"severity"`
+	Message  string    `json:"message"`
+	Fix      string    `json:"fix"`
+	jsonPlace
+	Notes []jsonNote `json:"notes,omitempty"`
+}
+
+type jsonNote struct {
+	Message string `json:"message"`
+	jsonPlace
+}
+
+type jsonPlace struct {
+	File      string `json:"file,omitempty"`
+	Line      int    `json:"line,omitempty"`
+	Column    int    `json:"column,omitempty"`
+	EndLine   int    `json:"end_line,omitempty"`
+	EndColumn int    `json:"end_column,omitempty"`
+}
+
+func placeJSON(at hcl.Range) jsonPlace {
+	return jsonPlace{at.Filename, at.Start.Line, at.Start.Column, at.End.Line, at.End.Column}
 }
 
 func severity(d *diag.Diagnostic) (string, style) {
@@ -29,28 +45,47 @@ func severity(d *diag.Diagnostic) (string, style) {
 
 func diagnosticJSON(d *diag.Diagnostic) jsonDiagnostic {
 	level, _ := severity(d)
-	at := d.Range
-	return jsonDiagnostic{d.Code, level, d.Message, d.Fix, at.Filename, at.Start.Line, at.Start.Column, at.End.Line, at.End.Column}
+	described := jsonDiagnostic{Code: d.Code, Severity: level, Message: d.Message, Fix: d.Fix, jsonPlace: placeJSON(d.Range)}
+	for _, note := range d.Notes {
+		described.Notes = append(described.Notes, jsonNote{note.Message, placeJSON(note.Range)})
+	}
+	return described
 }
 
 func (p *page) diagnostic(d *diag.Diagnostic, sources map[string][]byte) {
 	level, colour := severity(d)
 	p.line("%s: %s", p.paint(colour, fmt.Sprintf("%s[%s]", level, d.Code)), p.paint(bold, d.Message))
-	if source, found := sources[d.Range.Filename]; found {
-		before, marked, after := excerpt(source, d.Range.Start.Byte, d.Range.End.Byte)
-		if d.Code == diag.LiteralSecret { // the log must not repeat it
-			marked, after = `"..."`, ""
+	secret := d.Code == diag.LiteralSecret // the log must not repeat it
+	p.underline(d.Range, sources, colour, secret)
+	for _, note := range d.Notes {
+		if p.line("  %s %s", p.paint(cyan, "note:"), note.Message); secret {
+			p.place(note.Range)
+		} else {
+			p.underline(note.Range, sources, cyan, false)
 		}
-		number := fmt.Sprint(d.Range.Start.Line)
-		margin := strings.Repeat(" ", len(number))
-		p.line("  %s:%d:%d", d.Range.Filename, d.Range.Start.Line, d.Range.Start.Column)
-		p.line("  %s %s", p.paint(dim, number+" |"), before+marked+after)
-		p.line("  %s %s%s", p.paint(dim, margin+" |"), strings.Repeat(" ", width(plain(before))), p.paint(colour, strings.Repeat("^", max(width(plain(marked)), 1))))
 	}
 	if d.Fix != "" {
 		p.line("  %s %s", p.paint(cyan, "fix:"), d.Fix)
 	}
 	p.line("")
+}
+
+func (p *page) place(at hcl.Range) { p.line("  %s:%d:%d", at.Filename, at.Start.Line, at.Start.Column) }
+
+func (p *page) underline(at hcl.Range, sources map[string][]byte, colour style, secret bool) {
+	source, found := sources[at.Filename]
+	if !found {
+		return
+	}
+	before, marked, after := excerpt(source, at.Start.Byte, at.End.Byte)
+	if secret {
+		marked, after = `"..."`, ""
+	}
+	number := fmt.Sprint(at.Start.Line)
+	margin := strings.Repeat(" ", len(number))
+	p.place(at)
+	p.line("  %s %s", p.paint(dim, number+" |"), before+marked+after)
+	p.line("  %s %s%s", p.paint(dim, margin+" |"), strings.Repeat(" ", width(plain(before))), p.paint(colour, strings.Repeat("^", max(width(plain(marked)), 1))))
 }
 
 // excerpt cuts the line that a range starts on into the parts before, in and after it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/score"
 )
@@ -25,6 +26,7 @@ type Result struct {
 	Jobs        *int // that validate checked
 	Score       *score.Score
 	Report      *apply.Report
+	Fetched     *lang.Fetched
 }
 
 // Print writes the result. As text, problems go to stderr; as JSON, everything is one object on stdout.
@@ -51,6 +53,8 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 		results.score(r.Score)
 	case r.Report != nil:
 		results.report(r.Report)
+	case r.Fetched != nil:
+		results.fetched(r.Fetched)
 	case r.Jobs != nil && r.OK:
 		results.line("Valid: %s, %s.", count(int64(*r.Jobs), "job"), count(warnings, "warning"))
 	}
@@ -74,10 +78,11 @@ type jsonHead struct {
 	Error         string           `json:"error,omitempty"`
 	Jobs          *int             `json:"jobs,omitempty"`
 	Diagnostics   []jsonDiagnostic `json:"diagnostics"`
+	*lang.Fetched
 }
 
 func (r *Result) printJSON(out io.Writer) error {
-	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}}
+	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}, r.Fetched}
 	for _, d := range r.Diagnostics {
 		head.Diagnostics = append(head.Diagnostics, diagnosticJSON(d))
 	}

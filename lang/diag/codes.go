@@ -33,6 +33,9 @@ const (
 	LossyConversion        Code = "lossy-conversion"
 	WriteConflict          Code = "write-conflict"
 	LiteralSecret          Code = "literal-secret"
+	ModuleUnavailable      Code = "module-unavailable"
+	ModuleMismatch         Code = "module-mismatch"
+	TooLarge               Code = "too-large"
 )
 
 // Codes is every code, with its level and when it is raised.
@@ -67,5 +70,8 @@ var Codes = []struct {
 	{InterpolatedExpression, "error", "A row expression uses `${}`, which would turn a value into code."},
 	{MissingParameter, "error", "`apply` was given no value for a parameter that has no default."},
 	{MissingValues, "error", "A strict environment has no values of its own in a parameter set that has some."},
-	{Cycle, "error", "Stages, parameters or environments depend on each other in a circle."},
+	{Cycle, "error", "Stages, parameters, environments, containers or functions depend on each other in a circle."},
+	{ModuleUnavailable, "error", "A module cannot be read, is not in `partita.lock`, or has not been fetched."},
+	{ModuleMismatch, "error", "A module's content is not what `partita.lock` pins."},
+	{TooLarge, "error", "Containers, functions or modules expand past a stated limit."},
 }

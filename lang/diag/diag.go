@@ -18,6 +18,28 @@ type Diagnostic struct {
 	Message string
 	Fix     string
 	Range   hcl.Range // with no file name if it is not in the source
+	Notes   []Note
+}
+
+// Note is another place that a diagnostic concerns, such as the use of the container that has the mistake.
+type Note struct {
+	Message string
+	Range   hcl.Range
+}
+
+// WithNote points to another place.
+func (d *Diagnostic) WithNote(at hcl.Range, format string, args ...any) *Diagnostic {
+	d.addNotes(Note{fmt.Sprintf(format, args...), at})
+	return d
+}
+
+// addNotes skips places that are pointed to already. It never writes to a slice that a copy may share.
+func (d *Diagnostic) addNotes(notes ...Note) {
+	for _, note := range notes {
+		if note.Range != d.Range && !slices.ContainsFunc(d.Notes, func(n Note) bool { return n.Range == note.Range }) {
+			d.Notes = append(slices.Clip(d.Notes), note)
+		}
+	}
 }
 
 // WithFix says how to mend the mistake.
@@ -80,6 +102,16 @@ func (l *List) Warn(code Code, at hcl.Range, format string, args ...any) *Diagno
 // Add adds other diagnostics.
 func (l *List) Add(other List) { *l = append(*l, other...) }
 
+// Noted returns copies of the diagnostics that also have some notes.
+func (l *List) Noted(notes ...Note) List {
+	noted := make(List, len(*l))
+	for i, d := range *l {
+		noted[i] = new(*d)
+		noted[i].addNotes(notes...)
+	}
+	return noted
+}
+
 // AddHCL adds the HCL library's diagnostics under a code, and reports whether there were any.
 func (l *List) AddHCL(code Code, others hcl.Diagnostics) bool {
 	for _, other := range others {
@@ -100,12 +132,21 @@ func (l *List) HasErrors() bool {
 // Settled returns the diagnostics in source order without repeats; if strict, all as errors.
 func (l *List) Settled(strict bool) List {
 	var settled List
-	seen := map[Diagnostic]bool{}
+	type identity struct {
+		code         Code
+		message, fix string
+		at           hcl.Range
+	}
+	seen := map[identity]*Diagnostic{}
 	for _, d := range *l {
-		own := *d
-		if own.Warning = own.Warning && !strict; !seen[own] {
-			seen[own], settled = true, append(settled, &own)
+		id := identity{d.Code, d.Message, d.Fix, d.Range}
+		if first := seen[id]; first != nil {
+			first.addNotes(d.Notes...)
+			continue
 		}
+		own := *d
+		own.Warning = own.Warning && !strict
+		seen[id], settled = &own, append(settled, &own)
 	}
 	slices.SortStableFunc(settled, func(a, b *Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Range.Filename, b.Range.Filename), cmp.Compare(a.Range.Start.Byte, b.Range.Start.Byte))

@@ -7,7 +7,6 @@ import (
 
 	"github.com/partita-etl/partita/engine/aggregate"
 	"github.com/partita-etl/partita/engine/expr"
-	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/schema"
 )
@@ -93,18 +92,25 @@ func (c *compiler) in(n *ast.BinaryNode) *expr.Expr {
 }
 
 func (c *compiler) call(n *ast.CallNode) *expr.Expr {
+	if path := pathOf(n.Callee); len(path) == 3 && path[0] == "module" {
+		return c.inline(path, n)
+	}
 	callee, ok := n.Callee.(*ast.IdentifierNode)
 	if !ok {
-		return c.unsupported(n, "Call a function by its name alone: upper(x).")
+		return c.unsupported(n, "Call a function by its name alone, as in upper(x), or as module.MODULE.NAME(x).")
 	}
 	name, at := callee.Value, c.source.Range(callee.Location().From, callee.Location().To)
+	if _, defined := c.Parameters.Functions().Find(name); defined {
+		return c.inline([]string{"function", name}, n)
+	}
 	if f := aggregate.Lookup(name); f != nil {
 		return c.aggregate(f, n)
 	}
-	if name == "column" && len(n.Arguments) == 1 {
-		if text, ok := n.Arguments[0].(*ast.StringNode); ok {
-			return c.Name(lang.Label{Name: text.Value, At: c.rangeOf(n)})
-		}
+	switch name {
+	case columnCall:
+		return c.column(n)
+	case anyColumnCall:
+		return c.anyColumn(n)
 	}
 	f := expr.Lookup(name)
 	if f == nil {
@@ -120,7 +126,7 @@ func (c *compiler) call(n *ast.CallNode) *expr.Expr {
 }
 
 func (c *compiler) functionNames() []string {
-	var names []string
+	names := c.Parameters.Functions().Names()
 	if c.Aggregates != nil {
 		for _, f := range aggregate.Functions {
 			names = append(names, f.Name)
@@ -155,5 +161,9 @@ func (c *compiler) aggregate(f *aggregate.Function, n *ast.CallNode) *expr.Expr 
 	if !f.Takes.Includes(arg.Type) || arg.Type.Kind == schema.Null {
 		return c.checked(n.Arguments[0])(nil, fmt.Errorf("%s cannot take %s", f.Signature, arg.Type))
 	}
-	return outer.Aggregates.Call(f, arg, c.textOf(n))
+	text := c.textOf(n)
+	if c.each.Name != "" { // calls that are written alike are taken to be one
+		text += " for " + c.each.Name
+	}
+	return outer.Aggregates.Call(f, arg, text)
 }

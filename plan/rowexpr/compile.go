@@ -40,6 +40,12 @@ type compiler struct {
 	tokens []lexer.Token
 	// parameters counts those met so far. A constant that fails because of one may be in a branch that it rules out.
 	parameters int
+	each       lang.Label // the column that the name each stands for, if any
+	inlining   *inlining
+}
+
+func newCompiler(s Scope, source *lang.RowText, in *inlining) *compiler {
+	return &compiler{Scope: s, source: source, text: []rune(source.Text), each: source.Each, inlining: in}
 }
 
 // Compile returns the typed expression, or nil if it has mistakes, all of which it reports.
@@ -47,7 +53,10 @@ func (s Scope) Compile(source *lang.RowText) *expr.Expr {
 	if !source.OK() {
 		return nil
 	}
-	c := &compiler{Scope: s, source: source, text: []rune(source.Text)}
+	return newCompiler(s, source, &inlining{}).whole()
+}
+
+func (c *compiler) whole() *expr.Expr {
 	node := c.parse()
 	if node == nil {
 		return nil
@@ -57,7 +66,7 @@ func (s Scope) Compile(source *lang.RowText) *expr.Expr {
 		return nil
 	}
 	whole := *e
-	whole.Text = strings.Join(strings.Fields(source.Text), " ")
+	whole.Text = strings.Join(strings.Fields(c.source.Text), " ")
 	return &whole
 }
 
@@ -79,6 +88,9 @@ func (c *compiler) textOf(node ast.Node) string {
 }
 
 func (c *compiler) compile(node ast.Node) *expr.Expr {
+	if !c.inlining.spend(1) {
+		return nil
+	}
 	before := c.parameters
 	e := c.build(node)
 	if e == nil {
@@ -103,7 +115,7 @@ func (c *compiler) build(node ast.Node) *expr.Expr {
 	case *ast.IntegerNode, *ast.FloatNode:
 		return c.number(n)
 	case *ast.IdentifierNode:
-		return c.Name(lang.Label{Name: n.Value, At: c.rangeOf(n)})
+		return c.identifier(n)
 	case *ast.MemberNode:
 		return c.parameter(n)
 	case *ast.UnaryNode:
@@ -178,21 +190,21 @@ func (c *compiler) number(node ast.Node) *expr.Expr {
 }
 
 func (c *compiler) parameter(member *ast.MemberNode) *expr.Expr {
-	var path []string
-	var node ast.Node = member
-	for m, ok := member, true; ok; m, ok = node.(*ast.MemberNode) {
-		name, named := m.Property.(*ast.StringNode)
-		if !named {
-			return c.unsupported(member, "Take part of a string with substring(s, start, count).")
-		}
-		path, node = append([]string{name.Value}, path...), m.Node
+	path := pathOf(member)
+	if _, named := member.Property.(*ast.StringNode); !named {
+		return c.unsupported(member, "Take part of a string with substring(s, start, count).")
 	}
-	if root, ok := node.(*ast.IdentifierNode); !ok || root.Value != "param" {
+	if path == nil || path[0] != "param" {
 		return c.unsupported(member, "Name a column alone, without its link; a parameter is param.NAME.")
 	}
 	c.parameters++
-	b := c.Parameters.Parameter(path, c.rangeOf(member), c.Diags)
+	b := c.Parameters.Parameter(path[1:], c.rangeOf(member), c.Diags)
 	if b == nil {
+		return nil
+	}
+	if b.Naming != "" {
+		c.Diags.Error(diag.TypeMismatch, c.rangeOf(member), "%s names columns, and has no value of its own", b.Name).
+			WithFix("Read one column with column(param.NAME), and several with any_column or an each block.")
 		return nil
 	}
 	return expr.ParameterOf("param."+b.Name, b.Type(), b.Value, b.Known())

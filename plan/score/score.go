@@ -149,9 +149,9 @@ func stageOf(s *stage.Stage) Stage {
 func rejectsOf(p *plan.Plan, s *stage.Stage) Rejects {
 	r := Rejects{Stage: s.Address(), Action: "fail"}
 	switch {
-	case s.Rejects.Read:
+	case len(p.Readers(s.Rejects.Link)) > 0:
 		r.Action = "link"
-	case s.Rejects.Dropped:
+	case s.Rejects.Dropped || s.Rejects.Read: // a container's use discards them
 		r.Action = "drop"
 	default:
 		return r

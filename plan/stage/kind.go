@@ -27,6 +27,7 @@ var Kinds = []*Kind{
 	fileSourceKind,
 	fileTargetKind,
 	aggregatorKind,
+	containerKind,
 	assertKind,
 	filterKind,
 	funnelKind,

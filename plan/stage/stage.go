@@ -13,21 +13,16 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// Job is what the stages of one job share while they are derived.
-type Job struct {
-	Diags      *diag.List
-	Parameters *lang.Scope
-	IDs        *physical.IDs
-	Stages     map[string]*Stage // by address
-	Read       map[string]bool   // the addresses of the links that something reads
-}
-
 // Stage is a stage of a job and what has been derived of it.
 type Stage struct {
 	*lang.Stage
 	Spec  Spec // nil if its kind is unknown
 	Links []lang.LinkRef
-	job   *Job
+
+	job        *Job
+	parameters *lang.Scope
+	inside     *container // if it is part of one
+	found      *diag.List // which a copy of the stage shares
 
 	Derived bool
 	Inputs  []*link.Input
@@ -42,33 +37,16 @@ type Stage struct {
 // Source is what apply checks of a source.
 type Source struct{ AllowEmpty bool }
 
-// Decode reads a stage's block.
-func (j *Job) Decode(block *lang.Stage) *Stage {
-	s := &Stage{Stage: block, job: j}
-	j.Stages[s.Address()] = s
-	var names []string
-	for _, kind := range Kinds {
-		if kind.Role == block.Role {
-			if names = append(names, kind.Name); kind.Name == block.Kind {
-				s.Spec = kind.New()
-			}
-		}
-	}
-	d := &lang.Decoder{Scope: j.Parameters, Diags: j.Diags}
-	if s.Spec == nil {
-		j.Diags.Error(diag.UnknownBlock, block.KindAt, "there is no %q %s", block.Kind, block.Role).Suggest(block.Kind, names)
-		d.FindLinks(block.Body)
-	} else {
-		d.Decode(block.Body, block.Head, s.Spec)
-	}
-	s.Links = d.Links
-	for _, ref := range d.Links {
-		j.Read[ref.Address()] = true
-	}
-	return s
-}
+func (s *Stage) diags() *diag.List { return s.found }
 
-func (s *Stage) diags() *diag.List { return s.job.Diags }
+// follow is find for a reference that may lead through containers' ports, which can narrow the link's shape.
+func (s *Stage) follow(ref *lang.LinkRef) (*link.Link, link.Shape) {
+	if p := s.job.ports[ref.Address()]; p != nil && ref.OK() {
+		return p.open()
+	}
+	found := s.find(ref)
+	return found, found.Shape
+}
 
 // find returns the link that a reference names, which is Broken if there is none.
 func (s *Stage) find(ref *lang.LinkRef) *link.Link {
@@ -82,17 +60,7 @@ func (s *Stage) find(ref *lang.LinkRef) *link.Link {
 	}
 	var known []string
 	if from == nil {
-		for address, other := range s.job.Stages {
-			if other != s && other.Role != "target" {
-				known = append(known, address)
-			}
-		}
-		slices.Sort(known)
-		d := s.diags().Error(diag.UnknownReference, ref.At, "there is no %s", ref.Stage).WithFix("Add a source to the job.").Suggest(ref.Stage, known)
-		_, name, _ := strings.Cut(ref.Stage, ".")
-		if i := slices.IndexFunc(known, func(address string) bool { return strings.HasSuffix(address, "."+name) }); i >= 0 {
-			d.Suggest(known[i], known)
-		}
+		s.reportUnknown(ref)
 		return broken
 	}
 	for _, output := range from.Outputs {
@@ -104,14 +72,46 @@ func (s *Stage) find(ref *lang.LinkRef) *link.Link {
 	return broken
 }
 
+// reportUnknown suggests the links that can be named where a wrong reference is written.
+func (s *Stage) reportUnknown(ref *lang.LinkRef) {
+	within := ref.Stage[:strings.LastIndex(ref.Stage, "/")+1]
+	var known []string
+	add := func(address string) {
+		if written, ok := strings.CutPrefix(address, within); ok && !strings.Contains(written, "/") {
+			known = append(known, written)
+		}
+	}
+	for address, other := range s.job.Stages {
+		if other != s && other.Role != "target" {
+			add(address)
+		}
+	}
+	for address, p := range s.job.ports {
+		if p.isInput() {
+			add(address)
+		}
+	}
+	slices.Sort(known)
+	wrong := strings.TrimPrefix(ref.Address(), within)
+	if !slices.Contains(known, strings.TrimPrefix(ref.Stage, within)) { // else it names an output of an input
+		wrong = strings.TrimPrefix(ref.Stage, within)
+	}
+	d := s.diags().Error(diag.UnknownReference, ref.At, "there is no %s", wrong).WithFix("Add a source to the job.").Suggest(wrong, known)
+	_, name, _ := strings.Cut(wrong, ".")
+	if i := slices.IndexFunc(known, func(address string) bool { return strings.HasSuffix(address, "."+name) }); i >= 0 {
+		d.Suggest(known[i], known)
+	}
+}
+
 // take adds an input, as it comes.
 func (s *Stage) take(ref *lang.LinkRef) *link.Input {
 	at := s.Head
 	if ref.Set {
 		at = ref.At
 	}
-	in := link.NewInput(s.find(ref), s.Address(), at, s.diags())
-	s.Inputs = append(s.Inputs, in)
+	from, shape := s.follow(ref)
+	in := link.NewInput(from, s.Address(), at, s.diags())
+	in.Shape, s.Inputs = shape, append(s.Inputs, in)
 	return in
 }
 
@@ -136,7 +136,7 @@ func (s *Stage) keys(in *link.Input, names []lang.Label, attr lang.Attr) link.Co
 // give declares an output; the main one has no name.
 func (s *Stage) give(name string, shape link.Shape) *link.Link {
 	output := &link.Link{Shape: shape, Address: strings.TrimSuffix(s.Address()+"."+name, ".")}
-	s.Outputs = append(s.Outputs, output)
+	s.Outputs, s.job.producers[output] = append(s.Outputs, output), s
 	return output
 }
 
@@ -159,7 +159,7 @@ func (s *Stage) newColumn(name string, t schema.Type) link.Column {
 
 // scope returns a scope in which names are looked up with name.
 func (s *Stage) scope(name func(lang.Label) *expr.Expr) rowexpr.Scope {
-	return rowexpr.Scope{Diags: s.diags(), Parameters: s.job.Parameters, Name: name}
+	return rowexpr.Scope{Diags: s.diags(), Parameters: s.parameters, Name: name}
 }
 
 // Lowering is a job's stages being turned into operators.

@@ -91,7 +91,7 @@ func diagnose(t *testing.T, source string) diag.List {
 func TestChecks(t *testing.T) {
 	archives, err := filepath.Glob("testdata/*.txtar")
 	harness.Must(t, err)
-	covered := map[string]bool{}
+	covered := map[string]bool{string(diag.ModuleMismatch): true} // it needs a repository, which lang's tests have
 	for _, path := range archives {
 		archive, err := txtar.ParseFile(path)
 		harness.Must(t, err)

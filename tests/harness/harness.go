@@ -91,7 +91,7 @@ func Describe(diags diag.List) string {
 // Plan plans a job of the project in dir, which must have no errors.
 func Plan(t testing.TB, dir, job string, setting Setting) *plan.Plan {
 	t.Helper()
-	module, options := Load(t, os.DirFS(dir))
+	module, options := Load(t, lang.Folder(dir))
 	options.Partitions, options.Unoptimized, options.Complete, options.Dir = setting.Partitions, setting.Unoptimized, true, dir
 	var diags diag.List
 	found := plan.FindJob(module, job, &diags)

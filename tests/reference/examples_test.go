@@ -27,6 +27,7 @@ schema "customer" {
 `
 
 const sampleJob = `
+module "std" { source = "std" }
 job "sample" {
   source "file" "orders" {
     path      = "orders.csv"

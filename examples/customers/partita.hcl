@@ -1,0 +1,3 @@
+module "std" { source = "std" }
+
+module "shared" { source = "./shared" }

@@ -1,0 +1,9 @@
+// Package modules holds the standard library, which a project brings in with source = "std".
+package modules
+
+import "embed"
+
+// Std is the library's files.
+//
+//go:embed *.hcl
+var Std embed.FS
