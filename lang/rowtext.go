@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -30,7 +31,7 @@ func (r *RowText) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 	switch e := e.(type) {
 	case *hclsyntax.LiteralValueExpr: // a number or a bool means the same with or without quotes
 		if !e.Val.IsNull() {
-			r.addPart(string(e.SrcRange.SliceBytes(r.file)), e.SrcRange, false)
+			r.read(e.SrcRange.Start.Byte, e.SrcRange.End.Byte, false)
 			return true
 		}
 	case *hclsyntax.TemplateExpr:
@@ -42,14 +43,18 @@ func (r *RowText) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 	return false
 }
 
+// decodeTemplate reads the text from the file. HCL's own value has lost the places of
+// its characters, and is normalized, so that a literal in it might not equal the same bytes in a row.
 func (r *RowText) decodeTemplate(d *Decoder, template *hclsyntax.TemplateExpr) bool {
-	quoted := r.file[template.SrcRange.Start.Byte] == '"'
 	for _, part := range template.Parts {
-		literal, ok := part.(*hclsyntax.LiteralValueExpr)
-		if !ok || literal.Val.Type() != cty.String {
+		if literal, ok := part.(*hclsyntax.LiteralValueExpr); !ok || literal.Val.Type() != cty.String {
 			return interpolated(d, part)
 		}
-		r.addPart(literal.Val.AsString(), literal.SrcRange, quoted)
+	}
+	if at := template.SrcRange; r.file[at.Start.Byte] == '"' {
+		r.read(at.Start.Byte+1, at.End.Byte-1, true)
+	} else {
+		r.readHeredoc(at)
 	}
 	return true
 }
@@ -60,31 +65,49 @@ func interpolated(d *Decoder, part hcl.Expression) bool {
 	return false
 }
 
-// addPart appends text, and notes where each character is spelled.
-func (r *RowText) addPart(text string, at hcl.Range, escapes bool) {
-	r.Text += text
-	r.offsets = r.offsets[:max(len(r.offsets)-1, 0)]
-	offset := at.Start.Byte
-	for range text {
-		r.offsets = append(r.offsets, offset)
-		offset = min(offset+spelledLength(r.file[offset:], escapes), at.End.Byte)
+func (r *RowText) readHeredoc(at hcl.Range) {
+	whole := bytes.TrimRight(at.SliceBytes(r.file), "\r\n")
+	first := bytes.IndexByte(whole, '\n') + 1
+	body, margin := whole[first:bytes.LastIndexByte(whole, '\n')+1], 0
+	indent := func(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
+	if bytes.HasPrefix(whole, []byte("<<-")) {
+		margin = len(body)
+		for line := range bytes.Lines(body) {
+			if len(bytes.TrimSpace(line)) > 0 {
+				margin = min(margin, indent(line))
+			}
+		}
 	}
-	r.offsets = append(r.offsets, offset)
+	offset := at.Start.Byte + first
+	for line := range bytes.Lines(body) {
+		r.read(offset+min(margin, indent(line)), offset+len(line), false)
+		offset += len(line)
+	}
 }
 
-func spelledLength(source []byte, escapes bool) int {
-	switch {
-	case bytes.HasPrefix(source, []byte("$${")) || bytes.HasPrefix(source, []byte("%%{")):
-		return 2
-	case escapes && bytes.HasPrefix(source, []byte(`\u`)):
-		return 6
-	case escapes && bytes.HasPrefix(source, []byte(`\U`)):
-		return 10
-	case escapes && bytes.HasPrefix(source, []byte(`\`)):
-		return 2
+// read appends a span of the file, and notes where each character is spelled.
+func (r *RowText) read(from, to int, escapes bool) {
+	r.offsets = r.offsets[:max(len(r.offsets)-1, 0)]
+	var text []rune
+	for from < to {
+		c, length := spelled(r.file[from:to], escapes)
+		text, r.offsets, from = append(text, c), append(r.offsets, from), from+length
 	}
-	_, size := utf8.DecodeRune(source)
-	return size
+	r.Text, r.offsets = r.Text+string(text), append(r.offsets, to)
+}
+
+// spelled returns the first character of some valid HCL text, and how many bytes spell it.
+func spelled(source []byte, escapes bool) (c rune, length int) {
+	switch {
+	case bytes.HasPrefix(source, []byte("$${")) || bytes.HasPrefix(source, []byte("%%{")) || bytes.HasPrefix(source, []byte("\r\n")):
+		return rune(source[1]), 2
+	case escapes && source[0] == '\\':
+		escape := string(source[:min(len(source), len(`\U0001F600`))])
+		if c, _, rest, err := strconv.UnquoteChar(escape, '"'); err == nil {
+			return c, len(escape) - len(rest)
+		}
+	}
+	return utf8.DecodeRune(source)
 }
 
 // Range returns where the characters of Text from one index up to another are written.
@@ -98,10 +121,11 @@ func (r *RowText) Range(from, to int) hcl.Range {
 
 func (r *RowText) position(offset int) hcl.Pos {
 	before := r.file[:offset]
+	line := bytes.TrimPrefix(before[bytes.LastIndexByte(before, '\n')+1:], []byte("\ufeff"))
 	return hcl.Pos{
 		Byte:   offset,
 		Line:   r.At.Start.Line + bytes.Count(before[r.At.Start.Byte:], []byte("\n")),
-		Column: utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1,
+		Column: utf8.RuneCount(line) + 1,
 	}
 }
 
