@@ -52,7 +52,7 @@ container "match" {
 }
 
 function "is_blank" {
-  description = "Whether a text is null, empty or only white space."
+  description = "Whether a text is null, empty or only spaces and tabs."
 
   argument "text" { type = nullable(string) }
 

@@ -52,6 +52,17 @@ job "load_customers" {
     path  = "out/customers.csv"
   }
 
+  stage "container" "masked" {
+    container  = module.std.mask
+    input      = stage.placed
+    parameters = { keep_last_four = ["card"], redact = ["email"] }
+  }
+
+  target "file" "for_analysts" {
+    input = stage.masked
+    path  = "out/for_analysts.csv"
+  }
+
   target "file" "review" {
     input  = stage.placed.review
     select = ["customer", "branch", "reject_reason"]

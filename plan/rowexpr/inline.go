@@ -13,6 +13,7 @@ import (
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema"
 )
 
 // maxInlined bounds the operations that functions may add to one expression. An argument counts each time that it is read.
@@ -76,6 +77,21 @@ func (c *compiler) inline(path []string, call *ast.CallNode) *expr.Expr {
 	var found diag.List
 	value := c.inlining.value(f, args, at, &found)
 	c.Diags.Add(found.Noted(diag.Note{Message: f.Name + " is called here", Range: at}))
+	return uncaught(value, args)
+}
+
+// uncaught keeps a call such as try, inside a function, from hiding the failure of an argument that the caller computed.
+func uncaught(value *expr.Expr, args []*expr.Expr) *expr.Expr {
+	if value == nil || !value.Any(func(part *expr.Expr) bool { return part.Function != nil && part.Function.Catches }) {
+		return value
+	}
+	for _, arg := range args {
+		if arg.MayFail() { // the condition computes the argument once more, and is always true
+			computed, _ := expr.Lookup("is_null").Call(arg.Text, arg)
+			always, _ := expr.EitherOf(computed, expr.BoolOf(true))
+			value = &expr.Expr{Form: expr.If, Type: value.Type, Args: []*expr.Expr{always, value, expr.LiteralOf(value.Type, schema.Value{})}, Text: value.Text}
+		}
+	}
 	return value
 }
 

@@ -130,6 +130,9 @@ func (j *Job) warnUnread() {
 
 // located returns the stage's diagnostics, each pointing to both the definition and the use of every container around it.
 func (s *Stage) located() diag.List {
+	if s.inside == nil || len(*s.found) == 0 {
+		return *s.found
+	}
 	var notes []diag.Note
 	for c := s.inside; c != nil; c = c.stage.inside {
 		if c.stage.Role == containerKind.Role {
@@ -138,9 +141,6 @@ func (s *Stage) located() diag.List {
 	}
 	located := s.found.Noted()
 	for _, d := range located {
-		if s.inside == nil {
-			break
-		}
 		if !s.Head.Overlaps(d.Range) && !s.Body.SrcRange.Overlaps(d.Range) { // it is about something that was passed in
 			d.WithNote(s.Head, "this stage of the container %s needs it", s.inside.use.Name)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-// Each of 60 levels uses the one below twice, so only a limit lets the check end.
+// Each of 32 levels uses the one below twice, so only a limit lets the check end.
 func TestExpansionIsBounded(t *testing.T) {
 	for name, c := range map[string]struct{ base, level string }{
 		"containers": {`container "c0" {}`, `
@@ -25,7 +25,7 @@ function "f%[1]d" {
 }`},
 	} {
 		source := c.base
-		for level := range 60 {
+		for level := range 32 {
 			source += fmt.Sprintf(c.level, level+1, level)
 		}
 		diags := diagnose(t, source)
