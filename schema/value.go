@@ -39,7 +39,8 @@ func Parse(t Type, text []byte) (Value, *Problem) {
 	case t.Kind == Bool:
 		return parseBool(text)
 	}
-	raw, err := hex.AppendDecode(nil, text)
+	var buffer [64]byte
+	raw, err := hex.AppendDecode(buffer[:0], text)
 	if err != nil {
 		return Value{}, NotHex
 	}
@@ -64,7 +65,7 @@ var boolSpellings = [2][]string{{"false", "f", "0", "no", "n"}, {"true", "t", "1
 func parseBool(text []byte) (Value, *Problem) {
 	for truth, spellings := range boolSpellings {
 		for _, spelling := range spellings {
-			if strings.EqualFold(spelling, string(text)) {
+			if len(text) == len(spelling) && strings.EqualFold(spelling, string(text)) {
 				return IntValue(int64(truth)), nil
 			}
 		}

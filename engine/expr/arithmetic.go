@@ -155,7 +155,7 @@ func bindQuotient(e *Expr) error {
 	digits := a.WholeDigits() + b.Scale + scale
 	e.Type, e.mayFail = schema.DecimalOf(digits, scale), digits > schema.MaxPrecision || mayBeZero(e.Args[1])
 	shift := scale - a.Scale + b.Scale
-	e.uses(divisionKernel(func(a, b schema.Int128) (schema.Int128, bool) { return a.ScaledDiv(shift, b) }))
+	e.uses(divisionKernel(dividingWords(shift), func(a, b schema.Int128) (schema.Int128, bool) { return a.ScaledDiv(shift, b) }))
 	return nil
 }
 
@@ -163,12 +163,19 @@ func bindRemainder(e *Expr) error {
 	a, b := e.shapes()
 	e.setExactType(min(a.WholeDigits(), b.WholeDigits()), max(a.Scale, b.Scale))
 	e.mayFail = mayBeZero(e.Args[1])
-	remainder, _ := e.alignScales(func(a, b schema.Int128) (schema.Int128, bool) {
+	e.usesAlignedDivision(remainderWords, func(a, b schema.Int128) (schema.Int128, bool) {
 		_, rem := a.QuoRem(b)
 		return rem, true
 	}, (*big.Int).Rem)
-	e.uses(divisionKernel(remainder))
 	return nil
+}
+
+func (e *Expr) usesAlignedDivision(narrow narrowOperation, wide wideOperation, huge hugeOperation) {
+	wide, aligned := e.alignScales(wide, huge)
+	if !aligned {
+		narrow = nil
+	}
+	e.uses(divisionKernel(narrow, wide))
 }
 
 func mayBeZero(e *Expr) bool { return e.Form != Literal || e.Value.Int.IsZero() }

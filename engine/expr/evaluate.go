@@ -13,6 +13,7 @@ type Facts struct {
 	Partition, Partitions   int
 	Job, Environment, Stage string
 	Started                 int64 // when the run began, as a timestamp in UTC
+	MemoryLimit             int64 // 0 is none
 }
 
 // Fault is a row on which an expression failed. Its value there is arbitrary.

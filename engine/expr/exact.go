@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
@@ -11,6 +12,8 @@ import (
 
 // Exact kernels first try a whole batch in 64 bits. If any row might not fit,
 // they do the batch again in 128, checking each result against its type.
+
+type narrowOperation func(out, a, b []int64) (fits bool)
 
 type wideOperation func(a, b schema.Int128) (result schema.Int128, fits bool)
 
@@ -31,7 +34,7 @@ func aligning(aUnit, bUnit schema.Int128, wide wideOperation, huge hugeOperation
 }
 
 // scalingWords adds or subtracts operands that each need so many more decimal places.
-func scalingWords(aPlaces, bPlaces int, subtract bool) func(out, a, b []int64) bool {
+func scalingWords(aPlaces, bPlaces int, subtract bool) narrowOperation {
 	aUnit, bUnit := schema.Pow10(aPlaces), schema.Pow10(bPlaces)
 	signed := bUnit.NegIf(subtract).Int64()
 	return func(out, a, b []int64) bool {
@@ -46,7 +49,7 @@ func scalingWords(aPlaces, bPlaces int, subtract bool) func(out, a, b []int64) b
 	}
 }
 
-func exactKernel(narrow func(out, a, b []int64) (fits bool), wide wideOperation) kernel {
+func exactKernel(narrow narrowOperation, wide wideOperation) kernel {
 	return func(c *call) {
 		a, b := c.args[0], c.args[1]
 		if a.IsWide() || b.IsWide() || !narrow(c.out.Words, a.Words, b.Words) {
@@ -55,8 +58,17 @@ func exactKernel(narrow func(out, a, b []int64) (fits bool), wide wideOperation)
 	}
 }
 
-func divisionKernel(divide wideOperation) kernel {
+// divisionKernel is exactKernel where a divisor of zero fails. narrow, if there is one, takes it as one.
+func divisionKernel(narrow narrowOperation, divide wideOperation) kernel {
 	return func(c *call) {
+		if a, b := c.args[0], c.args[1]; narrow != nil && !a.IsWide() && !b.IsWide() && narrow(c.out.Words, a.Words, b.Words) {
+			for row, divisor := range b.Words {
+				if divisor == 0 {
+					c.fail(row, schema.DivisionByZero)
+				}
+			}
+			return
+		}
 		c.eachExact(func(row int) (schema.Int128, *schema.Problem) {
 			divisor := c.args[1].Int128(row)
 			if divisor.IsZero() {
@@ -126,6 +138,44 @@ func multiplyWords(out, a, b []int64) bool {
 		out[i] = x * y
 	}
 	return bits.Len64(uint64(aBits))+bits.Len64(uint64(bBits)) < 63
+}
+
+// dividingWords gives a * 10^shift / b, rounded half away from zero.
+func dividingWords(shift int) narrowOperation {
+	if shift > schema.MaxPrecision || !schema.Pow10(shift).IsInt64() {
+		return nil
+	}
+	unit := schema.Pow10(shift).Lo
+	return func(out, a, b []int64) bool {
+		var seen uint64
+		for i := range out {
+			aSign, bSign := a[i]>>63, b[i]>>63
+			divisor := max(uint64(b[i]^bSign-bSign), 1)
+			high, low := bits.Mul64(uint64(a[i]^aSign-aSign), unit)
+			low, carry := bits.Add64(low, divisor/2, 0)
+			if high += carry; high >= divisor {
+				return false
+			}
+			quo, _ := bits.Div64(high, low, divisor)
+			seen |= quo
+			out[i] = int64(quo) ^ (aSign ^ bSign) - (aSign ^ bSign)
+		}
+		return seen <= math.MaxInt64
+	}
+}
+
+func remainderWords(out, a, b []int64) bool {
+	for i := range out {
+		out[i] = a[i] % (b[i] | vector.Bit(b[i] == 0))
+	}
+	return true
+}
+
+func quotientWords(out, a, b []int64) bool {
+	for i := range out {
+		out[i] = a[i] / (b[i] | vector.Bit(b[i] == 0))
+	}
+	return !slices.Contains(a, math.MinInt64) // whose quotient by -1 wraps
 }
 
 // rescaleKernel converts between exact types. It fails a row that would lose any digit.

@@ -44,11 +44,10 @@ func bindWholeQuotient(e *Expr) error {
 	e.setExactType(a.WholeDigits()+b.Scale, 0)
 	divisor := e.Args[1]
 	e.mayFail = mayBeZero(divisor) || e.mayFail && (divisor.Type.Scale > 0 || divisor.Value.Int == schema.Int128From(-1))
-	quotient, _ := e.alignScales(func(a, b schema.Int128) (schema.Int128, bool) {
+	e.usesAlignedDivision(quotientWords, func(a, b schema.Int128) (schema.Int128, bool) {
 		quo, _ := a.QuoRem(b)
 		return quo, true
 	}, (*big.Int).Quo)
-	e.uses(divisionKernel(quotient))
 	return nil
 }
 

@@ -94,6 +94,9 @@ func eachPart(bounds func(r row, s []byte) (start, end int)) kernel {
 // the size of its arguments must refuse a value that is too long before building it.
 type appender func(r row, dst []byte) ([]byte, *schema.Problem)
 
+// pastMemoryLimit stops a batch of huge values early. The run then fails, when the evaluator's Size is charged.
+var pastMemoryLimit = &schema.Problem{Reason: schema.TooLong.Reason, Cause: "does not fit in the memory limit"}
+
 // buildText makes new text for the rows that matter.
 func buildText(build appender) kernel {
 	return func(c *call) {
@@ -101,9 +104,13 @@ func buildText(build appender) kernel {
 		if c.Type.Kind == schema.Binary {
 			limit = schema.MaxBinaryBytes
 		}
-		data, out := c.scratch[:0], c.out.Spans()
+		data, out, memory := c.scratch[:0], c.out.Spans(), c.evaluator.MemoryLimit
 		for i := range out {
 			if out[i] = 0; c.skips(i) {
+				continue
+			}
+			if memory > 0 && int64(len(data)) > memory {
+				c.fail(i, pastMemoryLimit)
 				continue
 			}
 			longer, problem := build(row{c.args, i}, data)

@@ -79,6 +79,9 @@ func trimBoth(r row, s []byte) (start, end int) {
 func appendSqueezed(r row, dst []byte) ([]byte, *schema.Problem) {
 	s, unwanted, inRun := r.text(0), r.secondTextOr(blanks), false
 	start, end := trimBoth(r, s)
+	if len(r.args) == 1 {
+		return appendSingleBlanks(dst, s[start:end]), nil
+	}
 	return appendMapped(dst, s[start:end], func(c rune) rune {
 		repeated := inRun
 		if inRun = bytes.ContainsRune(unwanted, c); inRun && repeated {
@@ -86,6 +89,17 @@ func appendSqueezed(r row, dst []byte) ([]byte, *schema.Problem) {
 		}
 		return c
 	}), nil
+}
+
+func appendSingleBlanks(dst, s []byte) []byte {
+	at, afterBlank := len(dst), 0
+	dst = vector.Extend(dst, len(s))
+	for _, c := range s {
+		dst[at] = c
+		at += 1 - isBlank(c)&afterBlank
+		afterBlank = isBlank(c)
+	}
+	return dst[:at]
 }
 
 func dropping(unwanted func(rune) bool) kernel {

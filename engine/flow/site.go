@@ -132,6 +132,7 @@ func (l *Lane) Facts() expr.Facts {
 	return expr.Facts{
 		Partition: l.Unit().Partition, Partitions: l.Partitions,
 		Job: l.Job, Environment: l.Environment, Stage: l.Node.Stage, Started: l.Started.UnixMicro(),
+		MemoryLimit: l.Budget.Limit(),
 	}
 }
 

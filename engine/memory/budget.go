@@ -17,6 +17,9 @@ type Budget struct {
 // NewBudget returns a budget of limit bytes; 0 is no limit.
 func NewBudget(limit int64) *Budget { return &Budget{limit: limit} }
 
+// Limit returns the most that may be held, or 0 for no limit.
+func (b *Budget) Limit() int64 { return b.limit }
+
 // Peak returns the most that was held at once.
 func (b *Budget) Peak() int64 { return b.peak.Load() }
 
