@@ -18,6 +18,7 @@ type Report struct {
 	Seconds     float64       `json:"seconds"`
 	PeakMemory  int64         `json:"peak_memory_bytes"`
 	Rejected    int64         `json:"rejected"`
+	UserStatus  *string       `json:"user_status,omitempty"`
 	Links       []LinkReport  `json:"links"`
 	Stages      []StageReport `json:"stages"`
 	Targets     []FileReport  `json:"targets"`
@@ -81,7 +82,9 @@ func (o *outcome) report(elapsed time.Duration, peakMemory int64) *Report {
 	r := &Report{Job: o.Job, Environment: o.Environment, Partitions: o.Partitions, Seconds: elapsed.Seconds(), PeakMemory: peakMemory, Targets: []FileReport{}}
 	for _, s := range o.Stages {
 		t := o.tallies[s.Address()]
-		r.Rejected += t.Rejected
+		if r.Rejected += t.Rejected; t.Status != nil {
+			r.UserStatus = &t.Status.Text
+		}
 		r.Stages = append(r.Stages, StageReport{s.Address(), t.Filtered, t.Merged, t.Skipped, t.Unused, t.Rejected, t.Reasons})
 		r.Links = append(r.Links, o.links(s)...)
 		if f := s.File; f != nil {

@@ -71,6 +71,11 @@ type Names struct {
 	Items []Label
 }
 
+// Has reports whether a name is among them.
+func (n *Names) Has(name string) bool {
+	return slices.ContainsFunc(n.Items, func(item Label) bool { return item.Name == name })
+}
+
 func (*Names) typeName() string { return "list of names" }
 
 func (n *Names) decode(d *Decoder, e hcl.Expression, s Setting) bool {
@@ -112,9 +117,10 @@ func (k *KeyPairs) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 type SortKey struct {
 	Label
 	Descending, NullsLast bool
+	Collation             string // caseless, ebcdic or empty
 }
 
-// SortKeys is a list of names, each perhaps inside asc, desc, nulls_first or nulls_last.
+// SortKeys is a list of names, each perhaps inside some of sortModifiers.
 type SortKeys struct {
 	Attr
 	Items []SortKey
@@ -136,7 +142,7 @@ func (k *SortKeys) decodeItems(d *Decoder, items []hcl.Expression) bool {
 	return ok
 }
 
-var sortModifiers = []string{"asc", "desc", "nulls_first", "nulls_last"}
+var sortModifiers = []string{"asc", "desc", "nulls_first", "nulls_last", "caseless", "ebcdic"}
 
 func (d *Decoder) sortKey(e hcl.Expression) (SortKey, bool) {
 	if passed, ok := e.(passedColumn); ok {
@@ -156,6 +162,12 @@ func (d *Decoder) sortKey(e hcl.Expression) (SortKey, bool) {
 		return SortKey{}, false
 	}
 	key, ok := d.sortKey(call.Arguments[0])
+	if call.Name == "caseless" || call.Name == "ebcdic" {
+		if key.Collation != "" {
+			d.Diags.Error(diag.InvalidValue, e.Range(), "a key has one collation").WithFix("Keep either caseless or ebcdic.")
+		}
+		key.Collation = call.Name
+	}
 	key.Descending = call.Name == "desc" || key.Descending && call.Name != "asc"
 	key.NullsLast = call.Name == "nulls_last" || key.NullsLast && call.Name != "nulls_first"
 	return key, ok

@@ -141,7 +141,7 @@ func requireValues(bindings []*lang.Binding, diags *diag.List) {
 func (p *Plan) lower(builder *physical.Builder) {
 	l := &stage.Lowering{Builder: builder, Streams: map[*link.Link]physical.Stream{}}
 	for _, s := range p.Stages {
-		builder.Stage = s.Address()
+		builder.Stage, builder.Partitions = s.Address(), s.MaxPartitions()
 		s.Spec.Lower(l)
 	}
 	p.Plan, p.Ports = builder.Finish(), map[*link.Link]*flow.Port{}

@@ -36,6 +36,9 @@ func (p *page) report(r *apply.Report) {
 		p.heading("Published")
 		p.table(targets, -1)
 	}
+	if r.UserStatus != nil {
+		p.line("\n%s %s", p.paint(bold, "User status:"), *r.UserStatus)
+	}
 	p.line("\n%s", p.paint(green, "Every row is accounted for."))
 }
 

@@ -1,5 +1,5 @@
 // Package aggregate holds the functions that fold a group's rows into one value.
-// None depends on the order in which rows come, or on how workers share them.
+// None depends on how workers share the rows.
 package aggregate
 
 import (
@@ -8,13 +8,16 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// Function is one entry of the catalogue. All of them skip nulls.
+// Function is one entry of the catalogue.
 type Function struct {
 	Name, Signature, Doc string
 	Example, Gives       string // a call on the reference's sample values, and the text of its value
 	Takes                expr.TypeClass
-	Optional             bool // it can be called with no argument
-	NeverNull            bool // even for a group with no values
+	Optional             bool      // it can be called with no argument
+	NeverNull            bool      // even for a group with no values
+	MayBeNull            bool      // even for a group with values
+	Ordered              bool      // its accumulator is Positional
+	Difference           [2]string // if set, it has no accumulator, and is one of these functions less the other
 	Result               func(arg schema.Type) schema.Type
 	New                  func(arg, result schema.Type) Accumulator
 }
@@ -68,6 +71,42 @@ var Functions = []*Function{
 		Result: schema.Type.Required,
 		New:    func(arg, _ schema.Type) Accumulator { return newExtreme(arg, 1) },
 	},
+	{
+		Name: "range", Signature: "range(x: number)", Takes: expr.Numbers, Doc: "The greatest value less the least.",
+		Example: "range(x)", Gives: "2.50", Difference: [2]string{"max", "min"},
+	},
+	{
+		Name: "count_distinct", Signature: "count_distinct(x: any)", Takes: expr.AnyType, NeverNull: true, Doc: "The number of different values.",
+		Example: "count_distinct(x)", Gives: "2",
+		Result: func(schema.Type) schema.Type { return schema.Of(schema.Int64) },
+		New:    func(arg, _ schema.Type) Accumulator { return newDistinctCounter(arg) },
+	},
+	pickFunction("first", -1),
+	pickFunction("last", 1),
+	spreadFunction("variance", "The sample variance, which divides by n - 1; null for one value.", "2.0833333333333335", spread{}),
+	spreadFunction("stddev", "The square root of `variance`.", "1.4433756729740643", spread{root: true}),
+	spreadFunction("variance_pop", "The population variance, which divides by n.", "1.3888888888888888", spread{population: true}),
+	spreadFunction("stddev_pop", "The square root of `variance_pop`.", "1.1785113019775793", spread{root: true, population: true}),
+}
+
+func pickFunction(name string, sign int64) *Function {
+	return &Function{
+		Name: name, Signature: name + "(x: any)", Takes: expr.AnyType, Ordered: true,
+		Doc: "The value in the group's " + name + " row, even if that is null.", Example: name + "(x)", Gives: "1.50",
+		Result: schema.Type.Required,
+		New:    func(_, _ schema.Type) Accumulator { return &picker{sign: sign} },
+	}
+}
+
+func spreadFunction(name, doc, gives string, kind spread) *Function {
+	return &Function{
+		Name: name, Signature: name + "(x: number)", Takes: expr.Numbers, MayBeNull: !kind.population,
+		Doc: doc + " It is a float64, rounded once.", Example: name + "(x)", Gives: gives,
+		Result: func(schema.Type) schema.Type { return schema.Of(schema.Float64) },
+		New: func(arg, _ schema.Type) Accumulator {
+			return &spread{arg: arg, root: kind.root, population: kind.population}
+		},
+	}
 }
 
 // Lookup returns the function of a name, or nil.

@@ -39,27 +39,50 @@ func (t *floatTotal) addLimb(limb int, v schema.Int128) {
 	}
 }
 
-func (t *floatTotal) add(word int64) {
-	mantissa, position := uint64(word)&(1<<52-1), int(word>>52&0x7ff)
+// splitFloat returns a float's magnitude as a mantissa, and the place of its lowest bit above minExponent.
+func splitFloat(word int64) (mantissa uint64, position int) {
+	mantissa, position = uint64(word)&(1<<52-1), int(word>>52&0x7ff)
 	if position > 0 {
-		mantissa, position = mantissa|1<<52, position-1
+		return mantissa | 1<<52, position - 1
 	}
+	return mantissa, 0
+}
+
+func (t *floatTotal) addBits(mantissa uint64, position int, negative bool) {
 	limb, shift := position/64, position%64
-	t.addLimb(limb+1, schema.Int128{Lo: mantissa >> (64 - shift)}.NegIf(word < 0))
-	t.addLimb(limb, schema.Int128{Lo: mantissa << shift}.NegIf(word < 0))
+	t.addLimb(limb+1, schema.Int128{Lo: mantissa >> (64 - shift)}.NegIf(negative))
+	t.addLimb(limb, schema.Int128{Lo: mantissa << shift}.NegIf(negative))
+}
+
+func (t *floatTotal) add(word int64) {
+	mantissa, position := splitFloat(word)
+	t.addBits(mantissa, position, word < 0)
 	t.count++
 }
 
-func (t *floatTotal) value(mean bool) float64 {
+func (t *floatTotal) merge(part *floatTotal) {
+	for below, limb := range part.limbs {
+		t.addLimb(part.top-below, limb)
+	}
+	t.count += part.count
+}
+
+// exact returns the total, given the exponent of position 0.
+func (t *floatTotal) exact(lowest int) *big.Float {
 	sum := new(big.Int)
 	for _, limb := range t.limbs {
 		sum.Lsh(sum, 64).Add(sum, limb.Big())
 	}
 	exact := new(big.Float).SetPrec(64 * (keptLimbs + 2)).SetInt(sum)
+	return exact.SetMantExp(exact, 64*(t.top-keptLimbs+1)+lowest)
+}
+
+func (t *floatTotal) value(mean bool) float64 {
+	exact := t.exact(minExponent)
 	if mean {
 		exact.Quo(exact, new(big.Float).SetInt64(t.count))
 	}
-	f, _ := exact.SetMantExp(exact, 64*(t.top-keptLimbs+1)+minExponent).Float64()
+	f, _ := exact.Float64()
 	return schema.PlainZero(f)
 }
 
@@ -78,11 +101,7 @@ func (s *floatSum) Add(groups []int32, values *vector.Vector) {
 func (s *floatSum) Merge(into []int32, other Accumulator, from []int32) {
 	totals := other.(*floatSum).totals
 	for i, g := range into {
-		t, part := &s.totals[g], &totals[from[i]]
-		for below, limb := range part.limbs {
-			t.addLimb(part.top-below, limb)
-		}
-		t.count += part.count
+		s.totals[g].merge(&totals[from[i]])
 	}
 }
 

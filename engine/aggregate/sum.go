@@ -36,6 +36,12 @@ func (t *exactTotal) add(v schema.Int128) {
 	t.sum = sum
 }
 
+func (t *exactTotal) merge(part *exactTotal) {
+	t.add(part.sum)
+	t.wraps += part.wraps
+	t.count += part.count
+}
+
 func (s *exactSum) Resize(groups int) { s.totals = resized(s.totals, groups) }
 
 func (s *exactSum) Size() int { return cap(s.totals) * int(unsafe.Sizeof(exactTotal{})) }
@@ -67,10 +73,7 @@ func (s *exactSum) Add(groups []int32, values *vector.Vector) {
 func (s *exactSum) Merge(into []int32, other Accumulator, from []int32) {
 	totals := other.(*exactSum).totals
 	for i, g := range into {
-		t, part := &s.totals[g], &totals[from[i]]
-		t.add(part.sum)
-		t.wraps += part.wraps
-		t.count += part.count
+		s.totals[g].merge(&totals[from[i]])
 	}
 }
 

@@ -100,7 +100,7 @@ func (p *rowParser) evenOut(ends []uint32) []uint32 {
 			})
 		} else if fields != c.width {
 			p.refuse(row, WrongFieldCount, func(dst []byte) []byte {
-				return fmt.Appendf(dst, "the record has %d fields, but should have %d", fields, c.width)
+				return fmt.Appendf(dst, "the record should have %d fields, but has %d", c.width, fields)
 			})
 		}
 		if p.refused[row] { // empty fields stand in for its own

@@ -7,7 +7,11 @@
 // waits on a queue, so a stream that forks and rejoins cannot deadlock.
 package flow
 
-import "github.com/partita-etl/partita/engine/vector"
+import (
+	"cmp"
+
+	"github.com/partita-etl/partita/engine/vector"
+)
 
 // Graph is a job, ready to run.
 type Graph struct {
@@ -18,12 +22,13 @@ type Graph struct {
 
 // Node is an operator in its place.
 type Node struct {
-	Stage    string // the address of the stage that it serves
-	Operator Operator
-	Inputs   []*Port
-	Outputs  []*Port
-	Uses     []*Node // finished nodes whose state it reads
-	Holds    bool    // it emits only in a phase of its own
+	Stage      string // the address of the stage that it serves
+	Operator   Operator
+	Inputs     []*Port
+	Outputs    []*Port
+	Uses       []*Node // finished nodes whose state it reads
+	Partitions int     // if set, it runs on no more than these
+	Holds      bool    // it emits only in a phase of its own
 }
 
 // Port is one output of a node.
@@ -60,6 +65,19 @@ func (g *Graph) Downstream(phase Phase) []*Node {
 	}
 	return nodes
 }
+
+// Partitions returns how many of a job's partitions a phase runs on.
+func (g *Graph) Partitions(phase Phase, job int) int {
+	if phase.Serial {
+		return 1
+	}
+	for _, node := range append(g.Downstream(phase), phase.Root) {
+		job = node.limit(job)
+	}
+	return job
+}
+
+func (n *Node) limit(partitions int) int { return min(cmp.Or(n.Partitions, partitions), partitions) }
 
 // Operator says what a node does. It does not change while running.
 type Operator interface {

@@ -20,6 +20,8 @@ type worker struct {
 // phaseRun keeps the failure of the earliest unit. Earlier units run on after
 // a failure, so that the bad row reported is the first, whichever worker is fastest.
 type phaseRun struct {
+	number      int
+	closing     bool // its last unit is running
 	workers     []*worker
 	firstSerial int
 	claimed     atomic.Int64
@@ -32,11 +34,8 @@ type phaseRun struct {
 
 const betweenUnits = math.MaxInt - 1
 
-func (r *run) runPhase(ctx context.Context, phase Phase) error {
-	p := &phaseRun{workers: r.workers, firstSerial: r.units, failedAt: math.MaxInt}
-	if phase.Serial {
-		p.workers = p.workers[:1]
-	}
+func (r *run) runPhase(ctx context.Context, number int, phase Phase) error {
+	p := &phaseRun{number: number, workers: r.workers[:r.graph.Partitions(phase, len(r.workers))], firstSerial: r.units, failedAt: math.MaxInt}
 	progress := r.options.Progress
 	progress.Units.Store(0)
 	progress.UnitsDone.Store(0)
@@ -45,20 +44,23 @@ func (r *run) runPhase(ctx context.Context, phase Phase) error {
 	for _, w := range p.workers {
 		w.phase, w.unit.Index = p, betweenUnits
 		w.ctx, w.cancel = context.WithCancel(ctx)
+		defer w.cancel()
 		r.wire(w, phase.Root, downstream)
 	}
 	root := r.sites[phase.Root]
 	var group sync.WaitGroup
 	for _, w := range p.workers {
 		group.Go(func() {
-			defer w.cancel()
 			err := Guarded(func() error { return root.instance.(Producer).Produce(root.lanes[w.index]) })
 			if err != nil {
 				p.fail(w, blame(phase.Root, err))
 			}
 		})
 	}
-	group.Wait()
+	if group.Wait(); p.failure == nil {
+		p.closing = true
+		p.failure = root.lanes[0].RunUnit(p.units, 0, func() error { return nil })
+	}
 	r.units += p.units
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -79,9 +79,12 @@ func Run(ctx context.Context, graph *Graph, options Options) (map[*Node]*Counts,
 }
 
 func (r *run) runPhases(ctx context.Context) error {
+	lastInput, lastUse := r.lastPhases()
 	// Everything opens first, so that a missing file is found before any work is done.
 	for _, node := range r.graph.Nodes {
-		site := &Site{Options: &r.options, Node: node, Memory: r.options.Budget.NewAccount(), run: r, lanes: make([]*Lane, len(r.workers))}
+		options := r.options
+		options.Partitions = node.limit(options.Partitions)
+		site := &Site{Options: &options, lastInput: lastInput[node], Node: node, Memory: r.options.Budget.NewAccount(), run: r, lanes: make([]*Lane, len(r.workers))}
 		r.sites[node] = site
 		var err error
 		if site.instance, err = node.Operator.Open(site); err != nil {
@@ -89,10 +92,9 @@ func (r *run) runPhases(ctx context.Context) error {
 			return blame(node, err)
 		}
 	}
-	lastInput, lastUse := r.lastPhases()
 	for i, phase := range r.graph.Phases {
 		r.options.Progress.Phase.Store(int64(i))
-		if err := r.runPhase(ctx, phase); err != nil {
+		if err := r.runPhase(ctx, i, phase); err != nil {
 			return err
 		}
 		for _, node := range r.graph.Nodes {

@@ -62,10 +62,11 @@ type Site struct {
 	Memory *memory.Account
 	Tally  Tally // to be added to in Finish and Close; workers count in their lanes
 
-	run      *run
-	instance Instance
-	lanes    []*Lane // by worker
-	closed   bool
+	run       *run
+	instance  Instance
+	lanes     []*Lane // by worker
+	closed    bool
+	lastInput int // the last phase that gives it rows
 }
 
 // Used returns the instance of one of the node's Uses.
@@ -79,6 +80,11 @@ func (s *Site) NewBatch(columns []vector.Column) *vector.Batch {
 // NewTable returns an empty table.
 func (s *Site) NewTable(columns []vector.Column) *vector.Table {
 	return vector.NewTable(s.run.graph.IDs, columns)
+}
+
+// NewWindow returns a window on some columns.
+func (s *Site) NewWindow(columns []vector.Column) *vector.Window {
+	return vector.NewWindow(s.run.graph.IDs, columns)
 }
 
 // Origin is a line of an input file, in one word, so that a row can carry it.
@@ -98,6 +104,14 @@ func (s *Site) Locate(o Origin) (file string, line int64) {
 		return "", 0
 	}
 	return s.run.files[o>>lineBits-1], int64(o & (1<<lineBits - 1))
+}
+
+// LocateRow is Locate for a row of a column of origins, which may be nil.
+func (s *Site) LocateRow(origins *vector.Vector, row int) (file string, line int64) {
+	if origins == nil || origins.IsNull(row) {
+		return "", 0
+	}
+	return s.Locate(Origin(origins.Words[row]))
 }
 
 // Unit is the piece of a phase's rows that a worker is pushing.
@@ -127,10 +141,15 @@ type laneReader struct {
 // Unit returns the unit being pushed.
 func (l *Lane) Unit() Unit { return l.worker.unit }
 
+// InputEnds reports whether the unit is the node's very last. Each phase ends with an empty unit, which one worker runs alone.
+func (l *Lane) InputEnds() bool {
+	return l.worker.phase.closing && l.worker.phase.number == l.lastInput
+}
+
 // Facts returns what expressions may know of the run and the unit.
 func (l *Lane) Facts() expr.Facts {
 	return expr.Facts{
-		Partition: l.Unit().Partition, Partitions: l.Partitions,
+		Partition: l.Unit().Partition % l.Partitions, Partitions: l.Partitions,
 		Job: l.Job, Environment: l.Environment, Stage: l.Node.Stage, Started: l.Started.UnixMicro(),
 		MemoryLimit: l.Budget.Limit(),
 	}

@@ -19,6 +19,13 @@ type Tally struct {
 
 	Reasons     map[string]int64 // rejects by reason
 	FirstReject *Rejection
+	Status      *Status
+}
+
+// Status is a text that a stage leaves for whatever ran the job. That of the latest unit stands.
+type Status struct {
+	Serial int
+	Text   string
 }
 
 // Rejection describes a refused row.
@@ -48,6 +55,9 @@ func (t *Tally) Add(other *Tally) {
 	t.Matched += other.Matched
 	t.Unused += other.Unused
 	t.Copies += other.Copies
+	if other.Status != nil && (t.Status == nil || other.Status.Serial > t.Status.Serial) {
+		t.Status = other.Status
+	}
 	for reason, n := range other.Reasons {
 		t.AddReason(reason, n)
 	}

@@ -33,6 +33,7 @@ type Order struct {
 	Column     vector.ID
 	Descending bool
 	NullsLast  bool // whatever the direction
+	Collation  Collation
 }
 
 // Ascending returns plain sort keys for columns.
@@ -62,7 +63,7 @@ func Leads(order []Order, columns []vector.ID) bool {
 // LeadingKeys returns how many keys at the start of order are exactly the columns, in any sequence.
 func LeadingKeys(order []Order, columns []vector.ID) (int, bool) {
 	n := 0
-	for n < len(order) && slices.Contains(columns, order[n].Column) {
+	for n < len(order) && order[n].Collation != Caseless && slices.Contains(columns, order[n].Column) {
 		n++
 	}
 	return n, Subset(columns, Columns(order[:n]))
@@ -87,16 +88,23 @@ func (o Order) Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 		return int(vector.Bit(bNull) - vector.Bit(aNull))
 	}
 	if o.Descending {
-		return Compare(b, j, a, i)
+		a, i, b, j = b, j, a, i
+	}
+	if o.Collation != Bytes {
+		return o.Collation.compare(a.Text(i), b.Text(j))
 	}
 	return Compare(a, i, b, j)
 }
 
 // CompareRows orders two rows of a batch.
 func CompareRows(order []Order, b *vector.Batch, i, j int) int {
+	return CompareAcross(order, b, i, b, j)
+}
+
+// CompareAcross orders a row of one batch against a row of another.
+func CompareAcross(order []Order, a *vector.Batch, i int, b *vector.Batch, j int) int {
 	for _, key := range order {
-		v := b.Vectors[key.Column]
-		if c := key.Compare(v, i, v, j); c != 0 {
+		if c := key.Compare(a.Vectors[key.Column], i, b.Vectors[key.Column], j); c != 0 {
 			return c
 		}
 	}

@@ -74,7 +74,7 @@ func TestSortIsAStableSort(t *testing.T) {
 		table, rows := randomRows(r)
 		var order []Order
 		for _, c := range table.Columns {
-			order = append(order, Order{c.ID, r.IntN(2) == 0, r.IntN(2) == 0})
+			order = append(order, Order{Column: c.ID, Descending: r.IntN(2) == 0, NullsLast: r.IntN(2) == 0})
 		}
 		want := vector.Sequence(nil, 0, len(rows))
 		slices.SortStableFunc(want, func(a, b int32) (c int) {

@@ -14,7 +14,8 @@ import (
 // tie on that word are sorted again by the digits that follow.
 type Sorter struct {
 	order                 []Order
-	batch                 *vector.Batch
+	batch                 vector.Batch // has the vector of each key at that key's index
+	collated              []vector.Vector
 	rows                  []int32
 	packed, digits, spare []uint64
 }
@@ -34,7 +35,16 @@ func (s *Sorter) Size() int { return 4*cap(s.rows) + 8*(cap(s.packed)+cap(s.digi
 // Sort returns b's row numbers in order; equal rows keep theirs. The result lasts until the next call.
 func (s *Sorter) Sort(b *vector.Batch, order []Order) []int32 {
 	n := b.Rows
-	s.order, s.batch = order, b
+	s.order, s.batch.Vectors, s.collated = s.order[:0], s.batch.Vectors[:0], vector.Resize(s.collated, len(order))
+	for i, key := range order {
+		v := b.Vectors[key.Column]
+		if key.Collation != Bytes {
+			key.Collation.keysOf(&s.collated[i], v)
+			v = &s.collated[i]
+		}
+		key.Column, key.Collation = vector.ID(i), Bytes
+		s.order, s.batch.Vectors = append(s.order, key), append(s.batch.Vectors, v)
+	}
 	s.rows = vector.Sequence(s.rows, 0, n)
 	s.packed, s.digits, s.spare = vector.Resize(s.packed, n), vector.Resize(s.digits, n), vector.Resize(s.spare, n)
 	s.sortFrom(0, n, place{})
@@ -75,7 +85,7 @@ func (s *Sorter) sortFrom(low, high int, from place) {
 
 func (s *Sorter) insertionSort(rows []int32, order []Order) {
 	for i := 1; i < len(rows); i++ {
-		for j := i; j > 0 && CompareRows(order, s.batch, int(rows[j-1]), int(rows[j])) > 0; j-- {
+		for j := i; j > 0 && CompareRows(order, &s.batch, int(rows[j-1]), int(rows[j])) > 0; j-- {
 			rows[j-1], rows[j] = rows[j], rows[j-1]
 		}
 	}

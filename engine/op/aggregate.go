@@ -26,6 +26,7 @@ type Aggregate struct {
 	Keys     []vector.ID
 	Measures []Measure
 	Grouping Grouping
+	Position vector.ID // a column that increases in the rows' order, if a measure depends on that
 }
 
 // Measure is one call of an aggregate function.
@@ -95,6 +96,9 @@ func (t *totals) Push(_ int, b *vector.Batch) error {
 	}
 	t.rows.Add(groups, nil)
 	for i, m := range t.Measures {
+		if positional, ok := t.accumulators[i].(aggregate.Positional); ok {
+			positional.SetPositions(b.Vectors[t.Position].Words)
+		}
 		t.accumulators[i].Add(groups, b.Vectors[m.Arg.ID])
 	}
 	return nil

@@ -31,7 +31,7 @@ type carrier struct {
 	starts    []uint8
 	rest      int // batches to go before guessing is tried again
 
-	row     *vector.Batch
+	row     *vector.Window
 	rows    []int32
 	differs []uint8
 }
@@ -46,7 +46,7 @@ type variable struct {
 const restAfterFailedGuess = 16
 
 func newCarrier(t *transformer) *carrier {
-	c := &carrier{transformer: t, groups: keys.Groups{Columns: t.Groups}, row: t.lane.NewBatch(t.lane.Node.Inputs[0].Columns)}
+	c := &carrier{transformer: t, groups: keys.Groups{Columns: t.Groups}, row: t.lane.NewWindow(t.lane.Node.Inputs[0].Columns)}
 	for _, carried := range t.Carried {
 		v := &variable{Carried: carried, guess: vector.New(carried.Type), next: vector.New(carried.Type)}
 		for _, single := range []**vector.Vector{&v.initial, &v.before, &v.after} {
@@ -146,30 +146,27 @@ func (c *carrier) followValues(v *variable, current *vector.Vector, buildsOn []i
 
 // walk makes the guess right by running the steps on one row at a time.
 func (c *carrier) walk(b *vector.Batch) {
-	c.row.Rows = 1
 	for _, v := range c.variables {
 		v.guess.Reset(b.Rows)
 		v.after.Reset(1)
 		v.after.CopyRow(0, v.before, 0)
-		c.row.Vectors[v.Previous] = &v.window
 	}
 	for i := range b.Rows {
-		for _, column := range c.lane.Node.Inputs[0].Columns {
-			c.row.Vectors[column.ID].Window(b.Vectors[column.ID], i, i+1)
-		}
+		row := c.row.Of(b, i, i+1)
 		for _, v := range c.variables {
 			if c.starts[i] != 0 {
 				v.after.Fill(1, v.Initial)
 			}
 			v.guess.CopyRow(i, v.after, 0)
 			v.window.Window(v.guess, i, i+1)
+			row.Vectors[v.Previous] = &v.window
 		}
-		if c.transformer.runSteps(c.row); c.fates[0] == rejected {
+		if c.transformer.runSteps(row); c.fates[0] == rejected {
 			continue
 		}
 		for _, v := range c.variables {
 			v.after.Reset(1)
-			v.after.CopyRow(0, c.row.Vectors[v.Current], 0)
+			v.after.CopyRow(0, row.Vectors[v.Current], 0)
 		}
 	}
 }

@@ -46,7 +46,8 @@ type joiner struct {
 }
 
 func (j *joiner) Push(_ int, b *vector.Batch) error {
-	firsts, tally := j.prober.find(b), &j.lane.Tally
+	firsts, tally := j.prober.find(b, false), &j.lane.Tally
+	j.prober.use(firsts)
 	keeps := [2]int64{vector.Bit(j.Pairing != NoMatch), vector.Bit(j.KeepUnmatched)}
 	j.left, j.right = vector.Resize(j.left, b.Rows), vector.Resize(j.right, b.Rows)
 	var kept, dropped int64
@@ -58,8 +59,8 @@ func (j *joiner) Push(_ int, b *vector.Batch) error {
 	tally.Passed += kept
 	tally.Filtered += dropped
 	left, right := j.left[:kept], j.right[:kept]
-	if j.Pairing == EveryMatch && j.prober.next != nil {
-		return j.multiply(b, left, right)
+	if j.Pairing == EveryMatch && j.prober.mayRepeat() {
+		return j.multiply(b, left)
 	}
 	out := j.out.Filter(b, left)
 	j.prober.take(out, right)
@@ -67,7 +68,7 @@ func (j *joiner) Push(_ int, b *vector.Batch) error {
 }
 
 // multiply emits each row once for every table row of its key, a batch at a time.
-func (j *joiner) multiply(b *vector.Batch, rows, firsts []int32) error {
+func (j *joiner) multiply(b *vector.Batch, rows []int32) error {
 	left, right := make([]int32, 0, j.lane.BatchRows), make([]int32, 0, j.lane.BatchRows)
 	flush := func() error {
 		out := j.out.Take(b, left)
@@ -75,18 +76,16 @@ func (j *joiner) multiply(b *vector.Batch, rows, firsts []int32) error {
 		left, right = left[:0], right[:0]
 		return j.lane.Emit(0, out)
 	}
-	for i, match := range firsts {
-		for {
-			if left, right = append(left, rows[i]), append(right, match); len(left) == cap(left) {
+	for _, row := range rows {
+		matches := j.prober.all(row)
+		j.prober.use(matches)
+		j.lane.Tally.Copies += int64(len(matches) - 1)
+		for _, match := range matches {
+			if left, right = append(left, row), append(right, match); len(left) == cap(left) {
 				if err := flush(); err != nil {
 					return err
 				}
 			}
-			if match < 0 || j.prober.after(match) < 0 {
-				break
-			}
-			match = j.prober.after(match)
-			j.lane.Tally.Copies++
 		}
 	}
 	return flush()

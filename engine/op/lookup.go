@@ -3,7 +3,6 @@ package op
 import (
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/reject"
-	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
 )
@@ -23,20 +22,23 @@ const (
 const (
 	MissingReference   = "missing_reference"
 	AmbiguousReference = "ambiguous_reference"
+	ConditionNotMet    = "condition_not_met"
 )
 
 // Lookup adds columns from one row of each Table that it uses. Its outputs are the rows and the rejects.
 type Lookup struct {
-	References []Reference // one for each table; a later one may key on what an earlier one takes
+	References []Reference // one for each table
 	Rejects    reject.Policy
 }
 
 // Reference is a Lookup's use of one table.
 type Reference struct {
 	Match
-	Name               string
-	KeyFields          []schema.Field // for messages
-	OnMiss, OnMultiple Outcome
+	Name                        string
+	Steps                       []Step // define the Match's columns, perhaps from what an earlier reference takes
+	Shown                       []schema.Field
+	ShownColumns                []vector.ID // what a message says was looked up
+	OnUnmet, OnMiss, OnMultiple Outcome
 }
 
 // Open implements flow.Operator.
@@ -50,69 +52,73 @@ type lookup struct {
 func (l *lookup) Consumer(lane *flow.Lane) flow.Consumer {
 	c := &looker{Lookup: l.Lookup, lane: lane, rejects: reject.NewSink(l.Rejects, lane), out: lane.NewTable(lane.Node.Outputs[0].Columns)}
 	for i, r := range l.References {
-		c.probers = append(c.probers, newProber(lane, i, r.Match))
+		c.probers, c.steppers = append(c.probers, newProber(lane, i, r.Match)), append(c.steppers, newStepper(r.Steps, lane))
 	}
 	return c
 }
 
 type looker struct {
 	*Lookup
+	verdicts
 	lane      *flow.Lane
 	probers   []*prober
+	steppers  []*stepper
 	rejects   *reject.Sink
 	out       *vector.Table
-	fates     []fate
 	selection []int32
 }
 
 func (l *looker) Push(_ int, b *vector.Batch) error {
-	l.fates = vector.Zeroed(l.fates, b.Rows)
+	l.reset(b.Rows)
 	for i, p := range l.probers {
 		r := &l.References[i]
-		firsts := p.find(b)
-		if r.OnMiss != Continue || r.OnMultiple != Continue && p.next != nil {
-			l.judge(b, r, p, firsts)
+		l.steppers[i].run(b, &l.verdicts)
+		firsts := p.find(b, r.OnMultiple == Continue)
+		if r.OnMiss != Continue || r.OnUnmet != Continue || r.OnMultiple != Continue && p.mayRepeat() {
+			l.judge(b, r, p)
 		}
 		p.take(b, firsts)
 	}
-	if err := l.rejects.Flush(b); err != nil {
+	if err := l.flush(l.rejects, b); err != nil {
 		return err
 	}
 	l.selection = vector.Select(l.selection, l.fates, inPlay)
+	// A table row counts as matched only by a row that goes on, so that a merge loses no update.
+	for _, p := range l.probers {
+		if len(l.selection) < b.Rows {
+			for i, row := range l.selection {
+				p.firsts[i] = p.firsts[row]
+			}
+		}
+		p.use(p.firsts[:len(l.selection)])
+	}
 	return l.lane.Pass(0, l.out.Filter(b, l.selection))
 }
 
-func (l *looker) judge(b *vector.Batch, r *Reference, p *prober, firsts []int32) {
-	for row, first := range firsts {
-		outcome, reason, finding := r.OnMiss, MissingReference, "no row"
-		if first >= 0 {
-			if p.after(first) < 0 {
-				continue
-			}
-			outcome, reason, finding = r.OnMultiple, AmbiguousReference, "several rows"
+func (l *looker) judge(b *vector.Batch, r *Reference, p *prober) {
+	for row, first := range p.firsts {
+		outcome, reason, finding := r.OnMiss, MissingReference, " has no row for "
+		switch {
+		case first >= 0 && !p.hasSeveral(row):
+			continue
+		case first >= 0:
+			outcome, reason, finding = r.OnMultiple, AmbiguousReference, " has several rows for "
+		case r.Only != 0 && !isTrue(b.Vectors[r.Only], int32(row)):
+			outcome, reason, finding = r.OnUnmet, ConditionNotMet, " has a condition that is not met for "
 		}
-		describe := func(dst []byte) []byte { return r.describe(dst, finding, b, row) }
+		describe := func(dst []byte) []byte {
+			return appendKey(append(append(append(dst, "reference "...), r.Name...), finding...), r.Shown, r.ShownColumns, b, row)
+		}
 		switch {
 		case l.fates[row] != inPlay || outcome == Continue:
 		case outcome == Drop:
 			l.fates[row] = filtered
 			l.lane.Tally.Filtered++
 		case outcome == Reject:
-			l.fates[row] = rejected
-			l.rejects.Add(int32(row), reason, describe)
+			l.refuse(int32(row), reason, describe)
 		default:
 			l.fates[row] = rejected
 			l.rejects.AddFatal(int32(row), reason, describe)
 		}
 	}
-}
-
-func (r *Reference) describe(dst []byte, finding string, b *vector.Batch, row int) []byte {
-	dst = append(append(append(append(dst, "reference "...), r.Name...), " has "...), finding...)
-	joint := " for "
-	for i, field := range r.KeyFields {
-		dst = append(append(append(dst, joint...), field.Name...), " = "...)
-		dst, joint = text.AppendValue(dst, field.Type, b.Vectors[r.Keys[i]].Peek(row)), ", "
-	}
-	return dst
 }

@@ -1,7 +1,9 @@
 package op
 
 import (
+	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
@@ -10,19 +12,27 @@ import (
 
 // Match is how rows find their partners in a Table, and what they take from them.
 type Match struct {
-	Keys []vector.ID // one for each of the table's, stored alike
-	Take []Rename    // from the table's columns
+	Keys  []vector.ID // one for each of the table's, stored alike
+	Range []vector.ID // for a table with a Range: the row's value, or its two bounds
+	Only  vector.ID   // if set, rows where this bool column is not true match nothing
+	Take  []Rename    // from the table's columns
 }
+
+// Needs returns the columns that matching reads.
+func (m *Match) Needs() []vector.ID { return append(slices.Concat(m.Keys, m.Range), m.Only) }
 
 // prober is one worker's use of a table.
 type prober struct {
 	*table
-	match  Match
-	probe  keys.Probe
-	keys   []*vector.Vector
-	firsts []int32
-	found  bitmap // the first row of each key that was found
-	taken  []vector.Vector
+	match        Match
+	probe        keys.Probe
+	keys, bounds []*vector.Vector
+	numbers      []int32 // of each row's key, or -1
+	firsts       []int32
+	several      []bool // by row, for a table with a Range
+	matches      []int32
+	found        bitmap // table rows that were matched; without a Range, only the first of each key
+	taken        []vector.Vector
 }
 
 func newProber(lane *flow.Lane, used int, match Match) *prober {
@@ -33,41 +43,101 @@ func newProber(lane *flow.Lane, used int, match Match) *prober {
 	return p
 }
 
-// find returns the first table row for each row of b, or -1.
-func (p *prober) find(b *vector.Batch) []int32 {
+func (p *prober) numberKeys(b *vector.Batch) {
 	p.keys = b.Gather(p.keys, p.match.Keys)
-	p.firsts = vector.Resize(p.firsts, b.Rows)
-	firsts, heads := p.firsts, p.heads
 	if p.index != nil {
-		for i, number := range p.index.Find(&p.probe, p.keys, b.Rows) {
-			if firsts[i] = -1; number >= 0 {
-				firsts[i] = heads[number] - 1
-			}
-		}
+		p.numbers = p.index.Find(&p.probe, p.keys, b.Rows)
 	} else {
+		p.numbers = vector.Resize(p.numbers, b.Rows)
 		key := p.keys[0]
 		for i, w := range key.Words {
-			if firsts[i] = -1; uint64(w-p.lowest) < uint64(len(heads)) {
-				firsts[i] = heads[w-p.lowest] - 1
-			}
+			p.numbers[i] = int32(w-p.lowest) | -int32(vector.Bit(uint64(w-p.lowest) >= uint64(len(p.heads))))
 		}
 		for i, high := range key.High {
-			firsts[i] |= -int32(vector.Bit(high != key.Words[i]>>63))
+			p.numbers[i] |= -int32(vector.Bit(high != key.Words[i]>>63))
 		}
 	}
 	if !p.NullsMatch || p.index == nil {
 		for _, key := range p.keys {
 			for i, null := range key.Nulls {
-				firsts[i] |= -int32(vector.Bit(null))
+				p.numbers[i] |= -int32(vector.Bit(null))
 			}
 		}
 	}
-	for _, row := range firsts {
+	if p.match.Only != 0 {
+		for i := range p.numbers {
+			p.numbers[i] |= -int32(vector.Bit(!isTrue(b.Vectors[p.match.Only], int32(i))))
+		}
+	}
+}
+
+// find returns the first table row for each row of b, or -1. Unless pick is set, that may be any of a range's several.
+func (p *prober) find(b *vector.Batch, pick bool) []int32 {
+	p.numberKeys(b)
+	p.firsts = vector.Resize(p.firsts, b.Rows)
+	firsts, heads := p.firsts, p.heads
+	if p.intervals == nil {
+		for i, number := range p.numbers {
+			if firsts[i] = -1; number >= 0 {
+				firsts[i] = heads[number] - 1
+			}
+		}
+		return firsts
+	}
+	limit := 2
+	if pick {
+		limit = math.MaxInt
+	}
+	p.bounds, p.several = b.Gather(p.bounds, p.match.Range), vector.Zeroed(p.several, b.Rows)
+	for i, number := range p.numbers {
+		if firsts[i] = -1; number < 0 {
+			continue
+		}
+		switch p.matches = p.intervals.appendMatches(p.matches[:0], number, p.bounds, i, limit); {
+		case len(p.matches) == 0:
+		case p.LastFirst:
+			firsts[i], p.several[i] = slices.Max(p.matches), len(p.matches) > 1
+		default:
+			firsts[i], p.several[i] = slices.Min(p.matches), len(p.matches) > 1
+		}
+	}
+	return firsts
+}
+
+// mayRepeat reports whether any row could have several matches.
+func (p *prober) mayRepeat() bool { return p.next != nil }
+
+// hasSeveral reports whether a row that was found has more than one match.
+func (p *prober) hasSeveral(row int) bool {
+	if p.intervals != nil {
+		return p.several[row]
+	}
+	return p.after(p.firsts[row]) >= 0
+}
+
+// all returns every match of a row, in the table's order, or -1 alone. They last until the next call.
+func (p *prober) all(row int32) []int32 {
+	p.matches = append(p.matches[:0], p.firsts[row])
+	switch {
+	case p.matches[0] < 0:
+	case p.intervals != nil:
+		p.matches = p.intervals.appendMatches(p.matches[:0], p.numbers[row], p.bounds, int(row), math.MaxInt)
+		slices.Sort(p.matches)
+	default:
+		for match := p.after(p.matches[0]); match >= 0; match = p.after(match) {
+			p.matches = append(p.matches, match)
+		}
+	}
+	return p.matches
+}
+
+// use notes that table rows were matched; -1 is none.
+func (p *prober) use(rows []int32) {
+	for _, row := range rows {
 		if row >= 0 {
 			p.found.set(row)
 		}
 	}
-	return firsts
 }
 
 // take adds to b the wanted columns of a table row for each of its rows; -1 gives nulls.

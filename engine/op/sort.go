@@ -16,9 +16,14 @@ import (
 // into blocks. Samples of the runs then cut the key range into pieces of about
 // a run's size, and workers merge the pieces independently.
 type Sort struct {
-	Keys        []keys.Order // they leave no ties that could be told apart
-	Group       int          // rows equal in this many leading keys leave in one unit
-	Partitioned bool         // the first key is the partition number
+	Ordering         // its keys leave no ties that could be told apart
+	Partitioned bool // the first key is the partition number
+}
+
+// Ordering is the order of an operator's output, and how that is cut into units.
+type Ordering struct {
+	Keys  []keys.Order
+	Group int // rows equal in this many leading keys leave in one unit
 }
 
 const (

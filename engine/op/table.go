@@ -16,6 +16,7 @@ type Table struct {
 	Keys       []vector.ID
 	NullsMatch bool
 	LastFirst  bool // the rows of a key are met in reverse order of arrival
+	Range      Range
 }
 
 // Open implements flow.Operator.
@@ -31,11 +32,12 @@ type table struct {
 	loaders []*tableLoader
 	probers []*prober
 
-	rows   *vector.Table
-	index  *keys.Index // nil where a key's distance from lowest is its number
-	lowest int64
-	heads  []int32 // by key number
-	next   []int32 // by row; nil where no key repeats
+	rows      *vector.Table
+	index     *keys.Index // nil where a key's distance from lowest is its number
+	lowest    int64
+	heads     []int32    // by key number
+	next      []int32    // by row; nil where no key repeats
+	intervals *intervals // if it has a Range
 }
 
 type tableLoader struct {
@@ -108,7 +110,8 @@ const denseness = 8
 func (t *table) numberKeys(columns []*vector.Vector) ([]int32, int, error) {
 	n := t.rows.Rows
 	numbers := memory.Large[int32](n)
-	if v := columns[0]; len(columns) == 1 && n > 0 && plainWords(v) && !t.site.ConstantHash {
+	if len(columns) == 1 && n > 0 && plainWords(columns[0]) && !t.site.ConstantHash {
+		v := columns[0]
 		t.lowest = slices.Min(v.Words)
 		if span := uint64(slices.Max(v.Words) - t.lowest); span < uint64(min(denseness*n, keys.MaxKeys)) {
 			for i, w := range v.Words {
@@ -135,6 +138,12 @@ func (t *table) chain() error {
 	}
 	if err := t.site.Memory.Charge(4 * (count + len(numbers))); err != nil {
 		return err
+	}
+	if t.Range.Kind != 0 {
+		if err := t.site.Memory.Charge(4*count + 8*len(numbers)); err != nil {
+			return err
+		}
+		t.intervals = newIntervals(t.Range, t.rows, numbers, count)
 	}
 	t.heads = memory.Large[int32](count)
 	var repeats int32
@@ -169,7 +178,7 @@ func (t *table) matched() bitmap {
 			marks[i] |= word
 		}
 	}
-	if t.next == nil {
+	if t.next == nil || t.intervals != nil {
 		return marks
 	}
 	for _, head := range t.heads {

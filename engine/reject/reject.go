@@ -92,8 +92,6 @@ func (s *Sink) Flush(b *vector.Batch) error {
 
 func (s *Sink) rejection(b *vector.Batch, e entry, details []byte) *flow.Rejection {
 	r := &flow.Rejection{Serial: s.lane.Unit().Serial, Reason: e.reason, Detail: string(details[e.start:e.end])}
-	if origins := b.Vectors[s.policy.Origin]; origins != nil && !origins.IsNull(int(e.row)) {
-		r.File, r.Line = s.lane.Locate(flow.Origin(origins.Words[e.row]))
-	}
+	r.File, r.Line = s.lane.LocateRow(b.Vectors[s.policy.Origin], int(e.row))
 	return r
 }

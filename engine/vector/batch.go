@@ -42,6 +42,24 @@ func (b *Batch) Gather(dst []*Vector, ids []ID) []*Vector {
 	return dst
 }
 
+// Window shows a stretch of another batch's rows, without copying them.
+type Window struct {
+	batch   *Batch
+	columns []Column
+}
+
+// NewWindow returns a window on some columns, for a job with IDs below ids.
+func NewWindow(ids int, columns []Column) *Window { return &Window{NewBatch(ids, columns), columns} }
+
+// Of returns the rows of src from low up to high. They last until the next call, and no longer than src.
+func (w *Window) Of(src *Batch, low, high int) *Batch {
+	w.batch.Rows = high - low
+	for _, c := range w.columns {
+		w.batch.Vectors[c.ID].Window(src.Vectors[c.ID], low, high)
+	}
+	return w.batch
+}
+
 // Table is a batch that owns the vectors of a fixed list of columns.
 type Table struct {
 	Batch

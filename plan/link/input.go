@@ -77,7 +77,7 @@ func (in *Input) repartition(to Partitioning, origin Origin) {
 	}
 	in.Partitioning = Partitioning{to.Method, to.Keys, in.Stage}
 	// Rows that all meet in one place are merged in their order.
-	if to.Method == lang.Single || to.Method == lang.Entire || in.Sort == nil || in.Sorted != Kept {
+	if to.Method == lang.Single || to.Method == lang.Entire || in.Sort == nil || in.Claimed || in.Sorted != Kept {
 		return
 	}
 	if in.lost, in.Sort = in.Sort, nil; origin == Stated {
@@ -87,7 +87,7 @@ func (in *Input) repartition(to Partitioning, origin Origin) {
 
 func (in *Input) sort(order Order, origin Origin) {
 	if !keys.StartsWith(in.Sort.Keys(), order.Keys()) {
-		in.Sort = order
+		in.Sort, in.Claimed = order, false
 	}
 	in.Sorted, in.SortedBy, in.Undone, in.Sequenced = origin, in.Stage, nil, true
 }
@@ -108,6 +108,9 @@ func (in *Input) RefuseCopies(consequence string) {
 		in.duplicated(consequence)
 	}
 }
+
+// At returns where the input is named.
+func (in *Input) At() hcl.Range { return in.at }
 
 // Free reports whether the planner may choose the input's partitioning.
 func (in *Input) Free() bool { return in.Partitioned == Kept && !in.same }

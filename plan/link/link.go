@@ -47,6 +47,18 @@ func (cs Columns) Find(name string) (Column, bool) {
 	return Column{}, false
 }
 
+// Has reports whether a column has a name.
+func (cs Columns) Has(name string) bool { return cs.index(name) >= 0 }
+
+// Fields returns the columns' names and types.
+func (cs Columns) Fields() []schema.Field {
+	fields := make([]schema.Field, len(cs))
+	for i, c := range cs {
+		fields[i] = schema.Field{Name: c.Name, Type: c.Type}
+	}
+	return fields
+}
+
 func (cs Columns) index(name string) int {
 	return slices.IndexFunc(cs, func(c Column) bool { return c.Name == name })
 }
@@ -120,6 +132,8 @@ type Key struct {
 	keys.Order
 }
 
+var collations = []string{keys.Bytes: "", keys.Caseless: "caseless", keys.EBCDIC: "ebcdic"}
+
 // Order is how the rows of each partition are sorted.
 type Order []Key
 
@@ -149,6 +163,9 @@ func (o Order) String() string {
 	written := make([]string, len(o))
 	for i, key := range o {
 		written[i] = `"` + key.Name + `"`
+		if key.Collation != keys.Bytes {
+			written[i] = collations[key.Collation] + "(" + written[i] + ")"
+		}
 		if key.Descending {
 			written[i] = "desc(" + written[i] + ")"
 		}
@@ -165,6 +182,7 @@ type Shape struct {
 	Partitioning Partitioning
 	Sort         Order
 	SortedBy     string // the stage that set Sort
+	Claimed      bool   // Sort is that of a whole file, whose readers keep it through any partitioner
 	Undone       Order  // a sort that the partitioner which the author stated then undid
 	Sequenced    bool   // the rows have an order for ties to fall to; a join's or an aggregator's have none
 	Broken       bool   // a mistake upstream leaves all this in doubt, so nothing more is reported of it
@@ -175,6 +193,7 @@ type Link struct {
 	Shape
 	Address    string
 	FromSorter bool // it leaves a stage whose one job is to sort
+	Optional   bool // it is no mistake if nothing reads it
 	Rejects    bool // it carries refused rows
 }
 
@@ -189,6 +208,14 @@ func (s *Shape) Column(name lang.Label, diags *diag.List) Column {
 	}
 	c.Name = name.Name
 	return c
+}
+
+// Named is Column for a setting, which may be absent or wrong.
+func (s *Shape) Named(name *lang.Text, diags *diag.List) Column {
+	if !name.OK() {
+		return Column{}
+	}
+	return s.Column(lang.Label{Name: name.Value, At: name.At}, diags)
 }
 
 // Resolve is Column for several names; it reports whether all are sound.
@@ -206,7 +233,12 @@ func (s *Shape) ResolveOrder(written []lang.SortKey, diags *diag.List) (order Or
 	sound = true
 	for _, key := range written {
 		c := s.Column(key.Label, diags)
-		order = append(order, Key{key.Name, keys.Order{Column: c.ID, Descending: key.Descending, NullsLast: key.NullsLast}})
+		if key.Collation != "" && c.Sound() && !c.Type.IsString() {
+			diags.Error(diag.TypeMismatch, key.At, "%s orders strings, but %s is %s", key.Collation, c.Name, c.Type).WithFix("Write the column without it.")
+			c.Type = schema.Type{}
+		}
+		collation := keys.Collation(slices.Index(collations, key.Collation))
+		order = append(order, Key{key.Name, keys.Order{Column: c.ID, Descending: key.Descending, NullsLast: key.NullsLast, Collation: collation}})
 		sound = sound && c.Sound()
 	}
 	return order, sound
@@ -220,6 +252,6 @@ func (s Shape) With(columns Columns) Shape {
 
 // Unsorted returns the shape of rows that have lost their order altogether.
 func (s Shape) Unsorted() Shape {
-	s.Sort, s.SortedBy, s.Undone, s.Sequenced = nil, "", nil, false
+	s.Sort, s.SortedBy, s.Claimed, s.Undone, s.Sequenced = nil, "", false, nil, false
 	return s
 }

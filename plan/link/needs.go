@@ -37,12 +37,12 @@ func (in *Input) NeedTogether(columns Columns, code diag.Code) {
 	}
 }
 
-// NeedSingle is NeedTogether for a stage that can only ever run in one partition, so that nothing need be stated.
-func (in *Input) NeedSingle() {
-	if in.Free() && !in.Broken && !in.Partitioning.Gathers(nil) {
+// NeedGroups is NeedTogether for totals. Those of all rows can only ever be made in one partition, so that need not be stated.
+func (in *Input) NeedGroups(columns Columns) {
+	if len(columns) == 0 && in.Free() && !in.Broken && !in.Partitioning.Gathers(nil) {
 		in.repartition(gathering(nil), Inserted)
 	}
-	in.NeedTogether(nil, diag.WrongPartitioning)
+	in.NeedTogether(columns, diag.WrongPartitioning)
 }
 
 func (in *Input) separates(columns Columns, code diag.Code) {
@@ -124,7 +124,7 @@ func (in *Input) NeedCarryOrder(columns Columns, variable lang.Label) {
 		if len(columns) == 0 {
 			fix = fmt.Sprintf("Write partition = single in %s, and sort = [...] unless a file's own order is meant.", in.Stage)
 		}
-		in.diags.Error(diag.UnorderedState, variable.At, "%s is carried from row to row, but the rows of %s have no defined order", variable.Name, in.From.Address).Fix = fix
+		in.diags.Error(diag.UnorderedState, variable.At, "%s depends on the rows before or after, but the rows of %s have no defined order", variable.Name, in.From.Address).Fix = fix
 		if in.Free() {
 			in.Broken = true
 		}
@@ -133,7 +133,7 @@ func (in *Input) NeedCarryOrder(columns Columns, variable lang.Label) {
 	}
 	in.NeedTogether(columns, diag.UnorderedState)
 	in.NeedAdjacent(columns)
-	in.SortedWhy = variable.Name + " is carried in this order"
+	in.SortedWhy = variable.Name + " follows this order"
 }
 
 // Pair is two inputs whose rows are matched on keys.
@@ -144,6 +144,17 @@ type Pair struct {
 
 // Swapped returns the pair the other way round.
 func (p Pair) Swapped() Pair { return Pair{p.Right, p.Left, p.RightKeys, p.LeftKeys} }
+
+// Only returns the pair with just the keys whose left column passes a test.
+func (p Pair) Only(test func(Column) bool) Pair {
+	only := Pair{Left: p.Left, Right: p.Right}
+	for i, key := range p.LeftKeys {
+		if test(key) {
+			only.LeftKeys, only.RightKeys = append(only.LeftKeys, key), append(only.RightKeys, p.RightKeys[i])
+		}
+	}
+	return only
+}
 
 // partner returns the partitioning that puts the right's rows with their matches on the left.
 func (p Pair) partner() Partitioning {

@@ -21,7 +21,7 @@ func (b *Builder) Arrange(s Stream, in *link.Input, instead string) Stream {
 	p := in.Partitioning
 	moves := p.Method != "" && p.Method != lang.Entire
 	if moves && (instead == "" || !b.Optimize) {
-		if in.Partitioned == link.Kept && s.exchanged.Equal(p) && keys.StartsWith(s.sorted, order.Keys()) {
+		if in.Partitioned == link.Kept && s.exchanged.Equal(p) && s.limit == b.Partitions && keys.StartsWith(s.sorted, order.Keys()) {
 			return s
 		}
 		return b.exchange(s, in, order, because(in.Partitioned, in.PartitionWhy))
@@ -60,11 +60,16 @@ func (b *Builder) ties(s Stream, columns link.Columns) (Stream, []keys.Order) {
 	return s, keys.Ascending(columns.IDs()...)
 }
 
+// sortBy returns a Sort that keeps groups of so many leading keys whole; 0 is all of them.
+func sortBy(group int, order ...[]keys.Order) *op.Sort {
+	return &op.Sort{Ordering: op.Ordering{Keys: slices.Concat(order...), Group: group}}
+}
+
 // hold adds a Sort, which ends a phase and starts another.
 func (b *Builder) hold(s Stream, sort *op.Sort, action, detail, reason, gives string) Stream {
 	var order []keys.Order
 	for _, key := range sort.Keys {
-		if !slices.Contains(keys.Columns(order), key.Column) {
+		if !slices.ContainsFunc(order, func(k keys.Order) bool { return k.Column == key.Column && k.Collation != keys.Caseless }) {
 			order = append(order, key)
 		}
 	}
@@ -93,13 +98,13 @@ func (b *Builder) sortAll(s Stream, order link.Order, columns link.Columns, reas
 		detail = "by the values of " + columns.String()
 	}
 	s, ties := b.ties(s, columns)
-	sort := &op.Sort{Keys: slices.Concat(order.Keys(), ties)}
+	sort := sortBy(0, order.Keys(), ties)
 	sorted := order.Keys()
 	if action == "collect" {
 		sort.Keys = ties
 	}
 	s = b.hold(s, sort, action, detail, reason, "merge the sorted runs, a key range to each partition")
-	s.sequence, s.rank, s.sorted, s.sort = asTheyCome, nil, sorted, sort
+	s.sequence, s.rank, s.sorted, s.sort = asTheyCome, nil, sorted, &sort.Ordering
 	return s
 }
 
@@ -117,8 +122,10 @@ func (b *Builder) InOrder(s Stream, shape link.Shape, reason string) Stream {
 // Grouped makes the rows of each group adjacent, in order and within a unit. The input's sort leads with the columns.
 func (b *Builder) Grouped(s Stream, in *link.Input, columns link.Columns) Stream {
 	ordered := s.sequence <= byRank && keys.StartsWith(s.sorted, in.Sort.Keys())
-	if len(columns) == 0 && (!ordered || !s.HasWhole(nil)) {
-		s = b.InOrder(s, in.Shape, in.SortedWhy)
+	if len(columns) == 0 {
+		if !ordered || !s.HasWhole(nil) {
+			s = b.InOrder(s, in.Shape, in.SortedWhy)
+		}
 		for _, p := range s.feeds {
 			p.Serial = true
 		}
@@ -144,7 +151,7 @@ func (b *Builder) exchange(s Stream, in *link.Input, order link.Order, reason st
 	p := in.Partitioning
 	s, ties := b.ties(s, in.Columns)
 	if p.Method == lang.Range {
-		ranges := &op.Sort{Keys: slices.Concat(link.Ascending(p.Keys).Keys(), ties), Group: len(slices.Compact(slices.Sorted(slices.Values(p.Keys.IDs()))))}
+		ranges := sortBy(len(slices.Compact(slices.Sorted(slices.Values(p.Keys.IDs())))), link.Ascending(p.Keys).Keys(), ties)
 		s = b.hold(s, ranges, "sample", "to find the ranges of "+p.Keys.String(), reason, "give each partition its range")
 	}
 	s, partition := b.label(s, marks[p.Method], p.Keys)
@@ -158,10 +165,11 @@ func (b *Builder) exchange(s Stream, in *link.Input, order link.Order, reason st
 		order = in.Sort // it holds already; naming it keeps that visible
 	}
 	s.sorted, s.rank = order.Keys(), slices.Concat(order.Keys(), ties)
-	sort := &op.Sort{Keys: slices.Concat([]keys.Order{partition}, s.rank), Group: 1, Partitioned: true}
+	sort := sortBy(1, []keys.Order{partition}, s.rank)
+	sort.Partitioned = true
 	s = b.hold(s, sort, "exchange", detail, reason, "give each partition its rows")
 	b.steps[len(b.steps)-1].Single = p.Method == lang.Single
-	if s.exchanged = p; order != nil || s.sequence <= byRank {
+	if s.exchanged, s.limit = p, b.Partitions; order != nil || s.sequence <= byRank {
 		s.sequence = byRank
 	} else {
 		s.sequence, s.rank = unordered, nil
@@ -172,7 +180,7 @@ func (b *Builder) exchange(s Stream, in *link.Input, order link.Order, reason st
 // buffer holds rows, and gives them back as they came.
 func (b *Builder) buffer(s Stream, reason string) Stream {
 	s, position := b.label(s, op.Position, nil)
-	return b.hold(s, &op.Sort{Keys: []keys.Order{position}}, "buffer", "the rows", reason, "read the buffer")
+	return b.hold(s, sortBy(0, []keys.Order{position}), "buffer", "the rows", reason, "read the buffer")
 }
 
 // Collect makes one stream of an input's partitions, for a file. It returns how, for the score.
@@ -182,7 +190,7 @@ func (b *Builder) Collect(s Stream, in *link.Input, collector lang.Method, writt
 			var row, partition keys.Order
 			s, row = b.label(s, op.RowInUnit, nil)
 			s, partition = b.label(s, op.Same, nil)
-			s = b.hold(s, &op.Sort{Keys: []keys.Order{row, partition}}, "collect", "by round_robin", "stated", "take a row from each partition in turn")
+			s = b.hold(s, sortBy(0, []keys.Order{row, partition}), "collect", "by round_robin", "stated", "take a row from each partition in turn")
 		}
 		return s, string(collector)
 	}

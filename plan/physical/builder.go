@@ -50,9 +50,10 @@ type Saving struct{ Stage, What, Why string }
 
 // Builder adds the nodes of one stage after another.
 type Builder struct {
-	IDs      *IDs
-	Optimize bool   // off, every exchange and sort runs as the job states it
-	Stage    string // the one being added
+	IDs        *IDs
+	Optimize   bool   // off, every exchange and sort runs as the job states it
+	Stage      string // the one being added
+	Partitions int    // if set, the most that it may run on
 
 	steps   []*Step
 	phases  []*phase
@@ -79,7 +80,7 @@ func (b *Builder) hidden() vector.Column {
 }
 
 func (b *Builder) add(operator flow.Operator, action, detail string) *Step {
-	step := &Step{Node: &flow.Node{Stage: b.Stage, Operator: operator}, Action: action, Detail: detail}
+	step := &Step{Node: &flow.Node{Stage: b.Stage, Partitions: b.Partitions, Operator: operator}, Action: action, Detail: detail}
 	b.steps = append(b.steps, step)
 	return step
 }

@@ -20,7 +20,6 @@ func (b *Builder) Aside(add func()) {
 func (b *Builder) Expect(s Stream, condition *expr.Expr, message []op.Phrase, detail string) Stream {
 	e := &op.Expect{Condition: b.IDs.New(), Message: message, Origin: s.origin}
 	s = b.Define(s, []op.Step{{Expr: condition, Column: e.Condition, Label: detail}}, "")
-	b.steps[len(b.steps)-1].Action = "" // it only serves the next step
 	needs := []vector.ID{e.Condition, e.Origin}
 	for _, phrase := range message {
 		needs = append(needs, phrase.Column.ID)

@@ -10,18 +10,19 @@ import (
 
 // Table is rows held for matching.
 type Table struct {
-	step    *Step
-	feeds   []*phase
-	columns []vector.Column
-	steady  bool // its rows are in the same order in every run
+	step     *Step
+	feeds    []*phase
+	columns  []vector.Column
+	origin   vector.ID
+	sequence sequence
 }
 
 // Table holds a stream's rows by key.
 func (b *Builder) Table(s Stream, t *op.Table, detail string) *Table {
 	step := b.add(t, "build table", detail)
 	step.Holds, step.Reason = true, "all partitions share one copy"
-	b.read(step, s, t.Keys, nil)
-	return &Table{step: step, feeds: s.feeds, columns: b.offers[s.port], steady: s.sequence == asTheyCome || s.sequence == repeatable}
+	b.read(step, s, append(slices.Clip(t.Keys), t.Range.Low, t.Range.High), nil)
+	return &Table{step: step, feeds: s.feeds, columns: b.offers[s.port], origin: s.origin, sequence: s.sequence}
 }
 
 // takes lets a step read a table, and returns the columns that it gains.
@@ -40,15 +41,16 @@ const rejoinReason = "the table that these rows are matched against depends on t
 func (b *Builder) Lookup(s Stream, l *op.Lookup, tables []*Table, detail string) (rows, rejects Stream) {
 	var until []*phase
 	var needs []vector.ID
+	var gained []vector.Column
 	for i, r := range l.References {
-		until, needs = append(until, tables[i].feeds...), append(needs, r.Keys...)
-		if r.OnMiss > op.Drop || r.OnMultiple > op.Drop {
+		read, defined := stepColumns(r.Steps)
+		until, needs, gained = append(until, tables[i].feeds...), slices.Concat(needs, read, r.Needs(), r.ShownColumns), append(gained, defined...)
+		if max(r.OnUnmet, r.OnMiss, r.OnMultiple) > op.Drop || slices.ContainsFunc(r.Steps, op.Step.MayReject) {
 			l.Rejects.Origin = s.origin
 		}
 	}
 	s = b.delay(s, until, rejoinReason)
 	step := b.through(l, "look up", detail, s, append(needs, l.Rejects.Origin))
-	var gained []vector.Column
 	for i, r := range l.References {
 		gained = append(gained, tables[i].takes(step, r.Take)...)
 		for _, take := range r.Take {
@@ -63,14 +65,19 @@ func (b *Builder) Lookup(s Stream, l *op.Lookup, tables []*Table, detail string)
 // Expand gives each row once for every match, in the order of the stream and then of the table.
 func (b *Builder) Expand(s Stream, j *op.Join, table *Table, detail string) Stream {
 	s = b.delay(s, table.feeds, rejoinReason)
-	step := b.through(j, "join", detail, s, j.Keys)
-	out := b.extended(step, s, table.takes(step, j.Take)...)
-	if out.sequence == byRank { // the copies of a row share its rank
-		out, position := b.label(out, op.Position, nil)
-		out.rank = append(slices.Clip(out.rank), position)
-		return out
+	step := b.through(j, "join", detail, s, j.Needs())
+	return b.multiplied(b.extended(step, s, table.takes(step, j.Take)...))
+}
+
+// Unmatched gives the rows of a table that none of a stream's matched, once that has passed.
+func (b *Builder) Unmatched(table *Table, matched Stream) Stream {
+	step := b.add(&op.Unmatched{}, "read table", "for the rows that matched nothing")
+	step.Uses, step.uses = []*flow.Node{table.step.Node}, []use{{table.step, unchanged(table.columns)}}
+	rest := Stream{feeds: b.startPhase(step, matched.feeds), origin: table.origin, sequence: table.sequence}
+	if rest.sequence == byRank {
+		rest.sequence = unordered
 	}
-	return out
+	return b.output(step, rest, table.columns)
 }
 
 // Join is Expand for a join, whose rows have no order. With unmatched, the
@@ -80,12 +87,7 @@ func (b *Builder) Join(s Stream, j *op.Join, table *Table, unmatched []op.Rename
 	if unmatched == nil {
 		return out
 	}
-	step := b.add(&op.Unmatched{}, "read table", "for the rows that matched nothing")
-	step.Uses, step.uses = []*flow.Node{table.step.Node}, []use{{table.step, unchanged(table.columns)}}
-	rest := b.output(step, Stream{feeds: b.startPhase(step, out.feeds), sequence: unordered}, table.columns)
-	if table.steady {
-		rest.sequence = repeatable
-	}
+	rest := b.Unmatched(table, out)
 	offers := b.offers[out.port]
 	same := make([]op.Rename, len(offers))
 	for i, c := range offers {

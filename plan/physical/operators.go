@@ -42,46 +42,72 @@ func (b *Builder) Write(s Stream, target *delimited.Target, detail string) *flow
 	return step.Node
 }
 
-// Transform adds a row-wise step. It returns a stream for each route, and the rejects.
-func (b *Builder) Transform(s Stream, t *op.Transform, action, detail string) (routes []Stream, rejects Stream) {
-	needs := slices.Concat(t.Groups, t.Routes)
-	var defined []vector.Column
-	for _, step := range t.Steps {
+// stepColumns returns the columns that some steps read, and those that they define.
+func stepColumns(steps []op.Step) (needs []vector.ID, defined []vector.Column) {
+	for _, step := range steps {
 		if needs = append(append(needs, step.Scope), step.Expr.Columns()...); step.Column != 0 {
 			defined = append(defined, vector.Column{ID: step.Column, Type: step.Expr.Type})
 		}
-		if step.Expr.MayFail() || step.Action == op.Refuse {
-			t.Rejects.Origin = s.origin
-		}
 	}
+	return needs, defined
+}
+
+// Transform adds a row-wise step. It returns a stream for each route, and the rejects.
+func (b *Builder) Transform(s Stream, t *op.Transform, action, detail string) (routes []Stream, rejects Stream) {
+	needs, defined := stepColumns(t.Steps)
 	for _, c := range t.Carried {
 		defined = append(defined, vector.Column{ID: c.Previous, Type: c.Type})
 	}
-	step := b.through(t, action, detail, s, append(needs, t.Rejects.Origin))
+	if loop := t.Loop; loop != nil {
+		loop.Row = slices.Concat(b.offers[s.port], defined)
+		turnNeeds, turnDefined := stepColumns(loop.Steps)
+		needs, defined = append(needs, turnNeeds...), append(append(defined, turnDefined...), vector.Column{ID: loop.Counter, Type: schema.Of(schema.Int64)})
+		for _, v := range loop.Variables {
+			needs, defined = append(needs, v.Initial), append(defined, vector.Column{ID: v.Previous, Type: v.Type})
+		}
+	}
+	if t.Loop != nil || slices.ContainsFunc(t.Steps, op.Step.MayReject) {
+		t.Rejects.Origin = s.origin
+	}
+	step := b.through(t, action, detail, s, slices.Concat(needs, t.Groups, t.Routes, []vector.ID{t.Status, t.Rejects.Origin}))
 	for range t.Routes {
 		routes = append(routes, b.extended(step, s, defined...))
 	}
-	return routes, b.extended(step, s, rejectColumns(t.Rejects)...)
+	rejects = b.extended(step, s, rejectColumns(t.Rejects)...)
+	for i := range routes {
+		if t.Loop != nil {
+			routes[i] = b.multiplied(routes[i])
+		}
+	}
+	return routes, rejects
 }
 
-// Define adds columns for the planner's own use. A fault in one fails the job.
+// multiplied keeps the order of a stream in which a row may have become several, which would share its rank.
+func (b *Builder) multiplied(s Stream) Stream {
+	if s.sequence != byRank {
+		return s
+	}
+	s, position := b.label(s, op.Position, nil)
+	s.rank = append(slices.Clip(s.rank), position)
+	return s
+}
+
+// Define adds columns for the planner's own use. A fault in one fails the job. With no detail, the score leaves it out.
 func (b *Builder) Define(s Stream, steps []op.Step, detail string) Stream {
 	if len(steps) == 0 {
 		return s
 	}
-	routes, _ := b.Transform(s, &op.Transform{Steps: steps, Routes: []vector.ID{0}, Rejects: reject.Policy{Fail: true}}, "compute", detail)
+	action := "compute"
+	if detail == "" {
+		action = ""
+	}
+	routes, _ := b.Transform(s, &op.Transform{Steps: steps, Routes: []vector.ID{0}, Rejects: reject.Policy{Fail: true}}, action, detail)
 	return routes[0]
-}
-
-// Dedup keeps one row of each group of a Grouped stream.
-func (b *Builder) Dedup(s Stream, d *op.Dedup, detail string) (kept, duplicates Stream) {
-	step := b.through(d, "keep", detail, s, d.Keys)
-	return b.extended(step, s), b.extended(step, s)
 }
 
 // Aggregate totals a stream. An Adjacent one must be Grouped.
 func (b *Builder) Aggregate(s Stream, a *op.Aggregate, groups link.Columns, detail string) Stream {
-	needs, offers := slices.Clone(a.Keys), groups.Vectors()
+	needs, offers := append(slices.Clone(a.Keys), a.Position), groups.Vectors()
 	for _, m := range a.Measures {
 		needs, offers = append(needs, m.Arg.ID), append(offers, m.Result)
 	}
@@ -90,7 +116,7 @@ func (b *Builder) Aggregate(s Stream, a *op.Aggregate, groups link.Columns, deta
 	}
 	step := b.add(a, "aggregate", detail)
 	b.read(step, s, needs, nil)
-	out := Stream{feeds: s.feeds, sequence: unordered, exchanged: s.exchanged}
+	out := Stream{feeds: s.feeds, sequence: unordered, exchanged: s.exchanged, limit: s.limit}
 	switch a.Grouping {
 	case op.Anywhere:
 		step.Holds, step.Gives = true, "merge the workers' totals, exchanged by hash"
@@ -106,19 +132,22 @@ func (b *Builder) Aggregate(s Stream, a *op.Aggregate, groups link.Columns, deta
 	return b.output(step, out, offers)
 }
 
-// Union gives the rows of one stream after those of another. columns[i] is input i's columns, in the order of out.
+// Union gives the rows of one stream after those of another. columns[i] is input i's columns, in the order of out; one with no ID is null.
 func (b *Builder) Union(inputs []Stream, columns []link.Columns, out link.Columns) Stream {
 	origin := b.hidden()
 	renames := make([][]op.Rename, len(inputs))
 	for i, s := range inputs {
+		var present link.Columns
 		for j, c := range columns[i] {
-			renames[i] = append(renames[i], op.Rename{From: c.ID, To: out[j].ID})
+			if c.ID != 0 {
+				renames[i], present = append(renames[i], op.Rename{From: c.ID, To: out[j].ID}), append(present, c)
+			}
 		}
 		if s.origin != 0 {
 			renames[i] = append(renames[i], op.Rename{From: s.origin, To: origin.ID})
 		}
 		if s.sequence == byRank || s.sequence == unordered {
-			inputs[i] = b.sortAll(s, nil, columns[i], "a funnel's rows come the same way at any partition count")
+			inputs[i] = b.sortAll(s, nil, present, "a funnel's rows come the same way at any partition count")
 		}
 		if s.sequence == unordered { // that was for show; ties still fall to the values
 			inputs[i].sequence = repeatable

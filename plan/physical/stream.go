@@ -27,9 +27,10 @@ type Stream struct {
 	sequence sequence
 	rank     []keys.Order
 	sorted   []keys.Order // within each unit; across them too if they come in order
-	sort     *op.Sort     // that cut the units, if it may still be told to keep groups whole
+	sort     *op.Ordering // that cut the units, if it may still be told to keep groups whole
 
 	exchanged link.Partitioning // set if each unit is one partition of it
+	limit     int               // on the partitions of that exchange
 }
 
 // Port returns where the rows flow.

@@ -69,7 +69,13 @@ func (v *verifier) checkGrouping(node *flow.Node) error {
 	var groups []vector.ID
 	adjacent := true
 	switch o := node.Operator.(type) {
-	case *op.Dedup:
+	case *op.Edges:
+		if groups = o.Groups; len(groups) == 0 && !v.parallel[node] {
+			return nil
+		}
+	case *op.Pair:
+		groups = o.Keys
+	case *op.History:
 		groups = o.Keys
 	case *op.Aggregate:
 		if groups, adjacent = o.Keys, o.Grouping == op.Adjacent; o.Grouping == op.Anywhere {
@@ -104,6 +110,8 @@ func (v *verifier) shapeOf(node *flow.Node) shape {
 			return shape{sorted: o.Keys[1:], whole: by.whole, groups: by.groups}
 		}
 		return shape{sorted: o.Keys, whole: true, groups: keys.Columns(o.Keys[:o.Group])}
+	case *op.Claim:
+		return shape{sorted: o.Keys, whole: o.Group <= len(o.Keys), groups: keys.Columns(o.Keys[:min(o.Group, len(o.Keys))])}
 	case *op.Label:
 		by := shape{whole: o.Mark == op.Hash || o.Mark == op.Modulus || o.Mark == op.Single, groups: o.Keys}
 		if o.Mark == op.Same {

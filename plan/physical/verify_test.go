@@ -12,8 +12,8 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// dedupGraph reads, sorts on two columns, and removes duplicates of the first.
-func dedupGraph() (*flow.Graph, *op.Sort) {
+// groupedGraph reads, sorts on two columns, and marks the groups of the first.
+func groupedGraph() (*flow.Graph, *op.Ordering) {
 	b := &Builder{IDs: &IDs{}, Optimize: true}
 	source, in := &delimited.Source{}, &link.Input{}
 	for range 2 {
@@ -23,21 +23,21 @@ func dedupGraph() (*flow.Graph, *op.Sort) {
 	in.Sort = link.Ascending(in.Columns)
 	rows, _ := b.Read(source, nil, "")
 	rows = b.Grouped(rows, in, in.Columns[:1])
-	b.Dedup(rows, &op.Dedup{Keys: in.Columns[:1].IDs()}, "")
+	b.Edges(rows, &op.Edges{Groups: in.Columns[:1].IDs()})
 	return b.Finish().Graph, rows.sort
 }
 
 func TestVerifyCatchesAnUnsoundGraph(t *testing.T) {
-	if graph, _ := dedupGraph(); Verify(graph) != nil {
+	if graph, _ := groupedGraph(); Verify(graph) != nil {
 		t.Fatal(Verify(graph))
 	}
-	for want, damage := range map[string]func(*flow.Graph, *op.Sort){
-		"split between workers":  func(_ *flow.Graph, s *op.Sort) { s.Group = 2 },
-		"may not be adjacent":    func(_ *flow.Graph, s *op.Sort) { s.Group, s.Keys = 0, s.Keys[1:] },
-		"before it has them all": func(g *flow.Graph, _ *op.Sort) { slices.Reverse(g.Phases) },
-		"no phase runs it":       func(g *flow.Graph, _ *op.Sort) { g.Phases = g.Phases[:1] },
+	for want, damage := range map[string]func(*flow.Graph, *op.Ordering){
+		"split between workers":  func(_ *flow.Graph, s *op.Ordering) { s.Group = 2 },
+		"may not be adjacent":    func(_ *flow.Graph, s *op.Ordering) { s.Group, s.Keys = 0, s.Keys[1:] },
+		"before it has them all": func(g *flow.Graph, _ *op.Ordering) { slices.Reverse(g.Phases) },
+		"no phase runs it":       func(g *flow.Graph, _ *op.Ordering) { g.Phases = g.Phases[:1] },
 	} {
-		graph, sort := dedupGraph()
+		graph, sort := groupedGraph()
 		damage(graph, sort)
 		if err := Verify(graph); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

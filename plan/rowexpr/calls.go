@@ -107,6 +107,8 @@ func (c *compiler) call(n *ast.CallNode) *expr.Expr {
 		return c.aggregate(f, n)
 	}
 	switch name {
+	case RowNumber, FirstInGroup, LastInGroup:
+		return c.place(name, n)
 	case columnCall:
 		return c.column(n)
 	case anyColumnCall:
@@ -127,6 +129,9 @@ func (c *compiler) call(n *ast.CallNode) *expr.Expr {
 
 func (c *compiler) functionNames() []string {
 	names := c.Parameters.Functions().Names()
+	if c.Place != nil {
+		names = append(names, RowNumber, FirstInGroup, LastInGroup)
+	}
 	if c.Aggregates != nil {
 		for _, f := range aggregate.Functions {
 			names = append(names, f.Name)
@@ -145,14 +150,14 @@ func (c *compiler) aggregate(f *aggregate.Function, n *ast.CallNode) *expr.Expr 
 	switch {
 	case outer.Aggregates == nil:
 		c.Diags.Error(diag.UnknownFunction, c.rangeOf(n), "%s folds a group of rows, which cannot be done here", f.Name).
-			WithFix("Use it in an aggregator's columns, outside any other aggregate; between two values, write a < b ? a : b.")
+			WithFix("Use it in an aggregator or a transformer, outside any other aggregate; between two values, use least or greatest.")
 		return nil
 	case len(n.Arguments) == 0 && f.Optional:
 		return outer.Aggregates.Call(f, nil, c.textOf(n))
 	case len(n.Arguments) != 1:
 		return c.checked(n)(nil, fmt.Errorf("wrong number of arguments; write %s", f.Signature))
 	}
-	c.Name, c.Aggregates = outer.Aggregates.Name, nil
+	c.Name, c.Aggregates, c.Place = outer.Aggregates.Name, nil, nil
 	arg := c.compile(n.Arguments[0])
 	c.Scope = outer
 	if arg == nil {

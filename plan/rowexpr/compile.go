@@ -23,6 +23,8 @@ type Scope struct {
 	Name func(lang.Label) *expr.Expr
 	// Aggregates is set where aggregate functions may be called.
 	Aggregates *Aggregates
+	// Place is set where PlaceFunctions may be called. column is nil for a call with no argument.
+	Place func(call lang.Label, column *lang.Label) *expr.Expr
 }
 
 // Aggregates takes the aggregate calls out of an expression.

@@ -43,7 +43,7 @@ func sizeOf(e *expr.Expr) (size int) {
 }
 
 func isBuiltIn(name string) bool {
-	return expr.Lookup(name) != nil || aggregate.Lookup(name) != nil || name == columnCall || name == anyColumnCall
+	return expr.Lookup(name) != nil || aggregate.Lookup(name) != nil || isPlaceFunction(name) || name == columnCall || name == anyColumnCall
 }
 
 // refuseBuiltInName reports a function that would hide one of ours.

@@ -57,8 +57,8 @@ func phasesOf(p *plan.Plan) []Phase {
 		if step.Holds {
 			root.Action, root.Detail, _ = strings.Cut(step.Gives, " ")
 		}
-		described := Phase{Number: i + 1, Partitions: p.Partitions, Root: root}
-		if phase.Serial || step.Single {
+		described := Phase{Number: i + 1, Partitions: p.Graph.Partitions(phase, p.Partitions), Root: root}
+		if step.Single {
 			described.Partitions = 1
 		}
 		phases = append(phases, described)

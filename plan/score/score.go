@@ -109,8 +109,10 @@ func Of(p *plan.Plan) *Score {
 	}
 	for _, planned := range p.Stages {
 		s.Stages = append(s.Stages, stageOf(planned))
-		if r := planned.Rejects; r != nil && (r.Possible || r.Read) {
-			s.Rejects = append(s.Rejects, rejectsOf(p, planned))
+		for _, r := range planned.AllRejects {
+			if r.Possible || r.Read {
+				s.Rejects = append(s.Rejects, rejectsOf(p, planned, r))
+			}
 		}
 		if f := planned.File; f != nil {
 			s.Targets = append(s.Targets, Target{planned.Address(), f.Path.Value, f.Mode, f.Collect})
@@ -146,16 +148,18 @@ func stageOf(s *stage.Stage) Stage {
 	return described
 }
 
-func rejectsOf(p *plan.Plan, s *stage.Stage) Rejects {
-	r := Rejects{Stage: s.Address(), Action: "fail"}
+func rejectsOf(p *plan.Plan, s *stage.Stage, of *stage.Rejects) Rejects {
+	r := Rejects{Stage: strings.TrimSuffix(of.Link.Address, ".rejects"), Action: "fail"}
 	switch {
-	case len(p.Readers(s.Rejects.Link)) > 0:
-		r.Action = "link"
-	case s.Rejects.Dropped || s.Rejects.Read: // a container's use discards them
+	case of.Read:
+		r.Action, r.To = "link", p.Readers(of.Link)
+	case of.Dropped:
 		r.Action = "drop"
 	default:
 		return r
 	}
-	r.To, r.Limit = p.Readers(s.Rejects.Link), s.RejectLimit()
+	if of == s.Rejects {
+		r.Limit = s.RejectLimit()
+	}
 	return r
 }

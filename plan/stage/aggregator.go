@@ -1,10 +1,8 @@
 package stage
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/partita-etl/partita/engine/aggregate"
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/op"
@@ -40,23 +38,19 @@ type aggregator struct {
 	Rejecting
 	Described
 
-	stage         *Stage
-	input         *link.Input
-	groups        link.Columns
-	before, after program // the arguments, and what is made of the results
-	measures      []op.Measure
+	stage    *Stage
+	input    *link.Input
+	groups   link.Columns
+	measures measures
+	after    program // what is made of the results
 }
 
 func (a *aggregator) Derive(s *Stage) {
-	a.stage, a.before.stage, a.after.stage = s, s, s
+	a.stage, a.measures.arguments.stage, a.after.stage = s, s, s
 	a.input = s.takeStated(&a.OneInput, &a.Sort)
 	a.input.RefuseCopies("each row would be counted once for every partition")
-	if a.groups = s.keys(a.input, a.Keys.Items, a.Keys.Attr); len(a.groups) == 0 {
-		a.input.NeedSingle()
-	} else {
-		a.input.NeedTogether(a.groups, diag.WrongPartitioning)
-	}
-	if a.bySort() {
+	a.groups = s.keys(a.input, a.Keys.Items, a.Keys.Attr)
+	if a.input.NeedGroups(a.groups); a.bySort() {
 		a.input.NeedAdjacent(a.groups)
 	}
 	rows := a.input.Unsorted().With(a.groups)
@@ -74,7 +68,7 @@ func (a *aggregator) Derive(s *Stage) {
 		s.diags().Error(diag.MissingAttribute, s.Head, "the aggregator has neither keys nor columns").WithFix(`Add keys, or columns { rows = "count()" }.`)
 	}
 	s.give("", s.selected(rows, &a.Select))
-	s.giveRejects(a.input.Shape, &a.Rejecting, a.before.mayReject())
+	s.giveRejects(a.input.Shape, &a.Rejecting, a.measures.arguments.mayReject())
 }
 
 func (a *aggregator) bySort() bool { return a.Method.Value == "sort" && len(a.groups) > 0 }
@@ -89,43 +83,25 @@ func (a *aggregator) scope(rows link.Shape, column lang.Label) rowexpr.Scope {
 		}
 		return rows.Column(name, diags).Expr()
 	})
-	scope.Aggregates = &rowexpr.Aggregates{
-		Name: func(name lang.Label) *expr.Expr { return a.input.Column(name, diags).Expr() },
-		Call: func(f *aggregate.Function, arg *expr.Expr, text string) *expr.Expr {
-			return a.measure(column, f, arg, text)
-		},
-	}
+	scope.Aggregates = a.measures.over(a.input, column, len(a.groups) == 0)
 	return scope
 }
 
-// measure returns the result of an aggregate call; calls that are written alike share one.
-func (a *aggregator) measure(column lang.Label, f *aggregate.Function, arg *expr.Expr, text string) *expr.Expr {
-	i := slices.IndexFunc(a.measures, func(m op.Measure) bool { return m.Text == text })
-	if i < 0 {
-		value := a.before.define("column", column, arg, 0)
-		result := f.Result(value.Type).OrNull(!f.NeverNull && (value.Type.Nullable || len(a.groups) == 0))
-		i, a.measures = len(a.measures), append(a.measures, op.Measure{
-			Function: f, Text: text,
-			Arg: vector.Column{ID: value.ID, Type: value.Type}, Result: vector.Column{ID: a.stage.job.IDs.New(), Type: result},
-		})
-	}
-	return expr.ColumnOf(a.measures[i].Result.ID, a.measures[i].Result.Type)
-}
-
 func (a *aggregator) Lower(l *Lowering) {
-	operator, instead := &op.Aggregate{Keys: a.groups.IDs(), Measures: a.measures}, "each worker totals its own rows, and only the totals are exchanged"
+	instead := "each worker totals its own rows, and only the totals are exchanged"
 	if a.bySort() {
-		operator.Grouping, instead = op.Adjacent, sortedAsWhole
+		instead = sortedAsWhole
 	}
-	if a.before.readsPartition() || a.after.readsPartition() {
+	if a.measures.arguments.readsPartition() || a.after.readsPartition() {
 		instead = ""
 	}
-	rows, rejects := l.arranged(a.input, instead), a.stage.Rejects
+	operator, rows := a.measures.operator(l, l.arranged(a.input, instead), a.input, a.groups)
+	rejects := a.stage.Rejects
 	if a.bySort() {
-		rows = l.Grouped(rows, a.input, a.groups)
+		rows, operator.Grouping = l.Grouped(rows, a.input, a.groups), op.Adjacent
 	}
-	if len(a.before.steps) > 0 || rejects.Read {
-		routes, refused := l.Transform(rows, &op.Transform{Steps: a.before.steps, Routes: []vector.ID{0}, Rejects: rejects.policy}, "compute", "the aggregates' arguments")
+	if len(a.measures.arguments.steps) > 0 || rejects.Read {
+		routes, refused := l.Transform(rows, &op.Transform{Steps: a.measures.arguments.steps, Routes: []vector.ID{0}, Rejects: rejects.policy}, "compute", "the aggregates' arguments")
 		rows, l.Streams[rejects.Link] = routes[0], refused
 	}
 	var names []string

@@ -27,7 +27,8 @@ type fileSource struct {
 	Schema    lang.SchemaRef `hcl:"schema,required" doc:"The columns, as schema.NAME."`
 	Delimiter lang.Text      `hcl:"delimiter" doc:"One character. By default .tsv has a tab and .psv a bar; otherwise the header settles it among comma, semicolon, tab and bar."`
 	Delimited
-	AllowEmpty lang.Flag `hcl:"allow_empty" doc:"Lets a source with no rows replace a target's rows with nothing."`
+	SortedBy   lang.SortKeys `hcl:"sorted_by" doc:"The order that the rows are in, across all files. It is checked as they pass, and spares later stages a sort."`
+	AllowEmpty lang.Flag     `hcl:"allow_empty" doc:"Lets a source with no rows replace a target's rows with nothing."`
 	Rejecting
 	Described
 
@@ -48,7 +49,12 @@ func (f *fileSource) Derive(s *Stage) {
 			rows.Columns, fields[c.Name] = append(rows.Columns, c), delimited.Field{Field: field, ID: c.ID, Position: position}
 		}
 	}
-	for _, c := range s.give("", s.selected(rows, &f.Select)).Columns {
+	if rows = s.selected(rows, &f.Select); f.SortedBy.OK() {
+		rows.Sort, _ = rows.ResolveOrder(f.SortedBy.Items, s.diags())
+		rows.SortedBy, rows.Claimed = s.Address(), true
+	}
+	rows.Broken = rows.Broken || f.SortedBy.Bad
+	for _, c := range s.give("", rows).Columns {
 		f.operator.Fields = append(f.operator.Fields, fields[c.Name])
 	}
 	text := schema.Of(schema.String)
@@ -63,7 +69,12 @@ func (f *fileSource) Derive(s *Stage) {
 
 func (f *fileSource) Lower(l *Lowering) {
 	detail := fmt.Sprintf("%s, validating %s", f.Path.Value, plural(len(f.operator.Fields), "column"))
-	l.Streams[f.stage.Outputs[0]], l.Streams[f.stage.Rejects.Link] = l.Read(&f.operator, f.raw, detail)
+	output := f.stage.Outputs[0]
+	rows, rejects := l.Read(&f.operator, f.raw, detail)
+	if output.Sort != nil {
+		rows = l.Claim(rows, link.Shape{Columns: output.Columns}, output.Sort, len(output.Sort))
+	}
+	l.Streams[output], l.Streams[f.stage.Rejects.Link] = rows, rejects
 }
 
 func plural(n int, noun string) string {

@@ -1,20 +1,28 @@
 package stage
 
-import "github.com/partita-etl/partita/lang"
+import (
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+)
 
 var filterKind = &Kind{
 	Role: "stage", Name: "filter", New: func() Spec { return &filter{} },
-	Doc: "Keeps the rows that meet a condition. A row on which the condition cannot be computed is rejected.",
-	Example: `stage "filter" "large" {
+	Doc: "Keeps the rows that meet a condition, or shares rows among outputs. A row on which a condition cannot be computed is rejected.",
+	Example: `stage "filter" "by_size" {
   input = source.orders
-  where = "amount >= 1000 && day >= '2026-01-01'"
+  match = "first"
+
+  output "large" { where = "amount >= 1000" }
+  output "medium" { where = "amount >= 100" }
+  output "small" { otherwise = true }
 }`,
 }
 
 type filter struct {
 	OneInput
 	Sortable
-	Where lang.RowText `hcl:"where,required" doc:"The condition. Null does not meet it."`
+	Where lang.RowText `hcl:"where" doc:"The condition, which is required unless there are outputs. Null does not meet it."`
+	Routing
 	Rejecting
 	Described
 
@@ -22,7 +30,10 @@ type filter struct {
 }
 
 func (f *filter) Derive(s *Stage) {
-	f.as = transformer{OneInput: f.OneInput, Sortable: f.Sortable, Where: f.Where, Rejecting: f.Rejecting, Described: f.Described}
+	if !f.Where.Set && len(f.Outputs) == 0 {
+		s.diags().Error(diag.MissingAttribute, s.Head, "the filter has no condition").WithFix("Add where, or output blocks that have one.")
+	}
+	f.as = transformer{OneInput: f.OneInput, Sortable: f.Sortable, Where: f.Where, Routing: f.Routing, Rejecting: f.Rejecting, Described: f.Described}
 	f.as.Derive(s)
 }
 

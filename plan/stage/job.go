@@ -12,6 +12,8 @@ import (
 
 // Job is what the stages of one job share while they are derived. A container's stages are the job's own.
 type Job struct {
+	statusSetter *Stage
+
 	IDs     *physical.IDs
 	Stages  map[string]*Stage // by address
 	Written []*Stage          // in written order, without Uses

@@ -15,8 +15,9 @@ import (
 
 var joinKind = &Kind{
 	Role: "stage", Name: "join", New: func() Spec { return &join{} },
-	Doc: "Pairs the rows of two inputs that have equal keys. The output has the first input's columns, then the second's; a key that has one name in both appears once. " +
-		"The columns of a side that can be missing become nullable. The second input is held in memory, so it should be the smaller.",
+	Doc: "Pairs the rows of inputs that have equal keys: the first with the second, that result with the third, and so on. " +
+		"The output has each input's columns in turn; a key that has one name in all appears once. " +
+		"The columns of a side that can be missing become nullable. Every input but the first is held in memory, so the first should be the largest.",
 	Example: `stage "join" "with_region" {
   inputs    = [source.orders, source.customers]
   partition = hash("customer")
@@ -26,17 +27,23 @@ var joinKind = &Kind{
 }
 
 type join struct {
-	Inputs    lang.LinkRefs    `hcl:"inputs,required" doc:"The left link and the right one."`
-	Partition lang.Partitioner `hcl:"partition" doc:"How both inputs are partitioned, in the first one's names."`
-	Sort      lang.SortKeys    `hcl:"sort" doc:"Orders each partition of both inputs, in the first one's names."`
+	Inputs    lang.LinkRefs    `hcl:"inputs,required" doc:"Two links or more."`
+	Partition lang.Partitioner `hcl:"partition" doc:"How all inputs are partitioned, in the first one's names."`
+	Sort      lang.SortKeys    `hcl:"sort" doc:"Orders each partition of all inputs, in the first one's names."`
 	Matching
-	Kind   lang.Choice `hcl:"kind" choices:"inner left right full semi anti" doc:"inner by default. semi keeps the left rows that have a match, and anti those that have none."`
-	Method lang.Choice `hcl:"method" choices:"hash sort" doc:"hash, the default, needs only partitioning. sort needs the inputs sorted on the keys too, and its output is."`
+	Kind   lang.Choice `hcl:"kind" choices:"inner left right full semi anti" doc:"inner by default. semi keeps the first input's rows that have a match, and anti those that have none."`
+	Method lang.Choice `hcl:"method" choices:"hash sort" doc:"hash, the default, needs only partitioning. sort needs the inputs sorted on the keys too, and the output then is, except for a right or full join."`
 	Described
 
-	output    *link.Link
-	take      []op.Rename
-	unmatched []op.Rename
+	first  *link.Input
+	legs   []*leg
+	output *link.Link
+}
+
+// leg joins one more input to the rows so far.
+type leg struct {
+	Matching
+	take, unmatched []op.Rename
 }
 
 func (j *join) kind() string      { return cmp.Or(j.Kind.Value, "inner") }
@@ -48,116 +55,124 @@ func (j *join) Derive(s *Stage) {
 	for i := range j.Inputs.Items {
 		s.take(&j.Inputs.Items[i])
 	}
-	if len(s.Inputs) != 2 {
-		if j.Inputs.OK() {
-			s.diags().Error(diag.InvalidValue, j.Inputs.At, "a join has two inputs, not %d", len(s.Inputs)).WithFix("Join two links at a time.")
+	if len(s.Inputs) == 1 {
+		s.diags().Error(diag.InvalidValue, j.Inputs.At, "a join needs two inputs or more").WithFix("Add another link.")
+	}
+	if len(s.Inputs) < 2 {
+		s.give("", link.Shape{Broken: true})
+		return
+	}
+	j.first = s.Inputs[0]
+	j.first.State(&j.Partition, &j.Sort, link.AsWritten)
+	columns, sound := j.first.Columns, !j.Kind.Bad && !j.first.From.Broken
+	for _, in := range s.Inputs[1:] {
+		g := &leg{Matching: j.Matching}
+		if sound = g.deriveKeys(s, j.first, in, j.first.With(columns), j.keepsRight()) && sound && !in.From.Broken; sound {
+			j.enforce(s, g)
+			columns, j.legs = j.addColumns(s, g, columns), append(j.legs, g)
 		}
+	}
+	if !sound {
 		s.give("", link.Shape{Broken: true})
 		return
 	}
-	left, right := s.Inputs[0], s.Inputs[1]
-	sound := j.deriveKeys(s, left, right, left.Shape, j.keepsRight()) && !j.Kind.Bad
-	left.State(&j.Partition, &j.Sort, link.AsWritten)
-	if sound {
-		j.enforce(left, right)
-	}
-	if !sound || left.From.Broken || right.From.Broken {
-		s.give("", link.Shape{Broken: true})
-		return
-	}
-	j.output = s.give("", s.selected(j.shape(s), &j.Select))
+	j.output = s.give("", s.selected(j.shape(s).With(columns), &j.Select))
 }
 
-func (j *join) enforce(left, right *link.Input) {
-	// The right takes of the statement only what concerns the keys: anything else is the left's mistake, or the left's alone.
-	isKey := func(name lang.Label) bool { return slices.Contains(j.pair.LeftKeys.Names(), name.Name) }
+func (j *join) enforce(s *Stage, g *leg) {
+	pair := g.pair
+	pair.LeftKeys, _ = j.first.Resolve(j.Keys.First, s.diags())
+	// The other inputs take of the statement only what concerns the keys: anything else is the first's mistake, or the first's alone.
+	isKey := func(name lang.Label) bool { return pair.LeftKeys.Has(name.Name) }
 	partition, sort := j.Partition, j.Sort
 	partition.Set = partition.Set && !slices.ContainsFunc(partition.Keys, func(name lang.Label) bool { return !isKey(name) })
 	if end := slices.IndexFunc(sort.Items, func(key lang.SortKey) bool { return !isKey(key.Label) }); end >= 0 {
 		sort.Items, sort.Set = sort.Items[:end], end > 0
 	}
-	right.State(&partition, &sort, j.rename)
+	pair.Right.State(&partition, &sort, j.rename)
 	const consequence = "the join would give each of them once for every partition"
-	if j.keepsLeft() || j.onlyFilters() || right.Partitioning.Method == lang.Entire {
-		left.RefuseCopies(consequence)
+	if j.keepsLeft() || j.onlyFilters() || pair.Right.Partitioning.Method == lang.Entire || len(s.Inputs) > 2 {
+		j.first.RefuseCopies(consequence)
 	}
-	if j.keepsRight() && !left.Broken {
-		right.RefuseCopies(consequence)
+	if j.keepsRight() && !j.first.Broken {
+		pair.Right.RefuseCopies(consequence)
 	}
-	if j.pair.NeedTogether(left.Stage); j.Method.Value == "sort" {
-		j.pair.NeedMergeOrder()
+	if pair.NeedTogether(s.Address()); pair.Right.Partitioning.Method != lang.Entire {
+		j.first.Settle()
+	}
+	if j.Method.Value == "sort" {
+		pair.NeedMergeOrder()
 	}
 }
 
 func (j *join) shape(s *Stage) link.Shape {
-	left, right := j.pair.Left, j.pair.Right
-	rows := left.Unsorted().With(slices.Clone(left.Columns))
-	rows.Broken = left.Broken || right.Broken
-	if j.keepsRight() {
-		for i := range rows.Columns {
-			rows.Columns[i].Type.Nullable = true
-		}
-	}
-	if j.keepsRight() || left.Partitioning.Method == lang.Entire {
+	rows := j.first.Unsorted()
+	rows.Broken = slices.ContainsFunc(s.Inputs, func(in *link.Input) bool { return in.Broken })
+	if j.keepsRight() || rows.Partitioning.Method == lang.Entire {
 		rows.Partitioning = link.Partitioning{}
 	}
-	if j.keepsRight() {
-		j.unmatched = []op.Rename{}
-	} else if j.Method.Value == "sort" {
-		n, _ := keys.LeadingKeys(left.Sort.Keys(), j.pair.LeftKeys.IDs())
-		rows.Sort, rows.SortedBy = left.Sort[:n], s.Address()
-	}
-	for _, c := range right.Columns {
-		if !j.onlyFilters() {
-			rows.Columns = j.addRight(s, rows.Columns, c)
-		}
+	if n, _ := keys.LeadingKeys(j.first.Sort.Keys(), j.legs[0].pair.LeftKeys.IDs()); j.Method.Value == "sort" && !j.keepsRight() {
+		rows.Sort, rows.SortedBy = j.first.Sort[:n], s.Address()
 	}
 	return rows
 }
 
-// addRight adds a column of the right input to the output's.
-func (j *join) addRight(s *Stage, columns link.Columns, c link.Column) link.Columns {
-	key := slices.Index(j.pair.RightKeys.Names(), c.Name)
-	_, clashes := columns.Find(c.Name)
+func (j *join) addColumns(s *Stage, g *leg, columns link.Columns) link.Columns {
+	if j.onlyFilters() {
+		return columns
+	}
+	if j.keepsRight() {
+		columns, g.unmatched = slices.Clone(columns), []op.Rename{}
+		for i := range columns {
+			columns[i].Type.Nullable = true
+		}
+	}
+	for _, c := range g.pair.Right.Columns {
+		columns = j.addColumn(s, g, columns, c)
+	}
+	return columns
+}
+
+func (j *join) addColumn(s *Stage, g *leg, columns link.Columns, c link.Column) link.Columns {
+	key := slices.Index(g.pair.RightKeys.Names(), c.Name)
 	switch {
-	case key >= 0 && j.pair.LeftKeys[key].Name == c.Name:
+	case key >= 0 && g.pair.LeftKeys[key].Name == c.Name:
 		if !j.keepsRight() {
 			return columns
 		}
-		merged := j.left.columns[key]
+		merged := g.left.columns[key]
 		merged.Type.Nullable = c.Type.Nullable || merged.Type.Nullable && j.keepsLeft()
-		j.unmatched = append(j.unmatched, op.Rename{From: j.right.columns[key].ID, To: merged.ID})
+		g.unmatched = append(g.unmatched, op.Rename{From: g.right.columns[key].ID, To: merged.ID})
 		return columns.With(merged)
-	case clashes:
-		if !j.Select.Set || slices.ContainsFunc(j.Select.Items, func(name lang.Label) bool { return name.Name == c.Name }) {
-			s.diags().Error(diag.DuplicateName, j.Inputs.At, "both inputs have a column called %s", c.Name).
+	case columns.Has(c.Name):
+		if !j.Select.Set || j.Select.Has(c.Name) {
+			s.diags().Error(diag.DuplicateName, j.Inputs.At, "two inputs have a column called %s", c.Name).
 				WithFix("Leave it out of one with select, rename one in a transformer, or make it a key.")
 		}
 		return columns
-	case key >= 0 && j.kind() == "inner" && j.pair.LeftKeys[key].Type.Required() == c.Type.Required():
+	case key >= 0 && j.kind() == "inner" && g.pair.LeftKeys[key].Type.Required() == c.Type.Required():
 		// It equals the left key, so it shares that ID and whatever is known of it.
-		return columns.With(link.Column{Name: c.Name, ID: j.pair.LeftKeys[key].ID, Type: c.Type})
+		return columns.With(link.Column{Name: c.Name, ID: g.pair.LeftKeys[key].ID, Type: c.Type})
 	}
 	taken := s.newColumn(c.Name, c.Type.OrNull(c.Type.Nullable || j.keepsLeft()))
-	if j.take = append(j.take, op.Rename{From: c.ID, To: taken.ID}); j.keepsRight() {
-		j.unmatched = append(j.unmatched, op.Rename{From: c.ID, To: taken.ID})
+	if g.take = append(g.take, op.Rename{From: c.ID, To: taken.ID}); j.keepsRight() {
+		g.unmatched = append(g.unmatched, op.Rename{From: c.ID, To: taken.ID})
 	}
 	return columns.With(taken)
 }
 
+var pairings = map[string]op.Pairing{"semi": op.FirstMatch, "anti": op.NoMatch}
+
 func (j *join) Lower(l *Lowering) {
-	left, right := l.unordered(j.pair.Left), l.unordered(j.pair.Right)
-	table := l.Table(l.Define(right, j.right.steps, keysDetail), &op.Table{Keys: j.right.columns.IDs(), NullsMatch: j.nullsMatch()},
-		fmt.Sprintf("of %s on %s", j.pair.Right.From.Address, j.pair.RightKeys))
-	operator := &op.Join{Match: op.Match{Keys: j.left.columns.IDs(), Take: j.take}, KeepUnmatched: j.keepsLeft() || j.kind() == "anti"}
-	switch j.kind() {
-	case "semi":
-		operator.Pairing = op.FirstMatch
-	case "anti":
-		operator.Pairing = op.NoMatch
+	rows := l.unordered(j.first)
+	for _, g := range j.legs {
+		right := g.pair.Right
+		table := l.Table(l.Define(l.unordered(right), g.right.steps, keysDetail), &op.Table{Keys: g.right.columns.IDs(), NullsMatch: j.nullsMatch()},
+			fmt.Sprintf("of %s on %s", right.From.Address, g.pair.RightKeys))
+		operator := &op.Join{Match: op.Match{Keys: g.left.columns.IDs(), Take: g.take}, Pairing: pairings[j.kind()], KeepUnmatched: j.keepsLeft() || j.kind() == "anti"}
+		rows = l.Join(l.Define(rows, g.left.steps, keysDetail), operator, table, g.unmatched, fmt.Sprintf("%s with %s on %s", j.kind(), right.From.Address, g.condition()))
 	}
-	detail := fmt.Sprintf("%s with %s on %s", j.kind(), j.pair.Right.From.Address, j.condition())
-	l.Streams[j.output] = l.Join(l.Define(left, j.left.steps, keysDetail), operator, table, j.unmatched, detail)
+	l.Streams[j.output] = rows
 }
 
 // unordered returns the rows of an input whose order cannot matter.

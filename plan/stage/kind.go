@@ -29,11 +29,17 @@ var Kinds = []*Kind{
 	aggregatorKind,
 	containerKind,
 	assertKind,
+	changeApplyKind,
+	changeCaptureKind,
+	compareKind,
+	differenceKind,
 	filterKind,
 	funnelKind,
 	joinKind,
 	lookupKind,
+	mergeKind,
 	removeDuplicatesKind,
+	scdKind,
 	sortKind,
 	transformerKind,
 }
@@ -41,7 +47,18 @@ var Kinds = []*Kind{
 // Described is embedded by every spec.
 type Described struct {
 	Select      lang.Names `hcl:"select" doc:"Narrows and orders the columns that the stage hands on."`
+	Partitions  lang.Count `hcl:"partitions" doc:"Holds the stage, and what is fused with it, to at most so many partitions."`
 	Description lang.Text  `hcl:"description" doc:"Free text."`
+}
+
+func (d *Described) maxPartitions() int { return d.Partitions.Value }
+
+// MaxPartitions returns the most partitions that the stage may run on, or 0 for any number.
+func (s *Stage) MaxPartitions() int {
+	if limited, ok := s.Spec.(interface{ maxPartitions() int }); ok {
+		return limited.maxPartitions()
+	}
+	return 0
 }
 
 // OneInput is embedded by the spec of a stage with one input.

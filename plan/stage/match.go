@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/rowexpr"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -17,6 +20,7 @@ type Matching struct {
 	Keys     lang.KeyPairs `hcl:"keys,required" doc:"Names that both sides have, or a map from the first side's names to the other's."`
 	NullKeys lang.Choice   `hcl:"null_keys" choices:"miss match" doc:"Whether a null key matches nothing (the default) or other nulls."`
 
+	caseless    bool
 	pair        link.Pair
 	left, right comparedKeys
 }
@@ -48,33 +52,49 @@ func (m *Matching) deriveKeys(s *Stage, left, right *link.Input, leftRows link.S
 	sound := leftSound && rightSound
 	for i, a := range m.pair.LeftKeys {
 		b := m.pair.RightKeys[i]
-		if !a.Sound() || !b.Sound() {
-			continue
-		}
-		common, related := schema.Common(a.Type, b.Type)
-		padded := (a.Type.Kind == schema.Char || b.Type.Kind == schema.Char) && a.Type.Required() != b.Type.Required()
-		if !related || padded || !common.Holds(a.Type) || !common.Holds(b.Type) {
-			fix := fmt.Sprintf("Convert one upstream, as with %s.", conversionTo(a.Type))
-			if related && padded {
-				fix = "A char is padded with spaces; trim it upstream, or give both the same type."
-			}
-			s.diags().Error(diag.KeyTypeMismatch, m.Keys.First[i].At, "%s is %s, but %s of %s is %s, so they cannot be compared exactly",
-				a.Name, a.Type.Required(), b.Name, right.From.Address, b.Type.Required()).Fix = fix
+		common := s.comparedAs(a, b, m.Keys.First[i].At, right)
+		if common.Kind == schema.Null {
 			sound = false
 			continue
 		}
-		m.left.add(a, common, widen)
-		m.right.add(b, common, widen)
+		m.left.add(a, common, widen, m.caseless)
+		m.right.add(b, common, widen, m.caseless)
 	}
 	return sound
 }
 
-func (k *comparedKeys) add(key link.Column, common schema.Type, widen bool) {
-	if widen || key.Type.Scale != common.Scale {
-		a, _ := expr.Assign(key.Expr(), common.OrNull(true))
-		key = k.define("key", lang.Label{Name: key.Name}, a.Expr, 0)
+// comparedAs returns the type in which two columns are compared exactly, or the kind Null if it reports that there is none.
+func (s *Stage) comparedAs(a, b link.Column, at hcl.Range, other *link.Input) schema.Type {
+	if !a.Sound() || !b.Sound() {
+		return schema.Type{}
+	}
+	common, related := schema.Common(a.Type, b.Type)
+	padded := (a.Type.Kind == schema.Char || b.Type.Kind == schema.Char) && a.Type.Required() != b.Type.Required()
+	if related && !padded && common.Holds(a.Type) && common.Holds(b.Type) {
+		return common
+	}
+	fix := fmt.Sprintf("Convert one upstream, as with %s.", rowexpr.ConversionTo(a.Type))
+	if related && padded {
+		fix = "A char is padded with spaces; trim it upstream, or give both the same type."
+	}
+	s.diags().Error(diag.KeyTypeMismatch, at, "%s is %s, but %s of %s is %s, so they cannot be compared exactly",
+		a.Name, a.Type.Required(), b.Name, other.From.Address, b.Type.Required()).Fix = fix
+	return schema.Type{}
+}
+
+func (k *comparedKeys) add(key link.Column, common schema.Type, widen, caseless bool) {
+	if key = k.converted(key, common, widen); caseless && common.IsString() {
+		key = k.define("key", lang.Label{Name: key.Name}, sureCall("lower", key.Expr()), 0)
 	}
 	k.columns = append(k.columns, key)
+}
+
+func (k *comparedKeys) converted(key link.Column, common schema.Type, widen bool) link.Column {
+	if !widen && key.Type.Scale == common.Scale {
+		return key
+	}
+	a, _ := expr.Assign(key.Expr(), common.OrNull(true))
+	return k.define("key", lang.Label{Name: key.Name}, a.Expr, 0)
 }
 
 func (m *Matching) nullsMatch() bool { return m.NullKeys.Value == "match" }
@@ -89,7 +109,11 @@ func (m *Matching) condition() string {
 			terms[i] += " = " + b.Name
 		}
 	}
-	switch text := strings.Join(terms, ", "); {
+	text := strings.Join(terms, ", ")
+	if m.caseless {
+		text += " (caseless)"
+	}
+	switch {
 	case nullable && m.nullsMatch():
 		return text + " (null matches null)"
 	case nullable:

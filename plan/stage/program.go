@@ -35,11 +35,7 @@ func (p *program) define(noun string, name lang.Label, value *expr.Expr, scope v
 	return c
 }
 
-func (p *program) mayReject() bool {
-	return slices.ContainsFunc(p.steps, func(step op.Step) bool {
-		return step.Action == op.Refuse || step.Action != op.Hint && step.Expr.MayFail()
-	})
-}
+func (p *program) mayReject() bool { return slices.ContainsFunc(p.steps, op.Step.MayReject) }
 
 func (p *program) readsPartition() bool {
 	return slices.ContainsFunc(p.steps, func(step op.Step) bool { return step.Expr.ReadsPartition() })

@@ -20,13 +20,20 @@ type Rejects struct {
 	Limit    lang.Limit
 
 	policy reject.Policy
+	stated bool // the stage has an on_reject
 }
 
 // giveRejects declares the output for refused rows, which have the shape of rows.
 func (s *Stage) giveRejects(rows link.Shape, spec *Rejecting, possible bool) *Rejects {
+	s.Rejects = s.giveRejectsAs("rejects", rows, spec, possible)
+	return s.Rejects
+}
+
+// giveRejectsAs is giveRejects for an output of any name.
+func (s *Stage) giveRejectsAs(name string, rows link.Shape, spec *Rejecting, possible bool) *Rejects {
 	text := schema.Of(schema.String)
 	added := link.Columns{s.newColumn("reject_stage", text), s.newColumn("reject_reason", text), s.newColumn("reject_detail", text)}
-	r := &Rejects{Link: s.give("rejects", rows.With(rows.Columns.With(added...))), Possible: possible, Limit: spec.MaxRejects}
+	r := &Rejects{Link: s.giveOptional(name, rows.With(rows.Columns.With(added...))), Possible: possible, Limit: spec.MaxRejects, stated: spec.OnReject.Set}
 	r.Link.Rejects, r.Read, r.Dropped = true, s.job.Read[r.Link.Address], spec.OnReject.Value == "drop"
 	r.policy = reject.Policy{Fail: !r.Read && !r.Dropped, Stage: added[0].ID, Reason: added[1].ID, Detail: added[2].ID}
 	switch {
@@ -37,14 +44,32 @@ func (s *Stage) giveRejects(rows link.Shape, spec *Rejecting, possible bool) *Re
 		s.diags().Error(diag.UnhandledRejects, spec.MaxRejects.At, "max_rejects allows rejects, but they have nowhere to go").
 			WithFix(`Read %s with a target, or write on_reject = "drop".`, r.Link.Address)
 	}
-	s.Rejects = r
+	s.AllRejects = append(s.AllRejects, r)
 	return r
+}
+
+// checkMissPolicy reports a block that does not say what becomes of a row with no match.
+func (s *Stage) checkMissPolicy(onMiss *lang.Choice, block lang.Block, choices string) {
+	if !onMiss.Set {
+		s.diags().Error(diag.UnhandledRejects, block.Head, "%q does not say what becomes of a row with no match", block.Name).WithFix("Write on_miss = %s.", choices)
+	}
+}
+
+// checkRejectAction reports a setting that rejects rows to an output that nothing reads.
+func (s *Stage) checkRejectAction(action *lang.Choice, rejects *Rejects) {
+	if action.Value != "reject" {
+		return
+	}
+	if rejects.Possible = true; !rejects.Read && !rejects.stated {
+		s.diags().Error(diag.UnhandledRejects, action.At, "rows are rejected to %s, which nothing reads", rejects.Link.Address).
+			WithFix("Read %s with a target, or choose another action.", rejects.Link.Address)
+	}
 }
 
 // WarnUnread reports outputs whose rows would be thrown away unseen.
 func (s *Stage) WarnUnread() {
 	outputs := slices.DeleteFunc(slices.Clone(s.Outputs), func(l *link.Link) bool {
-		return s.ForEffect || l.Rejects || l.Address == s.Address()+"."+duplicatesOutput && s.Kind == removeDuplicatesKind.Name
+		return s.ForEffect || l.Optional
 	})
 	for _, output := range outputs {
 		if main := output.Address == s.Address(); s.job.Read[output.Address] || main && slices.ContainsFunc(s.Outputs, s.isRead) || main && len(outputs) > 1 {

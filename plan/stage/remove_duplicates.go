@@ -43,11 +43,16 @@ func (r *removeDuplicates) Derive(s *Stage) {
 		r.input.NeedAdjacent(r.groups)
 	}
 	rows := s.selected(r.input.Shape, &r.Select)
-	r.kept, r.duplicates = s.give("", rows), s.give(duplicatesOutput, rows)
+	r.kept, r.duplicates = s.give("", rows), s.giveOptional(duplicatesOutput, rows)
 }
 
 func (r *removeDuplicates) Lower(l *Lowering) {
 	rows := l.Grouped(l.arranged(r.input, sortedAsWhole), r.input, r.groups)
-	detail := fmt.Sprintf("the %s row of each %s", cmp.Or(r.Keep.Value, "first"), r.groups)
-	l.Streams[r.kept], l.Streams[r.duplicates] = l.Dedup(rows, &op.Dedup{Keys: r.groups.IDs(), KeepLast: r.Keep.Value == "last"}, detail)
+	kept := l.IDs.New()
+	level := op.Level{Keys: r.groups.IDs(), First: kept}
+	if r.Keep.Value == "last" {
+		level.First, level.Last = 0, kept
+	}
+	rows = l.Edges(rows, &op.Edges{Levels: []op.Level{level}, Groups: level.Keys})
+	l.Streams[r.kept], l.Streams[r.duplicates] = l.Split(rows, kept, "keep", fmt.Sprintf("the %s row of each %s", cmp.Or(r.Keep.Value, "first"), r.groups))
 }

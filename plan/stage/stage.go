@@ -24,12 +24,13 @@ type Stage struct {
 	inside     *container // if it is part of one
 	found      *diag.List // which a copy of the stage shares
 
-	Derived bool
-	Inputs  []*link.Input
-	Outputs []*link.Link
-	Rejects *Rejects // if it has such an output
-	Source  *Source
-	File    *File
+	Derived    bool
+	Inputs     []*link.Input
+	Outputs    []*link.Link
+	Rejects    *Rejects   // if it has such an output
+	AllRejects []*Rejects // that, and any others
+	Source     *Source
+	File       *File
 
 	ForEffect bool // it is of use even if nothing reads it
 }
@@ -137,6 +138,13 @@ func (s *Stage) keys(in *link.Input, names []lang.Label, attr lang.Attr) link.Co
 func (s *Stage) give(name string, shape link.Shape) *link.Link {
 	output := &link.Link{Shape: shape, Address: strings.TrimSuffix(s.Address()+"."+name, ".")}
 	s.Outputs, s.job.producers[output] = append(s.Outputs, output), s
+	return output
+}
+
+// giveOptional is give for an output that a job may well not read.
+func (s *Stage) giveOptional(name string, shape link.Shape) *link.Link {
+	output := s.give(name, shape)
+	output.Optional = true
 	return output
 }
 

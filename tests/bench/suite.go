@@ -19,7 +19,7 @@ import (
 //go:embed data.sql jobs.hcl polars_peer.py sql/*
 var suite embed.FS
 
-var allJobs = []string{"transform", "summary", "lookup", "join", "dedup", "sort", "running"}
+var allJobs = []string{"transform", "summary", "lookup", "join", "dedup", "sort", "changes", "running"}
 
 // runDuckDB runs some of the suite's SQL files in dir. edits are pairs of old and new text.
 func runDuckDB(dir string, files []string, edits ...string) (err error) {

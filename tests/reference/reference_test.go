@@ -13,6 +13,7 @@ import (
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/rowexpr"
 	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -79,7 +80,11 @@ func functionsPage() string {
 		}
 		page += row(code(f.Signature()), f.Doc, code(f.Example), code(f.Gives))
 	}
-	page += "\n## Aggregate\n\nThese stand in an aggregator's `columns`. They skip nulls; with no values, all but `count` give null. " +
+	page += "\n## Place\n\nThese stand in a transformer.\n\n" + tableHead("Function", "Meaning")
+	for _, f := range rowexpr.PlaceFunctions {
+		page += row(code(f.Signature), f.Doc)
+	}
+	page += "\n## Aggregate\n\nThese stand in an aggregator or a transformer. All but `first` and `last` skip nulls; with no values, all but the counts give null. " +
 		"In the examples, `x` is " + sampleValuesInWords + ".\n\n" + tableHead("Function", "Meaning", "Example", "Gives")
 	for _, f := range aggregate.Functions {
 		page += row(code(f.Signature), f.Doc, code(f.Example), code(f.Gives))

@@ -1,0 +1,269 @@
+package op
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+// The change codes of a row of a dimension, as a change capture numbers them.
+const (
+	Unchanged = 0
+	Inserted  = 1
+	Deleted   = 2
+	Edited    = 3
+)
+
+// History applies source rows (the right) to the versions of a dimension (the left). Each side of a key is sorted by From.
+// Its outputs are the source rows, each with the key of its version, and every version as it now stands.
+type History struct {
+	TwoSided
+	KeyFields    []schema.Field
+	Type1, Type2 []vector.ID
+	Surrogate    vector.ID // a version's key
+	Highest      vector.ID // the greatest of those; the same in every row, and null for no versions
+	MaxSurrogate int64
+	From, To     vector.ID // a version's first moment and the one after its last; a source row's moment is its From. 0 without history
+	OpenEnd      schema.Value
+	Origin       vector.ID
+
+	// The columns of a source row. Its key is null if it came too late: it contradicts a version that has been followed.
+	RowKey vector.ID
+	// The columns of a version.
+	Kept, Overwritten                     []Rename // from the row that made it, and from the latest one
+	NewKey, NewFrom, NewTo, Current, Code vector.ID
+}
+
+// Open implements flow.Operator.
+func (h *History) Open(*flow.Site) (flow.Instance, error) { return &history{History: h}, nil }
+
+type history struct {
+	flow.State
+	*History
+	inserted flow.Relay[int64] // by the units so far
+}
+
+func (h *history) Consumer(lane *flow.Lane) flow.Consumer {
+	ports := lane.Node.Outputs
+	return &historian{
+		history: h, lane: lane, gauge: lane.NewGauge(), groups: keys.Groups{Columns: h.Keys}, rows: lane.NewTable(lane.Node.Inputs[0].Columns),
+		rowsOut: lane.NewTable(vector.Without(ports[0].Columns, h.RowKey)), versionsOut: lane.NewBatch(ports[1].Columns),
+	}
+}
+
+// version is made of rows of the unit. -1 is no row.
+type version struct {
+	original int32 // in the dimension
+	values   int32 // has its type 2 values
+	latest   int32 // has its type 1 values
+	from, to int64
+	key      int64
+	code     int64
+}
+
+const openEnd = math.MaxInt64
+
+// historian holds a unit until its end, when it learns how many keys the units before have taken.
+type historian struct {
+	*history
+	lane   *flow.Lane
+	gauge  memory.Gauge
+	groups keys.Groups
+	rows   *vector.Table
+
+	versions    []version
+	sources     []int32
+	versionOf   []int32 // by source; -1 if it came too late
+	rowsOut     *vector.Table
+	versionsOut *vector.Batch
+	rowKeys     vector.Vector
+	picked      []int32
+}
+
+func (h *historian) Push(_ int, b *vector.Batch) error {
+	h.rows.Append(b)
+	return h.gauge.Set(h.rows.Size() + 64*h.rows.Rows)
+}
+
+func (h *historian) EndUnit() error {
+	defer h.rows.Clear()
+	h.versions, h.sources, h.versionOf = h.versions[:0], h.sources[:0], h.versionOf[:0]
+	if h.rows.Rows > 0 {
+		h.groups.Restart()
+		starts := append(vector.Select(nil, h.groups.Starts(&h.rows.Batch), 1), int32(h.rows.Rows))
+		for g, end := range starts[1:] {
+			if err := h.applyGroup(starts[g], firstRight(h.rows.Vectors[h.Side].Words, starts[g], end), end); err != nil {
+				return err
+			}
+		}
+	}
+	if err := h.giveKeys(); err != nil {
+		return err
+	}
+	if err := h.lane.InBatches(len(h.sources), h.emitSources); err != nil {
+		return err
+	}
+	return h.lane.InBatches(len(h.versions), h.emitVersions)
+}
+
+func (h *historian) moment(column vector.ID, row int32, otherwise int64) int64 {
+	if column == 0 || h.rows.Vectors[column].IsNull(int(row)) {
+		return otherwise
+	}
+	return h.rows.Vectors[column].Words[row]
+}
+
+func (h *historian) end(row int32) int64 {
+	to := h.moment(h.To, row, openEnd)
+	if !h.OpenEnd.Null && to == h.OpenEnd.Int.Int64() {
+		return openEnd
+	}
+	return to
+}
+
+func (h *historian) equal(columns []vector.ID, a, b int32) bool {
+	return a == b || !slices.ContainsFunc(columns, func(id vector.ID) bool { return !keys.Equal(h.rows.Vectors[id], int(a), h.rows.Vectors[id], int(b)) })
+}
+
+func (h *historian) applyGroup(start, middle, end int32) error {
+	first := len(h.versions)
+	for row := start; row < middle; row++ {
+		v := version{original: row, values: row, latest: row, from: h.moment(h.From, row, math.MinInt64), to: h.end(row), key: h.rows.Vectors[h.Surrogate].Words[row]}
+		if row > start && v.from < h.versions[len(h.versions)-1].to {
+			r := &flow.Rejection{Reason: "overlapping_versions", Detail: fmt.Sprintf("the dimension has two rows at once for %s", appendKey(nil, h.KeyFields, h.Keys, &h.rows.Batch, int(row)))}
+			r.File, r.Line = h.lane.LocateRow(h.rows.Vectors[h.Origin], int(row))
+			return r
+		}
+		h.versions = append(h.versions, v)
+	}
+	latest := int32(-1)
+	for row := middle; row < end; row++ {
+		h.sources = append(h.sources, row)
+		// Of the rows of one moment, the last decides.
+		if at := h.moment(h.From, row, math.MinInt64); row+1 == end || h.moment(h.From, row+1, math.MinInt64) != at {
+			index := h.apply(first, row, at)
+			for len(h.versionOf) < len(h.sources) {
+				h.versionOf = append(h.versionOf, int32(index))
+			}
+			if index >= 0 && h.versions[index].to == openEnd {
+				latest = row
+			}
+		}
+	}
+	for i := range h.versions[first:] {
+		v := &h.versions[first+i]
+		if latest >= 0 {
+			v.latest = latest
+		}
+		if v.original < 0 {
+			v.code = Inserted
+		} else if v.to != h.end(v.original) || !h.equal(h.Type2, v.values, v.original) || !h.equal(h.Type1, v.latest, v.original) {
+			v.code = Edited
+		}
+	}
+	return nil
+}
+
+// apply returns the version, from first on, that a source row belongs to, or -1.
+func (h *historian) apply(first int, row int32, at int64) int {
+	// The versions follow each other, so only the first that ends after the moment can hold it.
+	index := first + sort.Search(len(h.versions)-first, func(i int) bool { return h.versions[first+i].to > at })
+	if index < len(h.versions) {
+		switch v := &h.versions[index]; {
+		case v.from > at:
+			return -1
+		case h.equal(h.Type2, v.values, row):
+			return index
+		case v.to != openEnd:
+			return -1
+		case v.from == at: // a correction; a version that lasts no time would say nothing
+			v.values = row
+			return index
+		default:
+			v.to = at
+		}
+	}
+	h.versions = append(h.versions, version{original: -1, values: row, latest: row, from: at, to: openEnd})
+	return len(h.versions) - 1
+}
+
+func (h *historian) giveKeys() error {
+	inserted, err := h.inserted.Take(h.lane)
+	if err != nil {
+		return err
+	}
+	for i := range h.versions {
+		if v := &h.versions[i]; v.original < 0 {
+			highest := max(h.moment(h.Highest, 0, 0), 0)
+			if *inserted++; *inserted > h.MaxSurrogate-highest {
+				return fmt.Errorf("the surrogate keys have run out at %d; give the column a wider type", h.MaxSurrogate)
+			}
+			v.key = highest + *inserted
+		}
+	}
+	h.inserted.Pass(h.lane)
+	return nil
+}
+
+func (h *historian) emitSources(low, high int) error {
+	out := h.rowsOut.Take(&h.rows.Batch, h.sources[low:high])
+	h.rowKeys.Reset(out.Rows)
+	for i, index := range h.versionOf[low:high] {
+		if index < 0 {
+			h.rowKeys.Set(i, schema.Value{Null: true})
+		} else {
+			h.rowKeys.Words[i] = h.versions[index].key
+		}
+	}
+	out.Vectors[h.RowKey] = &h.rowKeys
+	return h.lane.Pass(0, out)
+}
+
+func (h *historian) emitVersions(low, high int) error {
+	versions, out := h.versions[low:high], h.versionsOut
+	out.Rows = len(versions)
+	take := func(renames []Rename, row func(*version) int32) {
+		h.picked = h.picked[:0]
+		for i := range versions {
+			h.picked = append(h.picked, row(&versions[i]))
+		}
+		for _, r := range renames {
+			if v := out.Vectors[r.To]; v != nil {
+				v.Take(h.rows.Vectors[r.From], h.picked)
+			}
+		}
+	}
+	take(h.Kept, func(v *version) int32 { return v.values })
+	take(h.Overwritten, func(v *version) int32 { return v.latest })
+	set := func(column vector.ID, word func(*version) int64) {
+		v := out.Vectors[column]
+		if v == nil {
+			return
+		}
+		v.Reset(len(versions))
+		for i := range versions {
+			if v.Words[i] = word(&versions[i]); column == h.NewTo && v.Words[i] == openEnd {
+				v.Set(i, h.OpenEnd)
+			} else if column == h.NewFrom && v.Words[i] == math.MinInt64 {
+				v.Set(i, schema.Value{Null: true})
+			}
+		}
+	}
+	set(h.NewKey, func(v *version) int64 { return v.key })
+	set(h.NewFrom, func(v *version) int64 { return v.from })
+	set(h.NewTo, func(v *version) int64 { return v.to })
+	set(h.Current, func(v *version) int64 { return vector.Bit(v.to == openEnd) })
+	set(h.Code, func(v *version) int64 { return v.code })
+	for _, v := range versions {
+		h.lane.Tally.Copies += vector.Bit(v.original < 0)
+		h.lane.Tally.Passed += vector.Bit(v.original >= 0)
+	}
+	return h.lane.Emit(1, out)
+}

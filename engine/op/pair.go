@@ -1,0 +1,143 @@
+package op
+
+import (
+	"slices"
+
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// TwoSided is an input that holds two links' rows, sorted so that each group
+// of equal keys lies within a unit, with its left rows before its right ones.
+type TwoSided struct {
+	Keys []vector.ID
+	Side vector.ID // 0 on the left, 1 on the right
+}
+
+// wholeGroups hands on a stream in batches that split no group. Only a group that spans batches is copied.
+type wholeGroups struct {
+	groups  keys.Groups
+	pending *vector.Table
+	window  *vector.Window
+	gauge   memory.Gauge
+	starts  []int32
+	// take gets groups: group i is the rows from starts[i] up to starts[i+1].
+	take func(b *vector.Batch, starts []int32) error
+}
+
+func newWholeGroups(lane *flow.Lane, columns []vector.ID, take func(*vector.Batch, []int32) error) *wholeGroups {
+	input := lane.Node.Inputs[0].Columns
+	return &wholeGroups{groups: keys.Groups{Columns: columns}, pending: lane.NewTable(input), window: lane.NewWindow(input), gauge: lane.NewGauge(), take: take}
+}
+
+func (g *wholeGroups) Push(_ int, b *vector.Batch) error {
+	g.starts = vector.Select(g.starts, g.groups.Starts(b), 1)
+	last := 0
+	if len(g.starts) > 0 {
+		g.pending.Append(g.window.Of(b, 0, int(g.starts[0])))
+		if err := g.takePending(); err != nil {
+			return err
+		}
+		if err := g.take(b, g.starts); err != nil {
+			return err
+		}
+		last = int(g.starts[len(g.starts)-1])
+	}
+	g.pending.Append(g.window.Of(b, last, b.Rows))
+	return g.gauge.Set(g.pending.Size())
+}
+
+func (g *wholeGroups) takePending() error {
+	if g.pending.Rows == 0 {
+		return nil
+	}
+	defer g.pending.Clear()
+	return g.take(&g.pending.Batch, []int32{0, int32(g.pending.Rows)})
+}
+
+func (g *wholeGroups) EndUnit() error {
+	g.groups.Restart()
+	return g.takePending()
+}
+
+// firstRight returns where a group's right rows start.
+func firstRight(sides []int64, start, end int32) int32 {
+	for start < end && sides[start] == 0 {
+		start++
+	}
+	return start
+}
+
+// Pair puts the left and right rows of each key side by side: the first with the first, and so on.
+type Pair struct {
+	TwoSided
+	Left, Right       []Rename  // null where the side has no row
+	Either            []Rename  // from the right row if there is one
+	HasLeft, HasRight vector.ID // bool columns
+	Repeated          vector.ID // a bool column: the key has had a pair already
+}
+
+// Open implements flow.Operator.
+func (p *Pair) Open(*flow.Site) (flow.Instance, error) { return &pair{Pair: p}, nil }
+
+type pair struct {
+	flow.State
+	*Pair
+}
+
+func (p *pair) Consumer(lane *flow.Lane) flow.Consumer {
+	columns := lane.Node.Outputs[0].Columns
+	wanted := func(renames []Rename) []Rename {
+		return slices.DeleteFunc(slices.Clone(renames), func(r Rename) bool { return vector.IndexOf(columns, r.To) < 0 })
+	}
+	c := &pairer{Pair: p.Pair, lane: lane, out: lane.NewBatch(columns), renames: [3][]Rename{wanted(p.Left), wanted(p.Right), wanted(p.Either)}}
+	return newWholeGroups(lane, p.Keys, c.take)
+}
+
+type pairer struct {
+	*Pair
+	lane     *flow.Lane
+	out      *vector.Batch
+	renames  [3][]Rename // left, right, either
+	rows     [3][]int32
+	repeated []int32 // -1 for a key's first pair
+}
+
+func (p *pairer) take(b *vector.Batch, starts []int32) error {
+	sides, left, right, either, repeated := b.Vectors[p.Side].Words, p.rows[0][:0], p.rows[1][:0], p.rows[2][:0], p.repeated[:0]
+	var both int64
+	for g, end := range starts[1:] {
+		start := starts[g]
+		middle := firstRight(sides, start, end)
+		for i := range max(middle-start, end-middle) {
+			l, r := (start+i)|(middle-start-i-1)>>31, (middle+i)|(end-middle-i-1)>>31 // -1 past the side's end
+			left, right, either, repeated = append(left, l), append(right, r), append(either, max(l, r)), append(repeated, i-1)
+			both += vector.Bit(l|r >= 0)
+		}
+	}
+	p.rows, p.repeated = [3][]int32{left, right, either}, repeated
+	p.lane.Tally.Merged += both
+	return p.lane.InBatches(len(left), func(low, high int) error {
+		p.out.Rows = high - low
+		for side, renames := range p.renames {
+			for _, r := range renames {
+				p.out.Vectors[r.To].TakeOrNull(b.Vectors[r.From], p.rows[side][low:high])
+			}
+		}
+		p.markPresent(p.HasLeft, left[low:high])
+		p.markPresent(p.HasRight, right[low:high])
+		p.markPresent(p.Repeated, repeated[low:high])
+		return p.lane.Pass(0, p.out)
+	})
+}
+
+func (p *pairer) markPresent(column vector.ID, rows []int32) {
+	if v := p.out.Vectors[column]; v != nil {
+		v.Reset(len(rows))
+		for i, row := range rows {
+			v.Words[i] = vector.Bit(row >= 0)
+		}
+	}
+}
