@@ -2,6 +2,7 @@ package op
 
 import (
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/reject"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
@@ -50,7 +51,7 @@ type lookup struct {
 }
 
 func (l *lookup) Consumer(lane *flow.Lane) flow.Consumer {
-	c := &looker{Lookup: l.Lookup, lane: lane, rejects: reject.NewSink(l.Rejects, lane), out: lane.NewTable(lane.Node.Outputs[0].Columns)}
+	c := &looker{Lookup: l.Lookup, lane: lane, gauge: lane.NewGauge(), rejects: reject.NewSink(l.Rejects, lane), out: lane.NewTable(lane.Node.Outputs[0].Columns)}
 	for i, r := range l.References {
 		c.probers, c.steppers = append(c.probers, newProber(lane, i, r.Match)), append(c.steppers, newStepper(r.Steps, lane))
 	}
@@ -61,6 +62,7 @@ type looker struct {
 	*Lookup
 	verdicts
 	lane      *flow.Lane
+	gauge     memory.Gauge
 	probers   []*prober
 	steppers  []*stepper
 	rejects   *reject.Sink
@@ -70,14 +72,19 @@ type looker struct {
 
 func (l *looker) Push(_ int, b *vector.Batch) error {
 	l.reset(b.Rows)
+	size := 0
 	for i, p := range l.probers {
 		r := &l.References[i]
 		l.steppers[i].run(b, &l.verdicts)
+		size += l.steppers[i].size()
 		firsts := p.find(b, r.OnMultiple == Continue)
 		if r.OnMiss != Continue || r.OnUnmet != Continue || r.OnMultiple != Continue && p.mayRepeat() {
 			l.judge(b, r, p)
 		}
 		p.take(b, firsts)
+	}
+	if err := l.gauge.Set(size); err != nil {
+		return err
 	}
 	if err := l.flush(l.rejects, b); err != nil {
 		return err

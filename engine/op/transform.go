@@ -2,6 +2,8 @@
 package op
 
 import (
+	"slices"
+
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
@@ -128,8 +130,8 @@ func (t *transformer) route(b *vector.Batch, fates []fate, sources []int32) erro
 }
 
 func (t *transformer) noteStatus(statuses *vector.Vector, fates []fate) {
-	for row := len(fates) - 1; row >= 0; row-- {
-		if fates[row] == inPlay && !statuses.IsNull(row) {
+	for row, f := range slices.Backward(fates) {
+		if f == inPlay && !statuses.IsNull(row) {
 			t.lane.Tally.Status = &flow.Status{Serial: t.lane.Unit().Serial, Text: string(statuses.Text(row))}
 			return
 		}

@@ -130,6 +130,7 @@ func (p *pairs) valueNames(s *Stage, values, ignore *lang.Names) (names []string
 	return names
 }
 
+// Lower implements Spec.
 func (c *Comparing) Lower(l *Lowering) {
 	left, right := c.inputs(l)
 	routes, _ := l.Transform(c.paired(l, left, right, c.OnDuplicate.Value != "pair"), &op.Transform{Steps: c.steps, Routes: []vector.ID{0}}, "compare", "each pair, and code the change")

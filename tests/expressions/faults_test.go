@@ -223,7 +223,7 @@ func TestRunFactsCannotStartAVariable(t *testing.T) {
 	  value   = "v"
 	}
 	columns { value = "v" }`
-	if said := diagnose(t, fmt.Sprintf(oneStageJob, stage)); !strings.Contains(said, "initial must be") {
+	if said := diagnose(t, fmt.Sprintf(oneStageJob, stage)); !strings.Contains(said, "must be known when planning") {
 		t.Errorf("planning said: %q", said)
 	}
 }
