@@ -2,6 +2,7 @@ package rowexpr
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -17,23 +18,40 @@ const (
 	eachName      = "each"
 )
 
-func (c *compiler) identifier(n *ast.IdentifierNode) *expr.Expr {
-	if n.Value == eachName && c.each.Name != "" {
-		return c.Name(c.each)
+// namesColumn reports whether a node is a name, or a call of column.
+func namesColumn(node ast.Node) bool {
+	if call, isCall := node.(*ast.CallNode); isCall {
+		return slices.Equal(pathOf(call.Callee), []string{columnCall})
 	}
-	return c.Name(lang.Label{Name: n.Value, At: c.rangeOf(n)})
+	_, isName := node.(*ast.IdentifierNode)
+	return isName
 }
 
-// column is column('NAME') or column(param.NAME).
-func (c *compiler) column(n *ast.CallNode) *expr.Expr {
-	if len(n.Arguments) != 1 {
-		return c.checked(n)(nil, errors.New("wrong number of arguments; write column('NAME') or column(param.NAME)"))
+// column reads the column that such a node names.
+func (c *compiler) column(node ast.Node) *expr.Expr {
+	if name := c.columnName(node); name != nil {
+		return c.Name(*name)
 	}
-	if text, ok := n.Arguments[0].(*ast.StringNode); ok {
-		return c.Name(lang.Label{Name: text.Value, At: c.rangeOf(n)})
+	return nil
+}
+
+// columnName resolves NAME, each, column('NAME') or column(param.NAME). It returns nil if it reports an error.
+func (c *compiler) columnName(node ast.Node) *lang.Label {
+	call, isCall := node.(*ast.CallNode)
+	switch {
+	case !isCall && pathOf(node)[0] == eachName && c.each.Name != "":
+		return new(c.each)
+	case !isCall:
+		return &lang.Label{Name: pathOf(node)[0], At: c.rangeOf(node)}
+	case len(call.Arguments) != 1:
+		c.checked(node)(nil, errors.New("wrong number of arguments; write column('NAME') or column(param.NAME)"))
+		return nil
 	}
-	if b := c.naming(n.Arguments[0], lang.OneColumn); b != nil {
-		return c.Name(b.Columns[0].Label)
+	if text, ok := call.Arguments[0].(*ast.StringNode); ok {
+		return &lang.Label{Name: text.Value, At: c.rangeOf(node)}
+	}
+	if b := c.naming(call.Arguments[0], lang.OneColumn); b != nil {
+		return new(b.Columns[0].Label)
 	}
 	return nil
 }

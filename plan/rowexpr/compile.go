@@ -117,7 +117,7 @@ func (c *compiler) build(node ast.Node) *expr.Expr {
 	case *ast.IntegerNode, *ast.FloatNode:
 		return c.number(n)
 	case *ast.IdentifierNode:
-		return c.identifier(n)
+		return c.column(n)
 	case *ast.MemberNode:
 		return c.parameter(n)
 	case *ast.UnaryNode:

@@ -41,9 +41,11 @@ func (c *compiler) place(name string, n *ast.CallNode) *expr.Expr {
 	if len(n.Arguments) == 0 {
 		return c.Place(call, nil)
 	}
-	column, named := n.Arguments[0].(*ast.IdentifierNode)
-	if !named || len(n.Arguments) > 1 || name == RowNumber {
+	if !namesColumn(n.Arguments[0]) || len(n.Arguments) > 1 || name == RowNumber {
 		return c.checked(n)(nil, errors.New("wrong arguments; row_number takes none, and the others none or one column"))
 	}
-	return c.Place(call, &lang.Label{Name: column.Value, At: c.rangeOf(column)})
+	if column := c.columnName(n.Arguments[0]); column != nil {
+		return c.Place(call, column)
+	}
+	return nil
 }

@@ -3,6 +3,8 @@
 package stage
 
 import (
+	"cmp"
+
 	"github.com/partita-etl/partita/lang"
 )
 
@@ -54,11 +56,15 @@ type Described struct {
 func (d *Described) maxPartitions() int { return d.Partitions.Value }
 
 // MaxPartitions returns the most partitions that the stage may run on, or 0 for any number.
-func (s *Stage) MaxPartitions() int {
-	if limited, ok := s.Spec.(interface{ maxPartitions() int }); ok {
-		return limited.maxPartitions()
+// The limit of a container's use holds for all its stages.
+func (s *Stage) MaxPartitions() (most int) {
+	if s.inside != nil {
+		most = s.inside.stage.MaxPartitions()
 	}
-	return 0
+	if limited, ok := s.Spec.(interface{ maxPartitions() int }); ok && limited.maxPartitions() > 0 {
+		return min(limited.maxPartitions(), cmp.Or(most, lang.MaxPartitions))
+	}
+	return most
 }
 
 // OneInput is embedded by the spec of a stage with one input.

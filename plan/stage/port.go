@@ -126,7 +126,7 @@ func (c *container) rejectsIn(l *link.Link, seen map[*link.Link]bool) *Stage {
 	if s == nil || seen[l] || !strings.HasPrefix(s.Address(), c.stage.Address()+"/") {
 		return nil
 	}
-	if seen[l] = true; l.Rejects && s.Rejects != nil && s.Rejects.Possible {
+	if seen[l] = true; slices.ContainsFunc(s.AllRejects, func(r *Rejects) bool { return r.Link == l && r.Possible }) {
 		return s
 	}
 	for _, in := range s.Inputs {
