@@ -19,6 +19,9 @@ func (b *Builder) Edges(s Stream, e *op.Edges) Stream {
 		needs = append(needs, level.Keys...)
 		marks = append(marks, vector.Column{ID: level.First, Type: schema.Of(schema.Bool)}, vector.Column{ID: level.Last, Type: schema.Of(schema.Bool)})
 	}
+	if len(e.Groups) == 0 { // a unit's last row may leave with the next unit
+		s = s.recut()
+	}
 	return b.extended(b.through(e, "", "", s, needs), s, vector.Without(marks, 0)...)
 }
 

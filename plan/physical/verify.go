@@ -112,6 +112,8 @@ func (v *verifier) shapeOf(node *flow.Node) shape {
 		return shape{sorted: o.Keys, whole: true, groups: keys.Columns(o.Keys[:o.Group])}
 	case *op.Claim:
 		return shape{sorted: o.Keys, whole: o.Group <= len(o.Keys), groups: keys.Columns(o.Keys[:min(o.Group, len(o.Keys))])}
+	case *op.Edges:
+		in.whole = in.whole && len(o.Groups) > 0
 	case *op.Label:
 		by := shape{whole: o.Mark == op.Hash || o.Mark == op.Modulus || o.Mark == op.Single, groups: o.Keys}
 		if o.Mark == op.Same {

@@ -89,9 +89,11 @@ func (u *union) rows(l *Lowering, index int, in *link.Input, order link.Order) p
 		l.Skip("sort of "+in.From.Address+" by "+in.Sort.String(), "the inputs are sorted together")
 		arranged.Sorted = link.Kept
 	}
-	instead := rowWise
-	if order != nil {
-		instead = sortedAsWhole
+	rows := l.Streams[in.From]
+	if order == nil {
+		rows = l.Arrange(rows, &arranged, rowWise)
+	} else {
+		rows = l.InOrder(l.Arrange(rows, &arranged, sortedAsWhole), link.Shape{Columns: in.Columns}, "each input's own order settles its ties")
 	}
-	return l.Define(l.arranged(&arranged, instead), u.widening[index].steps, "the columns in their common types")
+	return l.Define(rows, u.widening[index].steps, "the columns in their common types")
 }
