@@ -22,6 +22,7 @@ type Report struct {
 	Links       []LinkReport  `json:"links"`
 	Stages      []StageReport `json:"stages"`
 	Targets     []FileReport  `json:"targets"`
+	Peeks       []PeekReport  `json:"peeks,omitempty"`
 }
 
 // LinkReport is the rows on one output of a stage.
@@ -48,6 +49,13 @@ type FileReport struct {
 	Path string `json:"path"`
 	Mode string `json:"mode"`
 	Rows int64  `json:"rows"`
+}
+
+// PeekReport is the rows that a peek stage shows.
+type PeekReport struct {
+	Name    string      `json:"name"`
+	Columns []string    `json:"columns"`
+	Rows    [][]*string `json:"rows"` // each value as a file would show it, or null
 }
 
 // outcome is a run's counts, by the job's own stages and links.
@@ -87,6 +95,9 @@ func (o *outcome) report(elapsed time.Duration, peakMemory int64) *Report {
 		}
 		r.Stages = append(r.Stages, StageReport{s.Address(), t.Filtered, t.Merged, t.Skipped, t.Unused, t.Rejected, t.Reasons})
 		r.Links = append(r.Links, o.links(s)...)
+		if p := s.Peek; p != nil {
+			r.Peeks = append(r.Peeks, PeekReport{s.Address(), p.Columns.Names(), append([][]*string{}, o.counts[p.Node].Shown...)})
+		}
 		if f := s.File; f != nil {
 			r.Targets = append(r.Targets, FileReport{s.Address(), f.Path.Value, f.Mode, o.counts[f.Node].Passed})
 		}

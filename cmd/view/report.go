@@ -29,6 +29,9 @@ func (p *page) report(r *apply.Report) {
 		}
 	}
 	p.section("Rows that were not passed on", fates)
+	for _, peek := range r.Peeks {
+		p.peek(peek)
+	}
 	for _, t := range r.Targets {
 		targets = append(targets, []painted{plain(t.Path), plain(count(t.Rows, "row")), p.paint(dim, t.Mode)})
 	}

@@ -64,15 +64,7 @@ func (c *columnParser) parse(position int) {
 }
 
 func (c *columnParser) refuseValue(row int, problem *schema.Problem) {
-	c.refuse(row, problem.Reason, func(dst []byte) []byte {
-		dst = append(append(append(dst, "column "...), c.Name...), ": "...)
-		if problem == schema.MissingValue {
-			dst = append(dst, "the value"...)
-		} else {
-			dst = text.AppendShown(dst, c.fields.Text(row))
-		}
-		return text.AppendCause(dst, problem, c.Type)
-	})
+	c.refuse(row, problem.Reason, func(dst []byte) []byte { return text.AppendRefusal(dst, &c.Field.Field, c.fields.Text(row), problem) })
 }
 
 // cut makes c.fields the text of the field at a position, without its quotes.

@@ -20,6 +20,7 @@ type Tally struct {
 	Reasons     map[string]int64 // rejects by reason
 	FirstReject *Rejection
 	Status      *Status
+	Shown       [][]*string // rows for the run's report, with nil for null; only a site has any
 }
 
 // Status is a text that a stage leaves for whatever ran the job. That of the latest unit stands.

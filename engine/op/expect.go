@@ -52,8 +52,7 @@ func (e *expecter) Push(_ int, b *vector.Batch) error {
 
 func (e *expecter) failure(b *vector.Batch, row int) error {
 	var message []byte
-	if origins := b.Vectors[e.Origin]; origins != nil && !origins.IsNull(row) {
-		file, line := e.lane.Locate(flow.Origin(origins.Words[row]))
+	if file, line := e.lane.LocateRow(b.Vectors[e.Origin], row); file != "" {
 		message = fmt.Appendf(message, "%s line %d: ", file, line)
 	}
 	for _, p := range e.Message {

@@ -27,6 +27,17 @@ func AppendCause(dst []byte, problem *schema.Problem, t schema.Type) []byte {
 	return dst
 }
 
+// AppendRefusal appends why a field cannot have a value.
+func AppendRefusal(dst []byte, f *schema.Field, value []byte, problem *schema.Problem) []byte {
+	dst = append(append(append(dst, "column "...), f.Name...), ": "...)
+	if problem == schema.MissingValue {
+		dst = append(dst, "the value"...)
+	} else {
+		dst = AppendShown(dst, value)
+	}
+	return AppendCause(dst, problem, f.Type)
+}
+
 // AppendValue appends a typed value as messages show it.
 func AppendValue(dst []byte, t schema.Type, v schema.Value) []byte {
 	switch {

@@ -44,6 +44,7 @@ type verifier struct {
 type shape struct {
 	sorted []keys.Order
 	whole  bool // rows equal in all of groups are in one unit
+	mixed  bool // units are cut by a hash or a partitioner, so their sequence is no order of the rows
 	groups []vector.ID
 	labels map[vector.ID]shape // for each partition number that rows carry, the groups that it keeps whole
 }
@@ -74,6 +75,13 @@ func (v *verifier) checkGrouping(node *flow.Node) error {
 			return nil
 		}
 	case *op.Pair:
+		groups = o.Keys
+	case *op.Number:
+		if v.shapes[node.Inputs[0].Node].mixed {
+			return errors.New("it numbers rows that are not in their order")
+		}
+		return nil
+	case *op.Pivot:
 		groups = o.Keys
 	case *op.History:
 		groups = o.Keys
@@ -107,13 +115,15 @@ func (v *verifier) shapeOf(node *flow.Node) shape {
 	case *op.Sort:
 		if o.Partitioned {
 			by := in.labels[o.Keys[0].Column]
-			return shape{sorted: o.Keys[1:], whole: by.whole, groups: by.groups}
+			return shape{sorted: o.Keys[1:], whole: by.whole, groups: by.groups, mixed: true}
 		}
 		return shape{sorted: o.Keys, whole: true, groups: keys.Columns(o.Keys[:o.Group])}
 	case *op.Claim:
 		return shape{sorted: o.Keys, whole: o.Group <= len(o.Keys), groups: keys.Columns(o.Keys[:min(o.Group, len(o.Keys))])}
 	case *op.Edges:
 		in.whole = in.whole && len(o.Groups) > 0
+	case *op.Top:
+		return shape{sorted: o.Keys, whole: true}
 	case *op.Label:
 		by := shape{whole: o.Mark == op.Hash || o.Mark == op.Modulus || o.Mark == op.Single, groups: o.Keys}
 		if o.Mark == op.Same {
@@ -122,7 +132,7 @@ func (v *verifier) shapeOf(node *flow.Node) shape {
 		in.labels = map[vector.ID]shape{o.Column: by}
 	case *op.Aggregate:
 		if o.Grouping == op.Anywhere {
-			return shape{}
+			return shape{mixed: len(o.Keys) > 0}
 		}
 		if o.Grouping == op.InUnit {
 			in.sorted = nil

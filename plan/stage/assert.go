@@ -137,7 +137,7 @@ func (a *assert) compare(spec totalSpec, must relation) {
 func checkFailed(name string) string { return fmt.Sprintf("the check %q failed: ", name) }
 
 func phrase(text string, c link.Column) op.Phrase {
-	return op.Phrase{Text: text, Column: vector.Column{ID: c.ID, Type: c.Type}}
+	return op.Phrase{Text: text, Column: vectorColumn(c)}
 }
 
 // valuesOf lists a row's values of some columns, after a lead.
@@ -160,7 +160,7 @@ func (a *assert) Lower(l *Lowering) {
 	for _, c := range a.comparisons {
 		row := c.own.lower(l)
 		if c.against != nil {
-			row = l.Broadcast(row, c.against.lower(l), link.Columns{c.expected}.Vectors()[0], c.expected.Name)
+			row = l.Broadcast(row, c.against.lower(l), vectorColumn(c.expected), c.expected.Name)
 		}
 		l.Expect(row, c.condition, c.message, c.name)
 	}
@@ -178,9 +178,9 @@ func (a *assert) lowerNotNull(l *Lowering, rows physical.Stream, c link.Column) 
 // lowerUnique sorts the repeated keys, so that the one reported is the same at any partition count.
 func (a *assert) lowerUnique(l *Lowering, rows physical.Stream) {
 	count := a.stage.newColumn("count()", schema.Of(schema.Int64))
-	measure := op.Measure{Function: aggregate.Lookup("count"), Text: count.Name, Result: link.Columns{count}.Vectors()[0]}
+	measure := op.Measure{Function: aggregate.Lookup("count"), Text: count.Name, Result: vectorColumn(count)}
 	counts := l.Aggregate(rows, &op.Aggregate{Keys: a.unique.IDs(), Measures: []op.Measure{measure}}, a.unique, "the rows of each "+a.unique.String())
-	once := sureCall("==", count.Expr(), expr.LiteralOf(count.Type, schema.IntValue(1)))
+	once := sureCall("==", count.Expr(), wholeLiteral(1))
 	filter := &op.Transform{Steps: []op.Step{{Action: op.Keep, Expr: sureCall("not", once)}}, Routes: []vector.ID{0}}
 	repeated, _ := l.Transform(counts, filter, "filter", "the keys that repeat")
 	sorted := l.Sort(repeated[0], link.Ascending(a.unique), a.unique, "the lowest is reported")

@@ -68,9 +68,7 @@ func (t *transformer) deriveRoutes(rows link.Shape, kept *expr.Expr) {
 	var unmatched *expr.Expr // by the outputs so far
 	for i := range t.Outputs {
 		o := &t.Outputs[i]
-		if o.Name == "rejects" {
-			s.diags().Error(diag.DuplicateName, o.At, "the stage has an output called rejects already").WithFix("Choose another name, or use a reject block.")
-		}
+		s.refuseRejectsName(o.Label)
 		if o.Otherwise.Value && o.Where.Set {
 			s.diags().Error(diag.InvalidValue, o.Where.At, "an otherwise output has no where").WithFix("Remove one of the two.")
 		}

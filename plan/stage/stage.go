@@ -31,6 +31,7 @@ type Stage struct {
 	AllRejects []*Rejects // that, and any others
 	Source     *Source
 	File       *File
+	Peek       *Peek
 
 	ForEffect bool // it is of use even if nothing reads it
 }
