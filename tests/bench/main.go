@@ -29,8 +29,10 @@ type timing struct {
 
 func (t timing) median() float64 { return slices.Sorted(slices.Values(t.seconds))[len(t.seconds)/2] }
 
+func defaultDir() string { return filepath.Join(os.TempDir(), "partita-bench") }
+
 func main() {
-	dir := flag.String("dir", filepath.Join(os.TempDir(), "partita-bench"), "where data and outputs go; scale 1 needs 4 GB")
+	dir := flag.String("dir", defaultDir(), "where data and outputs go; scale 1 needs 4 GB")
 	scale := flag.String("scale", "1", "the TPC-H scale factor")
 	runs := flag.Int("runs", 5, "runs of each job by each program")
 	jobs := flag.String("jobs", strings.Join(allJobs, ","), "the jobs to run")

@@ -3,6 +3,7 @@ package main
 import (
 	"testing"
 
+	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -39,5 +40,19 @@ func TestWrongRowsAreNoticed(t *testing.T) {
 		if harness.Write(t, dir, "partita/sort.csv", wrong); checkRows(dir, "sort") == nil {
 			t.Errorf("%q passed", wrong)
 		}
+	}
+}
+
+// BenchmarkJobs runs the jobs in this process, for profiling: go test ./tests/bench -run - -bench Jobs/join -cpuprofile cpu.prof
+func BenchmarkJobs(b *testing.B) {
+	harness.Must(b, prepare(defaultDir(), "1"))
+	for _, job := range allJobs {
+		b.Run(job, func(b *testing.B) {
+			apply.TuneRuntime(0)
+			for b.Loop() {
+				_, err := harness.Apply(b, defaultDir(), job, harness.Setting{})
+				harness.Must(b, err)
+			}
+		})
 	}
 }
