@@ -72,14 +72,14 @@ func (c *columnParser) cut(position int) {
 	v := &c.fields
 	v.Words, v.Nulls, v.Data = vector.Resize(v.Words, c.batch.Rows), v.Nulls[:0], c.data
 	spans := v.Spans()
-	shortest := cutSpans(spans, c.bounds[position:], c.stride)
+	anyEmpty := cutSpans(spans, c.bounds[position:], c.stride)
 	if position == c.records.width-1 {
-		shortest = trimReturns(spans, vector.BytesOf(c.data))
+		anyEmpty = trimReturns(spans, vector.BytesOf(c.data))
 	}
 	if c.records.spaced && position > 0 {
-		shortest = trimLeadingSpace(spans, vector.BytesOf(c.data))
+		anyEmpty = trimLeadingSpace(spans, vector.BytesOf(c.data))
 	}
-	if shortest == 0 && (c.Type.Nullable || !c.isText) {
+	if anyEmpty && (c.Type.Nullable || !c.isText) {
 		nulls := v.NullMarks()
 		for i, s := range spans {
 			nulls[i] = s.Len() == 0
@@ -90,38 +90,38 @@ func (c *columnParser) cut(position int) {
 	}
 }
 
-func cutSpans(spans []vector.Span, bounds []uint32, stride int) (shortest int) {
-	shortest = MaxRecordBytes
+// cutSpans also reports whether any is empty.
+func cutSpans(spans []vector.Span, bounds []uint32, stride int) (anyEmpty bool) {
+	_ = bounds[(len(spans)-1)*stride+1]
+	pairs := vector.BytesOf(vector.View[byte](bounds))
+	var borrows uint32
 	for i := range spans {
-		pair := bounds[i*stride : i*stride+2]
-		start := pair[0] + 1
-		length := int(pair[1] - start)
-		spans[i], shortest = vector.SpanOf(int(start), length), min(shortest, length)
+		before, end := pairs.Pair(4 * i * stride)
+		length := end - before - 1
+		spans[i], borrows = vector.SpanOf(int(before+1), int(length)), borrows|(length-1)
 	}
-	return shortest
+	return int32(borrows) < 0
 }
 
 // trimReturns drops the carriage returns that end a line, however many.
-func trimReturns(spans []vector.Span, data vector.Bytes) (shortest int) {
-	shortest = MaxRecordBytes
+func trimReturns(spans []vector.Span, data vector.Bytes) (anyEmpty bool) {
 	for i, s := range spans {
 		for s.Len() > 0 && data.Byte(s.Offset()+s.Len()-1) == '\r' {
 			s--
 		}
-		spans[i], shortest = s, min(shortest, s.Len())
+		spans[i], anyEmpty = s, anyEmpty || s.Len() == 0
 	}
-	return shortest
+	return anyEmpty
 }
 
-func trimLeadingSpace(spans []vector.Span, data vector.Bytes) (shortest int) {
-	shortest = MaxRecordBytes
+func trimLeadingSpace(spans []vector.Span, data vector.Bytes) (anyEmpty bool) {
 	for i, s := range spans {
 		if s.Len() > 0 && data.Byte(s.Offset()) == ' ' {
 			spans[i] = vector.SpanOf(s.Offset()+1, s.Len()-1)
 		}
-		shortest = min(shortest, spans[i].Len())
+		anyEmpty = anyEmpty || spans[i].Len() == 0
 	}
-	return shortest
+	return anyEmpty
 }
 
 func (c *columnParser) unquote(spans []vector.Span) {

@@ -6,9 +6,10 @@ import (
 
 // cells is a column's text, ready to be joined into rows. The assembly depends on this layout.
 type cells struct {
-	spans []vector.Span // a null is empty
-	data  vector.Bytes
-	check bool // some value may need quotes
+	spans   []vector.Span // a null is empty
+	data    vector.Bytes
+	check   bool // some value may need quotes
+	touched byte
 }
 
 // prepare takes a text vector that it may change, and returns the most bytes that its cells can come to.
@@ -19,10 +20,26 @@ func (c *cells) prepare(v *vector.Vector, check bool) int {
 			c.spans[i] = nullCell
 		}
 	}
+	if len(v.Data) > cachedBytes {
+		c.touch()
+	}
 	if check {
 		return 2*v.TextBytes() + 3*v.Len()
 	}
 	return len(v.Data) + v.Len()
+}
+
+// cachedBytes is how much text is likely to be in a core's own cache.
+const cachedBytes = 512 << 10
+
+// touch loads each cell in a loop with no branches, so that their cache misses overlap.
+func (c *cells) touch() {
+	var sum byte
+	for _, s := range c.spans {
+		s &^= nullCell
+		sum += c.data.Byte(s.Offset()) + c.data.Byte(s.Offset()+s.Len())
+	}
+	c.touched = sum
 }
 
 // nullCell is empty, and unlike any empty string, whose offset is never negative.

@@ -43,7 +43,8 @@ func (p *Parser) Parse(dst, src *vector.Vector) []Fault {
 	case p.Format != nil:
 		p.left = vector.Sequence(p.left, 0, src.Len())
 	case p.Type.IsExact():
-		p.left = parseExact(dst.Words, data, src.Spans(), exactLimitsOf(p.Type), p.left)
+		limits := exactLimitsOf(p.Type)
+		p.left = parseExact(dst.Words, data, src.Spans(), limits, parseShort(dst.Words, data, src.Spans(), limits, p.left))
 	case p.Type.Kind == schema.Char:
 		p.left = padChars(dst, src, p.Type.Length, p.left)
 	case p.Type.Kind == schema.Binary:
@@ -162,9 +163,11 @@ func exactLimitsOf(t schema.Type) exactLimits {
 }
 
 // parseExact takes an optional minus, digits and an optional point, where the result has at most 18 digits.
-func parseExact(words []int64, data vector.Bytes, spans []vector.Span, limits exactLimits, left []int32) []int32 {
-	words = words[:len(spans)]
-	for i, s := range spans {
+// It tries some rows, and returns those that it leaves.
+func parseExact(words []int64, data vector.Bytes, spans []vector.Span, limits exactLimits, rows []int32) []int32 {
+	left := rows[:0]
+	for _, i := range rows {
+		s := spans[i]
 		at, end := s.Offset(), s.Offset()+s.Len()
 		minus := vector.Bit(data.Byte(at) == '-')
 		at += int(minus)
@@ -186,7 +189,7 @@ func parseExact(words []int64, data vector.Bytes, spans []vector.Span, limits ex
 		missing := limits.scale - places
 		v := (int64(value*pow10[missing&31]) ^ -minus) + minus
 		if words[i] = v; !ok || missing < 0 || digits+missing > int64Digits || v < limits.low || v > limits.high {
-			left = append(left, int32(i))
+			left = append(left, i)
 		}
 	}
 	return left

@@ -85,6 +85,12 @@ func (b Bytes) Word(at int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(b.base, at))[:])
 }
 
+// Pair returns the two 32-bit numbers at an offset.
+func (b Bytes) Pair(at int) (first, second uint32) {
+	pair := (*[2]uint32)(unsafe.Add(b.base, at))
+	return pair[0], pair[1]
+}
+
 // SetWord is the inverse of Word.
 func (b Bytes) SetWord(at int, w uint64) {
 	binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(b.base, at))[:], w)
@@ -97,15 +103,14 @@ var prefixMasks = [9]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 
 
 // Copy writes src's span at an offset and returns the offset after it. It may overwrite Slack bytes more.
 func (b Bytes) Copy(at int, src Bytes, s Span) int {
-	// Fixed-size moves cost less than a call, and most values need only one round.
-	type block = [3][2]uint64
-	to, from, n := unsafe.Add(b.base, at), unsafe.Add(src.base, s>>24), int(s&schema.MaxTextBytes)
-	for i := 0; ; i += 48 {
-		*(*block)(unsafe.Add(to, i)) = *(*block)(unsafe.Add(from, i))
-		if i+48 >= n {
-			return at + n
-		}
+	// Fixed-size moves cost less than a call, which a wider one would become. Most values need only one round.
+	type block = [2][2]uint64
+	for i := 0; i == 0 || i < int(s&schema.MaxTextBytes); i += 32 {
+		to, from := (*block)(unsafe.Add(b.base, at+i)), (*block)(unsafe.Add(src.base, int(s>>24)+i))
+		to[0] = from[0]
+		to[1] = from[1]
 	}
+	return at + int(s&schema.MaxTextBytes)
 }
 
 // pack copies the text of spans from src to the end of v's own data, and points the spans at the copies.
