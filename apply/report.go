@@ -108,7 +108,7 @@ func (o *outcome) report(elapsed time.Duration, peakMemory int64) *Report {
 // links returns the outputs that were read or had rows.
 func (o *outcome) links(s *stage.Stage) (links []LinkReport) {
 	for _, output := range s.Outputs {
-		if l := (LinkReport{output.Address, o.rows(output), o.Readers(output)}); l.Rows > 0 || len(l.To) > 0 {
+		if l := (LinkReport{output.Address, o.rows(output), o.Readers(output)}); l.Rows > 0 && !s.ForEffect || len(l.To) > 0 {
 			links = append(links, l)
 		}
 	}
