@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
@@ -56,7 +57,9 @@ func memoryLimit(flag string) (int64, error) {
 
 func (s *session) apply(c *cobra.Command, args []string, memory int64) error {
 	// The signals stay caught until the process ends, so that one cannot make a published run look failed.
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// One that is ignored already, as under nohup, stays so.
+	stops := append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
+	ctx, _ := signal.NotifyContext(context.Background(), stops...)
 	signal.Ignore(syscall.SIGPIPE)
 	s.options.Complete = true
 	p, err := s.plan(c, args)

@@ -151,16 +151,20 @@ func foldHeading(heading string) string {
 // matchNames finds each wanted field by its exact heading or, failing that, its folded one.
 func (s *Source) matchNames(names []string) (positions []int, found int, err error) {
 	exact, folded := map[string][]int{}, map[string][]int{}
+	for _, f := range s.Fields {
+		exact[f.Heading()] = nil
+	}
 	for i, name := range names {
-		exact[name] = append(exact[name], i)
-		if !slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Heading() == name }) {
+		if _, wanted := exact[name]; wanted {
+			exact[name] = append(exact[name], i)
+		} else {
 			folded[foldHeading(name)] = append(folded[foldHeading(name)], i)
 		}
 	}
 	var missing []string
 	for _, f := range s.Fields {
-		at, ok := exact[f.Heading()]
-		if !ok {
+		at := exact[f.Heading()]
+		if at == nil {
 			at = folded[foldHeading(f.Heading())]
 			delete(folded, foldHeading(f.Heading()))
 		}

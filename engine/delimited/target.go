@@ -93,10 +93,13 @@ func (e *encoder) Push(_ int, b *vector.Batch) error {
 		held += v.Size()
 	}
 	at := len(e.piece.Bytes)
+	if err := e.gauge.Set(held + max(at+size, cap(e.piece.Bytes))); err != nil {
+		return err
+	}
 	buffer := vector.Extend(e.piece.Bytes, size+vector.Slack)
 	e.piece = flow.Piece{Bytes: buffer[:at+joinRows(buffer[at:], e.cells, b.Rows, e.Delimiter)], Rows: e.piece.Rows + b.Rows}
-	if err := e.gauge.Set(held + cap(buffer)); err != nil || len(buffer) < maxPieceBytes {
-		return err
+	if len(buffer) < maxPieceBytes {
+		return nil
 	}
 	return e.put(false)
 }

@@ -32,6 +32,8 @@ type intervals struct {
 	order     []int32
 	starts    []int32 // in order, by key number
 	reach     []int32 // by position: the row with the greatest high value in its subtree
+	lows      []int64 // by position, if they are all plain words
+	disjoint  bool    // no two ranges of a key overlap, so a value can be in only the last that starts by it
 }
 
 func newIntervals(r Range, rows *vector.Table, numbers []int32, count int) *intervals {
@@ -42,10 +44,18 @@ func newIntervals(r Range, rows *vector.Table, numbers []int32, count int) *inte
 		x.starts[number+1]++
 	}
 	x.order = new(keys.Sorter).Sort(&vector.Batch{Rows: rows.Rows, Vectors: []*vector.Vector{keyNumbers, x.low}}, keys.Ascending(0, 1))
-	x.reach = make([]int32, len(x.order))
+	if x.reach, x.disjoint = make([]int32, len(x.order)), true; plainWords(x.low) {
+		var lows vector.Vector
+		lows.Take(x.low, x.order)
+		x.lows = lows.Words
+	}
 	for number := range count {
 		if x.starts[number+1] += x.starts[number]; r.Kind == TableBounds {
 			x.findReach(x.starts[number], x.starts[number+1])
+			for at := x.starts[number] + 1; at < x.starts[number+1] && x.disjoint; at++ {
+				row := int(x.order[at])
+				x.disjoint = !x.low.IsNull(row) && !x.below(x.low, row, x.high, int(x.order[at-1]))
+			}
 		}
 	}
 	return x
@@ -87,10 +97,15 @@ func (x *intervals) appendMatches(dst []int32, number int32, probe []*vector.Vec
 		rows = rows[:sort.Search(len(rows), func(i int) bool { return !x.below(x.low, int(rows[i]), probe[1], row) })]
 	case value.IsNull(row):
 		return dst
-	case x.Kind == TableBounds:
+	case !x.disjoint:
 		return x.search(dst, from, to, value, row, limit)
+	case x.Kind == TableBounds:
+		if last := x.started(from, to, value, row) - 1; last >= 0 && x.below(value, row, x.high, int(rows[last])) {
+			return append(dst, rows[last])
+		}
+		return dst
 	default:
-		rows = rows[:sort.Search(len(rows), func(i int) bool { return !x.above(value, row, x.low, int(rows[i])) })]
+		rows = rows[:x.started(from, to, value, row)]
 		first := max(len(rows)-1, 0)
 		for first > 0 && len(rows)-first < limit && keys.Equal(x.low, int(rows[first-1]), x.low, int(rows[first])) {
 			first--
@@ -98,6 +113,19 @@ func (x *intervals) appendMatches(dst []int32, number int32, probe []*vector.Vec
 		rows = rows[first:]
 	}
 	return append(dst, rows[:min(len(rows), limit)]...)
+}
+
+// started returns how many of a key's ranges start by a value.
+func (x *intervals) started(from, to int32, value *vector.Vector, row int) int {
+	if x.lows == nil || value.IsWide() || x.LowExcluded {
+		return sort.Search(int(to-from), func(i int) bool { return !x.above(value, row, x.low, int(x.order[int(from)+i])) })
+	}
+	// Which half holds the value cannot be predicted, so this takes no branch.
+	lows, word, base := x.lows[from:to], value.Words[row], 0
+	for n := len(lows); n > 1; n -= n / 2 {
+		base += n / 2 & -int(vector.Bit(lows[base+n/2] <= word))
+	}
+	return base + int(vector.Bit(len(lows) > 0 && lows[base] <= word))
 }
 
 func (x *intervals) search(dst []int32, from, to int32, value *vector.Vector, row, limit int) []int32 {

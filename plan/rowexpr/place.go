@@ -19,13 +19,13 @@ const (
 )
 
 // PlaceFunction describes one of them.
-type PlaceFunction struct{ Name, Signature, Doc string }
+type PlaceFunction struct{ Name, Signature, Doc, Example string }
 
 // PlaceFunctions can be called in a transformer.
 var PlaceFunctions = []PlaceFunction{
-	{RowNumber, "row_number()", "The row's number in the stage's input, from 1 and without gaps, at any partition count. To number the rows that leave, set `number`."},
-	{FirstInGroup, "first_in_group([column])", "Whether the input row is the first of its group of the stage's `keys` or, with no keys, of all. With a column, the group is the sort keys as far as that one."},
-	{LastInGroup, "last_in_group([column])", "The same for the last row."},
+	{RowNumber, "row_number()", "The row's number in the stage's input, from 1 and without gaps, at any partition count. To number the rows that leave, set `number`.", "row_number() <= 10"},
+	{FirstInGroup, "first_in_group([column])", "Whether the input row is the first of its group of the stage's `keys` or, with no keys, of all. With a column, the group is the sort keys as far as that one.", "first_in_group()"},
+	{LastInGroup, "last_in_group([column])", "The same for the last row.", "last_in_group(day)"},
 }
 
 func isPlaceFunction(name string) bool {

@@ -115,7 +115,7 @@ func (m *Matching) condition() string {
 	}
 	switch {
 	case nullable && m.nullsMatch():
-		return text + " (null matches null)"
+		return text + nullsMatchNote
 	case nullable:
 		return text + " (null matches nothing)"
 	default:
@@ -123,4 +123,7 @@ func (m *Matching) condition() string {
 	}
 }
 
-const keysDetail = "the keys in a common type"
+const (
+	keysDetail     = "the keys in a common type"
+	nullsMatchNote = " (null matches null)"
+)

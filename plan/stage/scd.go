@@ -1,7 +1,6 @@
 package stage
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -224,7 +223,7 @@ func (d *scd) Lower(l *Lowering) {
 		rows = l.Broadcast(rows, l.Aggregate(dimension, &op.Aggregate{Measures: []op.Measure{highest}}, nil, "the highest "+key.Name), highest.Result, "the highest "+key.Name)
 	})
 	h.TwoSided, h.Highest = twoSided, highest.Result.ID
-	rows, versions := l.History(rows, h, vector.Column{ID: d.rowKey.ID, Type: d.rowKey.Type}, d.version.With(d.code), fmt.Sprintf("the versions of each %s", d.keys))
+	rows, versions := l.History(rows, h, vector.Column{ID: d.rowKey.ID, Type: d.rowKey.Type}, d.version.With(d.code), "the versions of each "+d.keys.String()+d.nullRule())
 	late := sureCall("is_null", expr.ColumnOf(d.rowKey.ID, d.rowKey.Type.OrNull(true)))
 	late.Text = "the row is older than its key's present version, and no earlier version agrees with it"
 	refusal := &op.Transform{Steps: []op.Step{{Action: op.Refuse, Expr: late, Label: "late_change"}}, Routes: []vector.ID{0}, Rejects: s.Rejects.policy}

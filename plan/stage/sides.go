@@ -72,6 +72,14 @@ func (b *sides) column(name string) link.Column {
 	return c
 }
 
+// nullRule is what the score says of keys that can be null.
+func (b *sides) nullRule() string {
+	if slices.ContainsFunc(b.keys, func(c link.Column) bool { return c.Type.Nullable }) {
+		return nullsMatchNote
+	}
+	return ""
+}
+
 // sorted returns both sides' rows as one stream. then orders each side of a key.
 func (b *sides) sorted(l *Lowering, left, right physical.Stream, then link.Order) (physical.Stream, op.TwoSided) {
 	rows, side := l.TwoSides(left, right, [2]link.Columns(b.from), b.columns, slices.Concat(b.shape.Sort, then), len(b.keys))
@@ -145,7 +153,7 @@ func (p *pairs) differ(names []string) *expr.Expr {
 func (p *pairs) paired(l *Lowering, left, right physical.Stream, unique bool) physical.Stream {
 	var rows physical.Stream
 	rows, p.operator.TwoSided = p.sorted(l, left, right, nil)
-	rows = l.Pair(rows, &p.operator, p.offers, p.left.From.Address+" with "+p.right.From.Address)
+	rows = l.Pair(rows, &p.operator, p.offers, p.left.From.Address+" with "+p.right.From.Address+p.nullRule())
 	if !unique {
 		return rows
 	}

@@ -35,7 +35,7 @@ func main() {
 	dir := flag.String("dir", defaultDir(), "where data and outputs go; scale 1 needs 4 GB")
 	scale := flag.String("scale", "1", "the TPC-H scale factor")
 	runs := flag.Int("runs", 5, "runs of each job by each program")
-	jobs := flag.String("jobs", strings.Join(allJobs, ","), "the jobs to run")
+	jobs := flag.String("jobs", strings.Join(coreJobs, ","), "the jobs to run, or stages for those of stages.hcl")
 	python := flag.String("python", "python3", "a Python that may have Polars")
 	child := flag.String("child", "", "for the benchmark's own use: prepare, or a job to run in DuckDB")
 	flag.Parse()
@@ -47,6 +47,8 @@ func main() {
 		err = prepare(root, *scale)
 	case *child != "":
 		err = duckDBJob(root, *child)
+	case *jobs == "stages":
+		err = compare(root, *scale, *python, stageJobs(), max(*runs, 1))
 	default:
 		err = compare(root, *scale, *python, strings.Split(*jobs, ","), max(*runs, 1))
 	}
@@ -94,7 +96,11 @@ func compare(dir, scale, python string, jobs []string, runs int) error {
 	fmt.Println("| Job | Partita s | DuckDB s | Polars s | Faster peer / Partita | Partita MiB | DuckDB MiB |\n|---|--:|--:|--:|--:|--:|--:|")
 	logSum := 0.0
 	for _, job := range jobs {
-		timings, err := timeJob(dir, job, programs, runs)
+		peers := programs
+		if !slices.Contains(coreJobs, job) {
+			peers = programs[:2]
+		}
+		timings, err := timeJob(dir, job, peers, runs)
 		if err != nil {
 			return err
 		}

@@ -10,16 +10,27 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	_ "github.com/duckdb/duckdb-go/v2"
 	"github.com/zeebo/xxh3"
 )
 
-//go:embed data.sql jobs.hcl polars_peer.py sql/*
+//go:embed data.sql *.hcl polars_peer.py all:sql
 var suite embed.FS
 
-var allJobs = []string{"transform", "summary", "lookup", "join", "dedup", "sort", "changes", "running"}
+// coreJobs have a Polars peer too.
+var coreJobs = []string{"transform", "summary", "lookup", "join", "dedup", "sort", "changes", "running"}
+
+// stageJobs returns the jobs of stages.hcl.
+func stageJobs() (jobs []string) {
+	entries, _ := suite.ReadDir("sql/stages")
+	for _, entry := range entries {
+		jobs = append(jobs, strings.TrimSuffix(entry.Name(), ".sql"))
+	}
+	return jobs
+}
 
 // runDuckDB runs some of the suite's SQL files in dir. edits are pairs of old and new text.
 func runDuckDB(dir string, files []string, edits ...string) (err error) {
@@ -43,7 +54,11 @@ func runDuckDB(dir string, files []string, edits ...string) (err error) {
 }
 
 func duckDBJob(dir, job string) error {
-	return runDuckDB(dir, []string{"sql/_sources.sql", "sql/" + job + ".sql"})
+	folder := "sql/stages/"
+	if slices.Contains(coreJobs, job) {
+		folder = "sql/"
+	}
+	return runDuckDB(dir, []string{"sql/_sources.sql", folder + job + ".sql"})
 }
 
 // prepare lays the suite out in dir, and generates its data unless that is there at this scale.
@@ -53,7 +68,7 @@ func prepare(dir, scale string) error {
 			return err
 		}
 	}
-	for _, name := range []string{"jobs.hcl", "polars_peer.py"} {
+	for _, name := range []string{"jobs.hcl", "stages.hcl", "polars_peer.py"} {
 		text, err := suite.ReadFile(name)
 		if err == nil {
 			err = os.WriteFile(filepath.Join(dir, name), text, 0o666)

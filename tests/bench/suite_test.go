@@ -19,7 +19,7 @@ func TestJobsWriteDuckDBsRows(t *testing.T) {
 		{Partitions: 2, Tuning: flow.Tuning{BatchRows: 7, ChunkBytes: 1000}},
 		{Partitions: 7, Tuning: flow.Tuning{Workers: 7, BatchRows: 13, ChunkBytes: 4099}, Unoptimized: true},
 	}
-	for _, job := range allJobs {
+	for _, job := range append(stageJobs(), coreJobs...) {
 		t.Run(job, func(t *testing.T) {
 			harness.Must(t, duckDBJob(dir, job))
 			for _, setting := range settings {
@@ -46,7 +46,7 @@ func TestWrongRowsAreNoticed(t *testing.T) {
 // BenchmarkJobs runs the jobs in this process, for profiling: go test ./tests/bench -run - -bench Jobs/join -cpuprofile cpu.prof
 func BenchmarkJobs(b *testing.B) {
 	harness.Must(b, prepare(defaultDir(), "1"))
-	for _, job := range allJobs {
+	for _, job := range append(stageJobs(), coreJobs...) {
 		b.Run(job, func(b *testing.B) {
 			apply.TuneRuntime(0)
 			for b.Loop() {

@@ -25,6 +25,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
 )
 
@@ -49,6 +50,7 @@ func TestProjects(t *testing.T) {
 			for _, setting := range harness.Settings {
 				t.Run(setting.String(), func(t *testing.T) { p.check(t, setting) })
 			}
+			t.Run("forks that rejoin", p.checkForks)
 			t.Run("empty inputs", p.checkEmpty)
 		})
 	}
@@ -139,6 +141,49 @@ func (w want) rows(t *testing.T, text string) []string {
 		slices.Sort(rows[1:])
 	}
 	return rows
+}
+
+var targetBlock = regexp.MustCompile(`(?m)^  target "file" "(\w+)" \{\n\s+input\s+= (\S+)$`)
+
+// checkForks also sends what each target reads down both arms of a funnel, which must then have it twice.
+func (p *project) checkForks(t *testing.T) {
+	source := harness.Read(t, p.dir, "main.hcl")
+	defer harness.Write(t, p.dir, "main.hcl", source)
+	harness.Write(t, p.dir, "main.hcl", targetBlock.ReplaceAllString(source, `stage "funnel" "fork_$1" { inputs = [$2, $2] }`+"\n$0"))
+	setting, forks := harness.Settings[3], 0
+	p.check(t, setting)
+	for _, job := range p.jobs(t) {
+		report, err := harness.Apply(t, p.dir, job, setting)
+		if err != nil {
+			continue // as check has seen
+		}
+		rows := map[string]int64{}
+		for _, link := range report.Links {
+			for _, reader := range link.To {
+				rows[reader] = 2 * link.Rows
+			}
+			if strings.HasPrefix(link.Name, "stage.fork_") {
+				if forks++; link.Rows != rows[link.Name] {
+					t.Errorf("%s has %d rows, want %d", link.Name, link.Rows, rows[link.Name])
+				}
+			}
+		}
+	}
+	if forks == 0 && len(p.wants) > 0 {
+		t.Error("no target was forked")
+	}
+}
+
+func TestEveryKindHasAProject(t *testing.T) {
+	archives, err := filepath.Glob("testdata/*.txtar")
+	harness.Must(t, err)
+	for _, kind := range stage.Kinds {
+		if !slices.ContainsFunc(archives, func(path string) bool {
+			return strings.Contains(harness.Read(t, "", path), kind.Role+` "`+kind.Name+`"`)
+		}) {
+			t.Errorf("no project uses %s %q", kind.Role, kind.Name)
+		}
+	}
 }
 
 // checkEmpty cuts every input down to its header. Each setting must then do as the first does, with no row unaccounted for.

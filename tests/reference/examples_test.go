@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/rowexpr"
 	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -42,16 +43,31 @@ job "sample" {
 %s
 }`
 
+func checkPlans(t *testing.T, example string) {
+	module, options := harness.Load(t, harness.Source(sampleSchemas+fmt.Sprintf(sampleJob, example)))
+	diags, err := plan.Validate(module, options)
+	harness.Must(t, err)
+	for _, d := range diags {
+		if d.Code != diag.UnreadOutput {
+			t.Errorf("%s\n%s", example, harness.Describe(diag.List{d}))
+		}
+	}
+}
+
 func TestStageExamplesPlan(t *testing.T) {
 	for _, kind := range stage.Kinds {
-		module, options := harness.Load(t, harness.Source(sampleSchemas+fmt.Sprintf(sampleJob, kind.Example)))
-		diags, err := plan.Validate(module, options)
-		harness.Must(t, err)
-		for _, d := range diags {
-			if d.Code != diag.UnreadOutput {
-				t.Errorf("%s %s: %s", kind.Role, kind.Name, harness.Describe(diag.List{d}))
-			}
-		}
+		checkPlans(t, kind.Example)
+	}
+}
+
+func TestPlaceExamplesPlan(t *testing.T) {
+	for _, f := range rowexpr.PlaceFunctions {
+		checkPlans(t, fmt.Sprintf(`stage "transformer" "placed" {
+		  input     = source.orders
+		  partition = single
+		  sort      = ["day"]
+		  where     = %q
+		}`, f.Example))
 	}
 }
 

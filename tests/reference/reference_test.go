@@ -80,9 +80,9 @@ func functionsPage() string {
 		}
 		page += row(code(f.Signature()), f.Doc, code(f.Example), code(f.Gives))
 	}
-	page += "\n## Place\n\nThese stand in a transformer.\n\n" + tableHead("Function", "Meaning")
+	page += "\n## Place\n\nThese stand in a transformer.\n\n" + tableHead("Function", "Meaning", "Example")
 	for _, f := range rowexpr.PlaceFunctions {
-		page += row(code(f.Signature), f.Doc)
+		page += row(code(f.Signature), f.Doc, code(f.Example))
 	}
 	page += "\n## Aggregate\n\nThese stand in an aggregator or a transformer. All but `first` and `last` skip nulls; with no values, all but the counts give null. " +
 		"In the examples, `x` is " + sampleValuesInWords + ".\n\n" + tableHead("Function", "Meaning", "Example", "Gives")

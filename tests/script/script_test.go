@@ -61,7 +61,7 @@ func rows(ts *testscript.TestScript, _ bool, args []string) {
 
 // signal NAME PATTERN signals the background command, once a file matches the pattern.
 func signal(ts *testscript.TestScript, _ bool, args []string) {
-	signals := map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "KILL": os.Kill}
+	signals := map[string]os.Signal{"INT": os.Interrupt, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "KILL": os.Kill}
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		if found, _ := filepath.Glob(ts.MkAbs(args[1])); len(found) > 0 {
 			ts.Check(ts.BackgroundCmds()[0].Process.Signal(signals[args[0]]))

@@ -1,0 +1,3 @@
+COPY (
+  SELECT l_orderkey, l_linenumber, row_number() OVER () AS id FROM lineitem
+) TO 'duckdb/surrogate_key.csv' (HEADER);
