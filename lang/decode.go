@@ -177,7 +177,7 @@ func headOf(block *hclsyntax.Block, diags *diag.List, labels ...string) (Block, 
 		if len(labels) > 0 {
 			form += ` "` + strings.Join(labels, `" "`) + `"`
 		}
-		diags.Error(diag.Syntax, head.Head, "a %s block takes %d labels, not %d", block.Type, len(labels), len(block.Labels)).WithFix("Write %s { ... }", form)
+		diags.Error(diag.Syntax, head.Head, "this %s block has the wrong number of labels", block.Type).WithFix("Write %s { ... }", form)
 		return head, false
 	}
 	if last := len(labels) - 1; last >= 0 {

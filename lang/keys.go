@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/partita-etl/partita/lang/diag"
@@ -32,6 +33,10 @@ func (d *Decoder) items(e hcl.Expression) ([]hcl.Expression, bool) {
 	}
 	if d.namingParameter(e) != nil {
 		return d.spliced([]hcl.Expression{e}), true
+	}
+	if _, quoted := e.(*hclsyntax.TemplateExpr); quoted {
+		d.Diags.Error(diag.InvalidValue, e.Range(), "this must be a list").WithFix("Write [%s].", d.Scope.module.source(e.Range()))
+		return nil, false
 	}
 	v, ok := d.known(e, cty.List(cty.String))
 	if !ok {

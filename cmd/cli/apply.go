@@ -77,5 +77,5 @@ func (s *session) apply(c *cobra.Command, args []string, memory int64) error {
 	case ctx.Err() != nil:
 		err = fmt.Errorf("stopped: %w", context.Cause(ctx))
 	}
-	return fmt.Errorf("%w\nThe job %s failed. No target was changed", err, p.Job)
+	return fmt.Errorf("%w\nNo target was changed: the job %s failed", err, p.Job)
 }

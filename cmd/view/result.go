@@ -43,9 +43,9 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 		problems.line("%s, %s.", count(errors, "error"), count(warnings, "warning"))
 	}
 	if r.Error != "" {
-		first, rest, more := strings.Cut(r.Error, "\n")
+		first, rest, more := strings.Cut(strings.TrimSpace(r.Error), "\n")
 		if problems.line("%s: %s", problems.paint(red, "error"), first); more {
-			problems.line("%s.", rest)
+			problems.line("%s", rest)
 		}
 	}
 	switch {

@@ -1,7 +1,9 @@
 package rowexpr
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -116,7 +118,10 @@ func (c *compiler) call(n *ast.CallNode) *expr.Expr {
 	}
 	f := expr.Lookup(name)
 	if f == nil {
-		c.Diags.Error(diag.UnknownFunction, at, "there is no function %s", name).Suggest(name, c.functionNames())
+		d := c.Diags.Error(diag.UnknownFunction, at, "there is no function %s", name).WithFix("See docs/functions.md for them all, and docs/datastage.md for DataStage's names.")
+		if near := diag.Nearest(cmp.Or(otherNames[strings.ToLower(name)], name), c.functionNames()); near != "" {
+			d.Suggest(near, []string{near})
+		}
 		c.compileAll(n.Arguments...)
 		return nil
 	}

@@ -49,6 +49,9 @@ func (c *compiler) parse() ast.Node {
 		at, message = c.source.Range(located.From, located.To), located.Message
 	}
 	message, fix := explain(message)
+	if word, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(c.source.Text)), " "); word == "if" || word == "case" {
+		fix = habits["then"]
+	}
 	c.Diags.Error(diag.Syntax, at, "%s", message).Fix = fix
 	return nil
 }
@@ -60,7 +63,18 @@ var habits = map[string]string{
 	"=": "Compare with ==.", ">": "Not equal is written !=.", ":": "Join strings with +.",
 	"and": "Write and in lower case, or &&.", "or": "Write or in lower case, or ||.", "in": "Write x in [1, 2].",
 	"is": "Test for null with x == nil.", "then": "Write CONDITION ? A : B.", "when": "Write CONDITION ? A : B.",
-	"like": "Use startsWith, endsWith or contains.", "between": "Write low <= x <= high.",
+	"*": "To count rows, write count().", "like": "Use startsWith, endsWith, contains or matches.", "between": "Write low <= x <= high.",
+}
+
+// otherNames is what DataStage and SQL call some of our functions, in lower case.
+var otherNames = map[string]string{
+	"upcase": "upper", "downcase": "lower", "len": "length", "substr": "substring", "str": "repeat", "change": "replace",
+	"trimf": "trim_left", "trimb": "trim_right", "ltrim": "trim_left", "rtrim": "trim_right", "lpad": "pad_left", "rpad": "pad_right",
+	"nulltovalue": "coalesce", "nvl": "coalesce", "ifnull": "coalesce", "pwr": "power", "asinteger": "int64", "int": "int64",
+	"stringtodate": "date", "stringtotime": "time", "stringtotimestamp": "timestamp", "stringtodecimal": "decimal",
+	"datetostring": "format", "timestamptostring": "format", "dayssincefromdate": "days_between", "dateoffsetbydays": "add_days",
+	"currentdate": "start_date", "currenttimestamp": "start_timestamp", "now": "start_timestamp", "today": "start_date",
+	"lastrowingroup": "last_in_group", "mean": "avg",
 }
 
 func explain(message string) (_, fix string) {
