@@ -26,12 +26,12 @@ var rightAligned = func() (shuffles [17][32][16]byte) {
 }()
 
 //go:noescape
-func parseShortAVX(words []int64, data vector.Bytes, spans []vector.Span, limits *exactLimits, left []int32) int
+func parseShortAVX(words []int64, data vector.Bytes, spans []vector.Span, limits *exactLimits, left []int32, shuffles *[17][32][16]byte) int
 
 func parseShort(words []int64, data vector.Bytes, spans []vector.Span, limits exactLimits, left []int32) []int32 {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasBMI1 || !cpu.X86.HasBMI2 {
 		return vector.Sequence(left, 0, len(spans))
 	}
 	left = vector.Resize(left, len(spans))
-	return left[:parseShortAVX(words[:len(spans)], data, spans, &limits, left)]
+	return left[:parseShortAVX(words[:len(spans)], data, spans, &limits, left, &rightAligned)]
 }

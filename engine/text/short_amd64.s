@@ -8,14 +8,14 @@
 	VMOVD        AX, x        \
 	VPBROADCASTD x, x
 
-// func parseShortAVX(words []int64, data vector.Bytes, spans []vector.Span, limits *exactLimits, left []int32) int
+// func parseShortAVX(words []int64, data vector.Bytes, spans []vector.Span, limits *exactLimits, left []int32, shuffles *[17][32][16]byte) int
 // It is parseExact for up to 16 characters after the sign, all at once. It lists the other rows in left.
-TEXT ·parseShortAVX(SB), NOSPLIT, $0-96
+TEXT ·parseShortAVX(SB), NOSPLIT, $0-104
 	MOVQ words_base+0(FP), DI
 	MOVQ spans_base+32(FP), R8
 	MOVQ limits+56(FP), R9
 	MOVQ left_base+64(FP), R10
-	LEAQ ·rightAligned(SB), R11
+	MOVQ shuffles+88(FP), R11
 	LEAQ ·pow10(SB), R14
 	REPEAT(0x30303030, X8)
 	REPEAT(0x76767676, X9)       // sets the top bit of a byte over 9
@@ -94,7 +94,7 @@ test:
 	JLT  row
 	SUBQ left_base+64(FP), R10
 	SHRQ $2, R10
-	MOVQ R10, ret+88(FP)
+	MOVQ R10, ret+96(FP)
 	RET
 
 leave:
