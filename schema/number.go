@@ -115,7 +115,7 @@ func parseFloat(t Type, text []byte) (float64, *Problem) {
 	if _, problem := splitNumeral(text); problem != nil {
 		return 0, problem
 	}
-	f, err := strconv.ParseFloat(string(text), t.floatBits())
+	f, err := strconv.ParseFloat(string(text), t.FloatBits())
 	if err != nil {
 		return 0, Overflow
 	}
@@ -130,7 +130,8 @@ func PlainZero(f float64) float64 {
 	return f
 }
 
-func (t Type) floatBits() int {
+// FloatBits returns the size of a float type.
+func (t Type) FloatBits() int {
 	if t.Kind == Float32 {
 		return 32
 	}
@@ -172,13 +173,13 @@ func appendPadded(dst []byte, v uint64, width int) []byte {
 	return append(appendZeros(dst, width-len(digits)), digits...)
 }
 
-// appendFloat writes the fewest digits that read back as f.
-func appendFloat(dst []byte, t Type, f float64) []byte {
+// AppendFloat writes the fewest digits that read back as f.
+func AppendFloat(dst []byte, t Type, f float64) []byte {
 	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
-		return strconv.AppendFloat(dst, f, 'e', -1, t.floatBits())
+		return strconv.AppendFloat(dst, f, 'e', -1, t.FloatBits())
 	}
 	start := len(dst)
-	dst = strconv.AppendFloat(dst, f, 'f', -1, t.floatBits())
+	dst = strconv.AppendFloat(dst, f, 'f', -1, t.FloatBits())
 	if bytes.IndexByte(dst[start:], '.') < 0 {
 		dst = append(dst, ".0"...)
 	}

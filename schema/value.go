@@ -81,7 +81,7 @@ func AppendText(dst []byte, t Type, v Value) []byte {
 	case t.IsExact():
 		return appendExact(dst, v.Int, t.Scale)
 	case t.IsFloat():
-		return appendFloat(dst, t, v.Float)
+		return AppendFloat(dst, t, v.Float)
 	case t.IsTemporal():
 		return appendTemporal(dst, t.Kind, v.Int.Int64())
 	case t.Kind == Bool:

@@ -58,7 +58,7 @@ func fatesOf(s apply.StageReport) string {
 	add(s.Rejected, fmt.Sprintf("rejected (%s)", strings.Join(reasons, ", ")))
 	add(s.Filtered, "filtered")
 	add(s.Merged, "merged")
-	add(s.Skipped, "empty, skipped")
+	add(s.Skipped, "skipped as empty or as a title")
 	add(s.Unused, "of the table matched nothing")
 	return strings.Join(fates, "; ")
 }

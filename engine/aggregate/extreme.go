@@ -2,6 +2,9 @@ package aggregate
 
 import (
 	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"strings"
 	"unsafe"
 
 	"github.com/partita-etl/partita/engine/vector"
@@ -13,7 +16,7 @@ func newExtreme(t schema.Type, sign int) Accumulator {
 	if vector.ClassOf(t) == vector.Int && t.Kind != schema.Uint64 && t.Precision <= 18 {
 		return &wordExtreme{flip: int64(min(sign, 0))}
 	}
-	return &valueExtreme{sign: sign}
+	return &valueExtreme{sign: sign, class: vector.ClassOf(t)}
 }
 
 // wordExtreme serves types that always fit in a word. It keeps the greatest of
@@ -63,13 +66,15 @@ func (x *wordExtreme) Result(dst *vector.Vector, low, high int) bool {
 // valueExtreme serves text, floats and wide decimals.
 type valueExtreme struct {
 	sign      int
+	class     vector.Class
 	best      []bestValue
 	textBytes int
 }
 
 type bestValue struct {
+	seen   bool
+	prefix uint64 // a text's first bytes, the first highest
 	schema.Value
-	seen bool
 }
 
 func (x *valueExtreme) Resize(groups int) {
@@ -80,19 +85,35 @@ func (x *valueExtreme) Resize(groups int) {
 
 func (x *valueExtreme) Size() int { return cap(x.best)*int(unsafe.Sizeof(bestValue{})) + x.textBytes }
 
-func (x *valueExtreme) beats(v schema.Value, b *bestValue) bool {
-	return !b.seen || x.sign*cmp.Or(v.Int.Cmp(b.Int), cmp.Compare(v.Float, b.Float), cmp.Compare(v.Text, b.Text)) > 0
+func (x *valueExtreme) beats(v *schema.Value, b *bestValue) bool {
+	switch {
+	case !b.seen:
+		return true
+	case x.class == vector.Text:
+		return x.sign*strings.Compare(v.Text, b.Text) > 0
+	case x.class == vector.Float:
+		return x.sign*cmp.Compare(v.Float, b.Float) > 0
+	}
+	return x.sign*v.Int.Cmp(b.Int) > 0
 }
 
 func (x *valueExtreme) keep(v schema.Value, b *bestValue) {
 	x.textBytes += len(v.Text) - len(b.Text)
-	*b = bestValue{v, true}
+	var prefix [8]byte
+	copy(prefix[:], v.Text)
+	*b = bestValue{true, binary.BigEndian.Uint64(prefix[:]), v}
 }
 
 func (x *valueExtreme) Add(groups []int32, values *vector.Vector) {
+	data := vector.BytesOf(values.Data)
 	for i, g := range groups {
-		if !values.IsNull(i) && x.beats(values.Peek(i), &x.best[g]) {
-			x.keep(values.Value(i), &x.best[g])
+		b := &x.best[g]
+		// Most texts lose by their first bytes, and the best one's own need not be fetched.
+		if values.IsNull(i) || x.class == vector.Text && b.seen && x.sign*cmp.Compare(bits.ReverseBytes64(data.Prefix(values.Spans()[i])), b.prefix) < 0 {
+			continue
+		}
+		if v := values.Peek(i); x.beats(&v, b) {
+			x.keep(values.Value(i), b)
 		}
 	}
 }
@@ -100,7 +121,7 @@ func (x *valueExtreme) Add(groups []int32, values *vector.Vector) {
 func (x *valueExtreme) Merge(into []int32, other Accumulator, from []int32) {
 	best := other.(*valueExtreme).best
 	for i, g := range into {
-		if part := best[from[i]]; part.seen && x.beats(part.Value, &x.best[g]) {
+		if part := best[from[i]]; part.seen && x.beats(&part.Value, &x.best[g]) {
 			x.keep(part.Value, &x.best[g])
 		}
 	}

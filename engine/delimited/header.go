@@ -19,6 +19,7 @@ type layout struct {
 	positions []int // of each wanted field
 	start     int64 // offset of the first record
 	firstLine int64
+	titles    int // records above the header
 }
 
 const (
@@ -90,7 +91,7 @@ type headerMatch struct {
 // findHeader returns the first line that names every wanted column, or else the one that names most.
 func (s *Source) findHeader(d dialect, head []byte, start int) (best headerMatch) {
 	widestTitle := 0
-	for range maxTitleLines {
+	for titles := range maxTitleLines {
 		ends, whole, _ := splitRecord(d, head, start, nil)
 		if !whole {
 			best.cutShort = true
@@ -106,7 +107,7 @@ func (s *Source) findHeader(d dialect, head []byte, start int) (best headerMatch
 		if err == nil && filled > widestTitle {
 			d.spaced = isSpaced(d, head, lineStart) && isSpaced(d, head, start)
 			firstLine := int64(bytes.Count(head[:start], []byte{d.newline})) + 1
-			return headerMatch{layout: &layout{d, len(names), positions, int64(start), firstLine}}
+			return headerMatch{layout: &layout{d, len(names), positions, int64(start), firstLine, titles}}
 		}
 		if err == nil {
 			err = errors.New("this looks like the header, but the lines above it look like rows; remove them")

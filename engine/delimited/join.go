@@ -26,7 +26,7 @@ func (c *cells) prepare(v *vector.Vector, check bool) int {
 	if check {
 		return 2*v.TextBytes() + 3*v.Len()
 	}
-	return len(v.Data) + v.Len()
+	return v.TextBytes() + v.Len()
 }
 
 // cachedBytes is how much text is likely to be in a core's own cache.

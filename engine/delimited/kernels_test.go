@@ -64,6 +64,14 @@ func TestScanAgreesWithSplitRecord(t *testing.T) {
 	}
 }
 
+func TestCellsThatShareTextAreAllCounted(t *testing.T) {
+	v := vector.New(schema.Of(schema.String))
+	v.Fill(100, schema.Value{Text: "false"})
+	if size := new(cells).prepare(v, false); size != len("false,")*100 {
+		t.Errorf("room is made for %d bytes", size)
+	}
+}
+
 func TestJoinRowsQuotesWhatNeedsIt(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 2000 {

@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/reject"

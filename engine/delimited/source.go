@@ -97,6 +97,8 @@ func (r *reading) openNext() error {
 	if err := f.open(r.Source); err != nil {
 		return err
 	}
+	r.site.Tally.Read += int64(f.titles)
+	r.site.Tally.Skipped += int64(f.titles)
 	r.last = chunk{file: f, to: f.start, after: make(chan boundary, 1)}
 	r.last.after <- boundary{f.start, f.firstLine}
 	if f.start >= f.size {

@@ -46,7 +46,7 @@ func appendUnescaped(dst, inner []byte) []byte {
 func isEmptyRecord(d dialect, record []byte) bool {
 	for i := 0; i < len(record); i++ {
 		switch c := record[i]; {
-		case c == quote && i+1 < len(record) && record[i+1] == quote:
+		case bytes.HasPrefix(record[i:], []byte(`""`)) && !bytes.HasPrefix(record[i:], []byte(`"""`)):
 			i++
 		case c != d.delimiter && c != ' ' && c != '\t' && c != '\r' && c != 0x1a:
 			return false

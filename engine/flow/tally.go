@@ -11,7 +11,7 @@ type Tally struct {
 	Merged   int64 // folded into another row
 	Filtered int64 // left out as the job says
 	Rejected int64
-	Skipped  int64 // empty lines of a file
+	Skipped  int64 // empty lines and titles of a file
 	Matched  int64 // table rows that some row matched
 	Unused   int64 // table rows that none did
 

@@ -17,7 +17,7 @@ type Formatter struct {
 }
 
 // slot is the most that a fast loop writes for a row.
-const slot = 32
+const slot = 48
 
 // Text makes dst the text of src. Nulls stay null.
 func (f *Formatter) Text(dst, src *vector.Vector) {
@@ -31,10 +31,22 @@ func (f *Formatter) Text(dst, src *vector.Vector) {
 	f.left = f.left[:0]
 	used := 0
 	switch out := vector.BytesOf(dst.Data); {
-	case f.Format != nil || src.IsWide():
+	case f.Format != nil:
 		f.left = vector.Sequence(f.left, 0, src.Len())
-	case f.Type.IsExact() && f.Type.Scale < 16:
-		used, f.left = formatExact(dst.Spans(), out, src.Words, f.Type.Scale, f.left)
+	case f.Type.IsExact():
+		if src.IsWide() || f.Type.Scale >= 16 {
+			f.left = vector.Sequence(f.left, 0, src.Len())
+		} else {
+			used, f.left = formatExact(dst.Spans(), out, src.Words, f.Type.Scale, f.left)
+		}
+		used, f.left = formatLong(dst, used, src, f.Type.Scale, f.left), f.left[:0]
+	case f.Type.IsFloat():
+		used = formatFloats(dst, src, f.Type)
+	case f.Type.Kind == schema.Bool:
+		used = copy(dst.Data, "falsetrue")
+		for i, w := range src.Words {
+			dst.Words[i] = int64(vector.SpanOf(int(w&1)*len("false"), len("false")-int(w&1)))
+		}
 	case f.Type.Kind == schema.Date:
 		used = formatDates(dst.Spans(), out, src.Words)
 	case f.Type.Kind == schema.Timestamp:
@@ -93,6 +105,48 @@ func formatExact(spans []vector.Span, out vector.Bytes, words []int64, scale int
 		spans[i] = vector.SpanOf(start, at-start)
 	}
 	return at, left
+}
+
+// formatLong writes some rows of any size, from an offset on, and returns the offset after them.
+func formatLong(dst *vector.Vector, at int, src *vector.Vector, scale int, rows []int32) int {
+	var digits [40 + vector.Slack]byte
+	in, out := vector.BytesOf(digits[:]), vector.BytesOf(dst.Data)
+	for _, row := range rows {
+		if dst.Words[row] = 0; src.IsNull(int(row)) {
+			continue
+		}
+		v, start := src.Int128(int(row)), at
+		out.SetByte(at, '-')
+		at -= int(v.Hi >> 63)
+		v = v.Abs()
+		lower, low := bits.Div64(uint64(v.Hi)%1e16, v.Lo, 1e16)
+		top, middle := bits.Div64(uint64(v.Hi)/1e16, lower, 1e16)
+		first := 39 - scale
+		for i, group := range [...]uint64{low % 1e8, low / 1e8, middle % 1e8, middle / 1e8, top} {
+			w := digitsOf(group)
+			if in.SetWord(32-8*i, w|zeros); w != 0 {
+				first = min(first, 32-8*i+bits.TrailingZeros64(w)/8)
+			}
+		}
+		if at = out.Copy(at, in, vector.SpanOf(first, 40-scale-first)); scale > 0 {
+			out.SetByte(at, '.')
+			at = out.Copy(at+1, in, vector.SpanOf(40-scale, scale))
+		}
+		dst.Words[row] = int64(vector.SpanOf(start, at-start))
+	}
+	return at
+}
+
+func formatFloats(dst, src *vector.Vector, t schema.Type) int {
+	text := dst.Data[:0]
+	for row, f := range src.Floats() {
+		start := len(text)
+		if !src.IsNull(row) {
+			text = schema.AppendFloat(text, t, f)
+		}
+		dst.Words[row] = int64(vector.SpanOf(start, len(text)-start))
+	}
+	return len(text)
 }
 
 // putDigits writes digit values without leading zeros, with a point before the last scale of them.

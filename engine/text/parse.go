@@ -7,6 +7,8 @@ import (
 	"encoding/hex"
 	"math"
 	"math/bits"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/partita-etl/partita/engine/vector"
@@ -44,7 +46,11 @@ func (p *Parser) Parse(dst, src *vector.Vector) []Fault {
 		p.left = vector.Sequence(p.left, 0, src.Len())
 	case p.Type.IsExact():
 		limits := exactLimitsOf(p.Type)
-		p.left = parseExact(dst.Words, data, src.Spans(), limits, parseShort(dst.Words, data, src.Spans(), limits, p.left))
+		p.left = parseExact(dst, data, src.Spans(), p.Type, parseShort(dst.Words, data, src.Spans(), limits, p.left))
+	case p.Type.IsFloat():
+		p.left = parseFloats(dst.Floats(), src, p.Type.FloatBits(), p.left)
+	case p.Type.Kind == schema.Bool:
+		p.left = parseBools(dst.Words, data, src.Spans(), p.left)
 	case p.Type.Kind == schema.Char:
 		p.left = padChars(dst, src, p.Type.Length, p.left)
 	case p.Type.Kind == schema.Binary:
@@ -162,17 +168,16 @@ func exactLimitsOf(t schema.Type) exactLimits {
 	return limits
 }
 
-// parseExact takes an optional minus, digits and an optional point, where the result has at most 18 digits.
-// It tries some rows, and returns those that it leaves.
-func parseExact(words []int64, data vector.Bytes, spans []vector.Span, limits exactLimits, rows []int32) []int32 {
+// parseExact takes an optional minus, digits and an optional point. It tries some rows, and returns those that it leaves.
+func parseExact(dst *vector.Vector, data vector.Bytes, spans []vector.Span, t schema.Type, rows []int32) []int32 {
 	left := rows[:0]
-	for _, i := range rows {
-		s := spans[i]
-		at, end := s.Offset(), s.Offset()+s.Len()
-		minus := vector.Bit(data.Byte(at) == '-')
-		at += int(minus)
-		var value uint64
-		digits, places, ok := end-at, 0, end > at && end-at <= int64Digits+1
+	low, high := t.Range()
+	for _, row := range rows {
+		at, end := spans[row].Offset(), spans[row].Offset()+spans[row].Len()
+		minus := data.Byte(at) == '-'
+		at += int(vector.Bit(minus))
+		var v schema.Int128
+		digits, places, ok := end-at, 0, end > at && end-at <= schema.MaxPrecision+1
 		for pointSeen := false; ok && at < end; at += 8 {
 			n := min(end-at, 8)
 			w := (data.Word(at) ^ zeros) << (uint(64-8*n) & 63)
@@ -184,12 +189,44 @@ func parseExact(words []int64, data vector.Bytes, spans []vector.Span, limits ex
 				places = end - at - n + 7 - int(point/8)
 				pointSeen, digits, n = true, digits-1, n-1
 			}
-			value = value*pow10[n&31] + digitsValue(w)
+			hi, lo := bits.Mul64(v.Lo, pow10[n&31])
+			v = schema.Int128{Hi: v.Hi*int64(pow10[n&31]) + int64(hi), Lo: lo}.Add(schema.Int128{Lo: digitsValue(w)})
 		}
-		missing := limits.scale - places
-		v := (int64(value*pow10[missing&31]) ^ -minus) + minus
-		if words[i] = v; !ok || missing < 0 || digits+missing > int64Digits || v < limits.low || v > limits.high {
-			left = append(left, i)
+		missing := t.Scale - places
+		if ok = ok && missing >= 0 && digits+missing <= schema.MaxPrecision; ok && missing > 0 {
+			v, _ = v.Mul(schema.Pow10(missing))
+		}
+		if v = v.NegIf(minus); ok && v.Within(low, high) {
+			dst.SetInt128(int(row), v)
+		} else {
+			left = append(left, row)
+		}
+	}
+	return left
+}
+
+// parseFloats takes what ends in a digit and is not hexadecimal, which rules out all that only strconv would read.
+func parseFloats(floats []float64, src *vector.Vector, size int, left []int32) []int32 {
+	for row := range floats {
+		if text := src.Peek(row).Text; text != "" && text[len(text)-1]-'0' <= 9 && !strings.ContainsAny(text[:min(len(text), 3)], "xX") && strings.IndexByte(text, '_') < 0 {
+			if f, err := strconv.ParseFloat(text, size); err == nil {
+				floats[row] = schema.PlainZero(f)
+				continue
+			}
+		}
+		left = append(left, int32(row))
+	}
+	return left
+}
+
+// parseBools takes true, false, 1 and 0.
+func parseBools(words []int64, data vector.Bytes, spans []vector.Span, left []int32) []int32 {
+	const yes, no = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24 | 4<<56, 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32 | 5<<56
+	for row, s := range spans {
+		w := data.Prefix(s) | uint64(min(s.Len(), 8))<<56
+		words[row] = vector.Bit(w == yes) | vector.Bit(w == '1'|1<<56)
+		if words[row]|vector.Bit(w == no)|vector.Bit(w == '0'|1<<56) == 0 {
+			left = append(left, int32(row))
 		}
 	}
 	return left

@@ -9,7 +9,8 @@
 	VPBROADCASTD x, x
 
 // func parseShortAVX(words []int64, data vector.Bytes, spans []vector.Span, limits *exactLimits, left []int32, shuffles *[17][32][16]byte) int
-// It is parseExact for up to 16 characters after the sign, all at once. It lists the other rows in left.
+// It is parseExact for up to 16 characters after the sign and a result of up to 18 digits, all at once.
+// It lists the other rows in left.
 TEXT ·parseShortAVX(SB), NOSPLIT, $0-104
 	MOVQ words_base+0(FP), DI
 	MOVQ spans_base+32(FP), R8

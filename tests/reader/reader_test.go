@@ -91,6 +91,7 @@ var cases = []struct{ name, columns, input, want string }{
 	{"text after a quote", idAndText, "id,text\n1,\"a\"b\n2,\"c\"\rd\n3,e\n", "3,e\n2,malformed_quotes,\"1,\"\"a\"\"b\"\n3,malformed_quotes,\"2,\"\"c\"\"\rd\"\n"},
 	{"field counts", idAndText, "id,text\n1\n2,b,c\n3,d\n", "3,d\n2,wrong_field_count,1\n3,wrong_field_count,\"2,b,c\"\n"},
 	{"empty rows", idAndText, "id,text\n\n1,a\n,\n \r\n\"\",\"\"\n,b\n\x1a", "1,a\n7,null_in_required,\",b\"\n"},
+	{"a quote alone is not an empty row", idAndText, "id,text\n\"\"\"\"\n", "2,wrong_field_count,\"\"\"\"\"\"\"\"\"\"\n"},
 	{"empty rows that are rows", "text = nullable(string)", "text\na\n\nb\n", "a\n\nb\n"},
 	{"not UTF-8", idAndText, "id,text\n1,Pe\xf1a\n2,Peña\n", "2,Peña\n2,invalid_encoding,\"1,Pe\xf1a\"\n"},
 	{"lengths count characters", "text = string(4)", "text\nŁódź\nŁódź!\n", "Łódź\n3,too_long,Łódź!\n"},
