@@ -77,6 +77,13 @@ type Pair struct {
 	Either            []Rename  // from the right row if there is one
 	HasLeft, HasRight vector.ID // bool columns
 	Repeated          vector.ID // a bool column: the key has had a pair already
+	Differences       []Difference
+}
+
+// Difference is a bool column that is true where a pair has both rows, and they differ in some columns. Nulls are equal.
+type Difference struct {
+	Columns []vector.ID
+	Column  vector.ID
 }
 
 // Open implements flow.Operator.
@@ -103,6 +110,9 @@ type pairer struct {
 	renames  [3][]Rename // left, right, either
 	rows     [3][]int32
 	repeated []int32 // -1 for a key's first pair
+	taken    vector.Vector
+	partners []int32
+	marks    []uint8
 }
 
 func (p *pairer) take(b *vector.Batch, starts []int32) error {
@@ -129,8 +139,35 @@ func (p *pairer) take(b *vector.Batch, starts []int32) error {
 		p.markPresent(p.HasLeft, left[low:high])
 		p.markPresent(p.HasRight, right[low:high])
 		p.markPresent(p.Repeated, repeated[low:high])
+		for _, d := range p.Differences {
+			p.markDifferent(d, b, left[low:high], right[low:high])
+		}
 		return p.lane.Pass(0, p.out)
 	})
+}
+
+func (p *pairer) markDifferent(d Difference, b *vector.Batch, left, right []int32) {
+	out := p.out.Vectors[d.Column]
+	if out == nil {
+		return
+	}
+	// A row with no partner is compared with itself.
+	p.partners, p.marks = vector.Resize(p.partners, 2*len(left)), vector.Zeroed(p.marks, len(left))
+	firsts, seconds := p.partners[:len(left)], p.partners[len(left):]
+	for i, l := range left {
+		seconds[i] = max(l, right[i])
+		firsts[i] = l&^(l>>31) | seconds[i]&(l>>31)
+	}
+	for _, id := range d.Columns {
+		v := b.Vectors[id]
+		p.taken.Class = v.Class
+		p.taken.Take(v, firsts)
+		keys.MarkDifferent(p.marks, &p.taken, v, seconds)
+	}
+	out.Reset(len(left))
+	for i, mark := range p.marks {
+		out.Words[i] = int64(mark)
+	}
 }
 
 func (p *pairer) markPresent(column vector.ID, rows []int32) {

@@ -2,6 +2,7 @@ package op
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
@@ -28,8 +29,10 @@ type Ordering struct {
 
 const (
 	runBatches    = 32
-	runBytes      = 8 << 20
+	runBytes      = 4 << 20
 	samplesPerRun = 128
+	// Every piece reads from every run, so runs must grow with the input for that to stay linear.
+	runsPerSize = 128
 )
 
 // Open implements flow.Operator.
@@ -49,6 +52,7 @@ type sorting struct {
 	columns    []vector.Column
 	keyIndexes []int // in columns
 	makers     []*runMaker
+	made       atomic.Int64 // runs
 
 	mu      sync.Mutex
 	runs    []*vector.Block
@@ -74,7 +78,7 @@ type runMaker struct {
 
 func (m *runMaker) Push(_ int, b *vector.Batch) error {
 	m.rows.Append(b)
-	if m.rows.Rows < runBatches*m.site.BatchRows && m.rows.Used() < runBytes {
+	if size := 1 + int(m.made.Load())/runsPerSize; m.rows.Rows < size*runBatches*m.site.BatchRows && m.rows.Used() < size*runBytes {
 		return nil
 	}
 	return m.flush()
@@ -99,6 +103,7 @@ func (s *sorting) addRun(run *vector.Block, rows *vector.Batch, order []int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runs = append(s.runs, run)
+	s.made.Add(1)
 	stride := max(len(order)/samplesPerRun, 1)
 	var sampled []int32
 	// Runs of random rows are alike, so each is sampled at its own offset.

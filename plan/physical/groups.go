@@ -81,7 +81,11 @@ func (b *Builder) Pair(s Stream, p *op.Pair, offers link.Columns, detail string)
 	origin := vector.Column{ID: s.origin, Type: schema.Of(schema.Int64)}
 	p.Either = append(p.Either, op.Rename{From: origin.ID, To: origin.ID})
 	step := b.add(p, "pair", detail)
-	b.read(step, s, append(slices.Clone(p.Keys), p.Side), carriesOf(slices.Concat(p.Left, p.Right, p.Either)))
+	needs := append(slices.Clone(p.Keys), p.Side)
+	for _, d := range p.Differences {
+		needs = append(needs, d.Columns...)
+	}
+	b.read(step, s, needs, carriesOf(slices.Concat(p.Left, p.Right, p.Either)))
 	return b.output(step, s, append(offers.Vectors(), origin))
 }
 

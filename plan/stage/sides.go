@@ -97,19 +97,20 @@ type pairs struct {
 
 // pairUp is unite for pairs.
 func (p *pairs) pairUp(left, right link.Columns, keyNames []lang.Label) bool {
-	s := p.sides.stage
-	p.program.stage = s
-	mark := func(id *vector.ID) *expr.Expr {
-		c := s.newColumn("", schema.Of(schema.Bool))
-		*id, p.offers = c.ID, append(p.offers, c)
-		return c.Expr()
-	}
-	p.hasLeft, p.hasRight, p.repeated = mark(&p.operator.HasLeft), mark(&p.operator.HasRight), mark(&p.operator.Repeated)
+	p.program.stage = p.sides.stage
+	p.hasLeft, p.hasRight, p.repeated = p.mark(&p.operator.HasLeft), p.mark(&p.operator.HasRight), p.mark(&p.operator.Repeated)
 	sound := p.unite(left, right, keyNames)
 	for _, key := range p.keys {
 		p.offers, p.operator.Either = append(p.offers, key), append(p.operator.Either, op.Rename{From: key.ID, To: key.ID})
 	}
 	return sound
+}
+
+// mark gives one of the operator's bool columns its ID.
+func (p *pairs) mark(id *vector.ID) *expr.Expr {
+	c := p.sides.stage.newColumn("", schema.Of(schema.Bool))
+	*id, p.offers = c.ID, append(p.offers, c)
+	return c.Expr()
 }
 
 func (p *pairs) isKey(name string) bool { return slices.Contains(p.keys.Names(), name) }
@@ -135,18 +136,15 @@ func (p *pairs) onLeft(name string) link.Column   { return p.from(&p.operator.Le
 func (p *pairs) onRight(name string) link.Column  { return p.from(&p.operator.Right, name) }
 func (p *pairs) onEither(name string) link.Column { return p.from(&p.operator.Either, name) }
 
-// differ is true where the two sides are not the same in some columns. Nulls are equal.
+// differ is true where both sides have a row, and they are not the same in some columns. Nulls are equal.
 func (p *pairs) differ(names []string) *expr.Expr {
-	some := expr.BoolOf(false)
+	var d op.Difference
 	for _, name := range names {
-		left, right := p.onLeft(name).Expr(), p.onRight(name).Expr()
-		unequal := sureCall("!=", left, right)
-		if p.column(name).Type.Nullable {
-			unequal = sure(expr.OrElse(unequal, sureCall("!=", sureCall("is_null", left), sureCall("is_null", right))))
-		}
-		some = sure(expr.EitherOf(some, unequal))
+		d.Columns = append(d.Columns, p.column(name).ID)
 	}
-	return isTrue(some)
+	differs := p.mark(&d.Column)
+	p.operator.Differences = append(p.operator.Differences, d)
+	return differs
 }
 
 // paired returns the pairs. With unique, a key that repeats on a side fails the job.
