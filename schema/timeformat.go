@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // TimeFormat spells dates and times with DataStage's % tags.
@@ -39,6 +40,12 @@ func NewOutputFormat(source string, kind Kind) (*TimeFormat, error) {
 	f := &TimeFormat{source: source, kind: kind, parts: parts}
 	f.derived = f.hasAny(yearDayField, weekdayField, isoWeekdayField, weekField)
 	return f, f.checkSense()
+}
+
+// MayLose reports whether a format that can be read lacks the century, or some digits of a second.
+func (f *TimeFormat) MayLose() bool {
+	return slices.ContainsFunc(f.parts, func(p formatPart) bool { return p.firstYear > 0 }) ||
+		f.kind != Date && !slices.ContainsFunc(f.parts, func(p formatPart) bool { return p.field == fractionField && p.maxDigits == 6 })
 }
 
 func (f *TimeFormat) String() string { return f.source }

@@ -70,7 +70,7 @@ func (c *columnExport) conform(s *Stage) (used link.Columns) {
 			continue
 		}
 		value := s.assign(from.Expr(), field.Type, name, false)
-		c.operator.Fields = append(c.operator.Fields, record.Field{Field: field, ID: c.widening.define("column", name, value, 0).ID})
+		c.operator.Fields = append(c.operator.Fields, record.Field{Field: field, ID: c.widening.defineField(field, name, value)})
 	}
 	return used
 }

@@ -59,7 +59,7 @@ func (f *fileTarget) Derive(s *Stage) {
 		for _, field := range f.Schema.Schema.Fields {
 			name := lang.Label{Name: field.Name, At: f.Schema.At}
 			value := s.assign(rows.Column(name, s.diags()).Expr(), field.Type, name, false)
-			f.operator.Fields = append(f.operator.Fields, delimited.Field{Field: field, ID: f.conform.define("column", name, value, 0).ID})
+			f.operator.Fields = append(f.operator.Fields, delimited.Field{Field: field, ID: f.conform.defineField(field, name, value)})
 		}
 	} else {
 		for _, c := range rows.Columns {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/partita-etl/partita/engine/expr"
@@ -33,6 +34,19 @@ func (p *program) define(noun string, name lang.Label, value *expr.Expr, scope v
 	c := p.stage.newColumn(name.Name, value.Type)
 	p.steps = append(p.steps, op.Step{Expr: value, Column: c.ID, Scope: scope, Label: noun + " " + name.Name})
 	return c
+}
+
+// defineField is define for a value that will be written as a field. It refuses one that would read back as another.
+func (p *program) defineField(field schema.Field, name lang.Label, value *expr.Expr) vector.ID {
+	c := p.define("column", name, value, 0)
+	if c.Sound() && field.Format != nil && field.Format.MayLose() {
+		format := expr.LiteralOf(schema.Of(schema.String), schema.Value{Text: field.Format.String()})
+		readBack := sureCall("try", sureCall(field.Type.Kind.String(), sureCall("format", c.Expr(), format), format))
+		lost := sure(expr.OrElse(sureCall("!=", readBack, c.Expr()), sureCall("is_not_null", c.Expr())))
+		lost.Text = fmt.Sprintf("column %s: the format %s cannot hold the value", field.Name, field.Format)
+		p.steps = append(p.steps, op.Step{Action: op.Refuse, Expr: lost, Label: schema.LostDigits.Reason})
+	}
+	return c.ID
 }
 
 func (p *program) mayReject() bool { return slices.ContainsFunc(p.steps, op.Step.MayReject) }
