@@ -24,6 +24,9 @@ func TestExamples(t *testing.T) {
 			if harness.Must(t, err); len(diags) > 0 {
 				t.Fatal(harness.Describe(diags))
 			}
+			if filepath.Base(folder) == "tpch" { // tests/tpch makes its data
+				return
+			}
 			for _, setting := range harness.Settings {
 				dir := t.TempDir()
 				harness.Must(t, os.CopyFS(dir, os.DirFS(folder)))
