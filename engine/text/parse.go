@@ -205,10 +205,21 @@ func parseExact(dst *vector.Vector, data vector.Bytes, spans []vector.Span, t sc
 	return left
 }
 
-// parseFloats takes what ends in a digit and is not hexadecimal, which rules out all that only strconv would read.
+// plainNumeral reports whether text is an optional minus, then digits with at most one point, and ends in a digit.
+func plainNumeral(text string) bool {
+	text = strings.TrimPrefix(text, "-")
+	var others int64
+	for i := range len(text) {
+		others += vector.Bit(text[i]-'0' > 9)
+	}
+	point := strings.IndexByte(text, '.')
+	return others == vector.Bit(point >= 0) && point < len(text)-1
+}
+
+// parseFloats takes plain numerals. strconv would read more, such as NaN, and allocates for what it refuses.
 func parseFloats(floats []float64, src *vector.Vector, size int, left []int32) []int32 {
 	for row := range floats {
-		if text := src.Peek(row).Text; text != "" && text[len(text)-1]-'0' <= 9 && !strings.ContainsAny(text[:min(len(text), 3)], "xX") && strings.IndexByte(text, '_') < 0 {
+		if text := src.Peek(row).Text; plainNumeral(text) {
 			if f, err := strconv.ParseFloat(text, size); err == nil {
 				floats[row] = schema.PlainZero(f)
 				continue
