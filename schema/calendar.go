@@ -74,3 +74,14 @@ func SplitTimestamp(micros int64) (date, clock int64) {
 	}
 	return date, clock
 }
+
+// Span returns the first and last word of a temporal type.
+func (t Type) Span() (first, last int64) {
+	switch t.Kind {
+	case Date:
+		return MinDate, MaxDate
+	case Time:
+		return 0, MicrosPerDay - 1
+	}
+	return MinDate * MicrosPerDay, (MaxDate+1)*MicrosPerDay - 1
+}

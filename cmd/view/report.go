@@ -35,10 +35,7 @@ func (p *page) report(r *apply.Report) {
 	for _, t := range r.Targets {
 		targets = append(targets, []painted{plain(t.Path), plain(count(t.Rows, "row")), p.paint(dim, t.Mode)})
 	}
-	if len(targets) > 0 {
-		p.heading("Published")
-		p.table(targets, -1)
-	}
+	p.section("Published", targets)
 	if r.UserStatus != nil {
 		p.line("\n%s %s", p.paint(bold, "User status:"), *r.UserStatus)
 	}

@@ -75,13 +75,8 @@ func formatFunctions() []*Function {
 			bind: func(e *Expr) error {
 				t := e.Args[0].Type
 				return gives(stringType, buildText(func(r row, dst []byte) ([]byte, *schema.Problem) {
-					if r.exact().Hi >= 0 {
-						dst = append(dst, ' ')
-					}
-					if dst, _ = appendZeroPadded(dst, t, r.exact(), t.WholeDigits()); t.Scale == 0 {
-						dst = append(dst, '.')
-					}
-					return dst, nil
+					var buffer [schema.MaxPrecision + 4]byte
+					return text.AppendDataStageDecimal(dst, t, schema.AppendText(buffer[:0], t, schema.Value{Int: r.exact()})), nil
 				}))(e)
 			},
 		},

@@ -9,16 +9,11 @@ import (
 // span is the first and last word of a temporal type.
 type span struct{ first, last int64 }
 
-var dateSpan = span{schema.MinDate, schema.MaxDate}
+var dateSpan = spanOf(dateType)
 
 func spanOf(t schema.Type) span {
-	switch t.Kind {
-	case schema.Date:
-		return dateSpan
-	case schema.Time:
-		return span{0, schema.MicrosPerDay - 1}
-	}
-	return span{schema.MinDate * schema.MicrosPerDay, (schema.MaxDate+1)*schema.MicrosPerDay - 1}
+	first, last := t.Span()
+	return span{first, last}
 }
 
 // moved returns from plus count units, if that is within the span.

@@ -55,13 +55,8 @@ func newLooper(t *transformer) *looper {
 	for port := range t.Routes {
 		wanted = append(wanted, vector.IDs(t.lane.Node.Outputs[port].Columns)...)
 	}
-	defined := []vector.Column{{ID: t.Loop.Counter, Type: schema.Of(schema.Int64)}}
-	var read []vector.ID
-	for _, step := range t.Loop.Steps {
-		if read = append(append(read, step.Scope), step.Expr.Columns()...); step.Column != 0 {
-			defined = append(defined, vector.Column{ID: step.Column, Type: step.Expr.Type})
-		}
-	}
+	read, defined := StepColumns(t.Loop.Steps)
+	defined = append(defined, vector.Column{ID: t.Loop.Counter, Type: schema.Of(schema.Int64)})
 	for _, v := range t.Loop.Variables {
 		l.state = append(l.state, [2]*vector.Vector{vector.New(v.Type), vector.New(v.Type)})
 		defined = append(defined, vector.Column{ID: v.Previous, Type: v.Type})

@@ -31,6 +31,16 @@ type Step struct {
 // MayReject reports whether the step can refuse some row.
 func (s Step) MayReject() bool { return s.Action == Refuse || s.Action != Hint && s.Expr.MayFail() }
 
+// StepColumns returns the columns that some steps read, and those that they define.
+func StepColumns(steps []Step) (needs []vector.ID, defined []vector.Column) {
+	for _, step := range steps {
+		if needs = append(append(needs, step.Scope), step.Expr.Columns()...); step.Column != 0 {
+			defined = append(defined, vector.Column{ID: step.Column, Type: step.Expr.Type})
+		}
+	}
+	return needs, defined
+}
+
 // fate is what the steps so far have decided for a row.
 type fate uint8
 

@@ -1,10 +1,10 @@
 package record
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -35,7 +35,9 @@ func DataStageBuffer(fields []Field) (Writable, error) {
 		case f.Type.IsFloat() || kind == schema.Binary || kind == schema.TimestampTZ:
 			return nil, fmt.Errorf("%s is %s, whose text in DataStage cannot be reproduced", f.Name, f.Type.Required())
 		case kind == schema.Decimal:
-			c.escape = padded(f.Type)
+			c.escape = func(dst, value []byte) ([]byte, *schema.Problem) {
+				return text.AppendDataStageDecimal(dst, f.Type, value), nil
+			}
 		case kind == schema.Bool:
 			c.escape = asDigit
 		}
@@ -43,22 +45,6 @@ func DataStageBuffer(fields []Field) (Writable, error) {
 		t.write("|")
 	}
 	return t, nil
-}
-
-// padded spells a decimal with a place for its sign, every digit of its type, and always a point.
-func padded(t schema.Type) escaper {
-	return func(dst, value []byte) ([]byte, *schema.Problem) {
-		sign := byte(' ')
-		if value[0] == '-' {
-			sign = '-'
-		}
-		whole, fraction, _ := bytes.Cut(bytes.TrimLeft(value, "-0"), []byte("."))
-		dst = append(dst, sign)
-		for range t.WholeDigits() - len(whole) {
-			dst = append(dst, '0')
-		}
-		return append(append(append(dst, whole...), '.'), fraction...), nil
-	}
 }
 
 func asDigit(dst, value []byte) ([]byte, *schema.Problem) {

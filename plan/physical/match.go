@@ -43,7 +43,7 @@ func (b *Builder) Lookup(s Stream, l *op.Lookup, tables []*Table, detail string)
 	var needs []vector.ID
 	var gained []vector.Column
 	for i, r := range l.References {
-		read, defined := stepColumns(r.Steps)
+		read, defined := op.StepColumns(r.Steps)
 		until, needs, gained = append(until, tables[i].feeds...), slices.Concat(needs, read, r.Needs(), r.ShownColumns), append(gained, defined...)
 		if max(r.OnUnmet, r.OnMiss, r.OnMultiple) > op.Drop || slices.ContainsFunc(r.Steps, op.Step.MayReject) {
 			l.Rejects.Origin = s.origin

@@ -42,25 +42,15 @@ func (b *Builder) Write(s Stream, target *delimited.Target, detail string) *flow
 	return step.Node
 }
 
-// stepColumns returns the columns that some steps read, and those that they define.
-func stepColumns(steps []op.Step) (needs []vector.ID, defined []vector.Column) {
-	for _, step := range steps {
-		if needs = append(append(needs, step.Scope), step.Expr.Columns()...); step.Column != 0 {
-			defined = append(defined, vector.Column{ID: step.Column, Type: step.Expr.Type})
-		}
-	}
-	return needs, defined
-}
-
 // Transform adds a row-wise step. It returns a stream for each route, and the rejects.
 func (b *Builder) Transform(s Stream, t *op.Transform, action, detail string) (routes []Stream, rejects Stream) {
-	needs, defined := stepColumns(t.Steps)
+	needs, defined := op.StepColumns(t.Steps)
 	for _, c := range t.Carried {
 		defined = append(defined, vector.Column{ID: c.Previous, Type: c.Type})
 	}
 	if loop := t.Loop; loop != nil {
 		loop.Row = slices.Concat(b.offers[s.port], defined)
-		turnNeeds, turnDefined := stepColumns(loop.Steps)
+		turnNeeds, turnDefined := op.StepColumns(loop.Steps)
 		needs, defined = append(needs, turnNeeds...), append(append(defined, turnDefined...), vector.Column{ID: loop.Counter, Type: schema.Of(schema.Int64)})
 		for _, v := range loop.Variables {
 			needs, defined = append(needs, v.Initial), append(defined, vector.Column{ID: v.Previous, Type: v.Type})

@@ -60,11 +60,10 @@ func (c *compiler) binary(n *ast.BinaryNode) *expr.Expr {
 			if leftNil {
 				a = b
 			}
-			test, err := expr.Lookup("is_null").Call("", a)
-			if err != nil || op == "==" {
-				return test, err
+			if op == "==" {
+				return expr.Lookup("is_null").Call("", a)
 			}
-			return expr.Lookup("not").Call("", test)
+			return expr.Lookup("is_not_null").Call("", a)
 		})
 	case expr.Lookup(op) != nil:
 		return c.apply(expr.Lookup(op), n, n.Left, n.Right)

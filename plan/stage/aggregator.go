@@ -59,7 +59,7 @@ func (a *aggregator) Derive(s *Stage) {
 	}
 	for i := range a.Columns {
 		column := &a.Columns[i]
-		if _, taken := rows.Columns.Find(column.Name); taken {
+		if rows.Columns.Has(column.Name) {
 			s.diags().Error(diag.DuplicateName, column.At, "the output has a column called %s already", column.Name).WithFix("Choose another name.")
 		}
 		rows.Columns = rows.Columns.With(a.after.define("column", column.Label, a.scope(rows, column.Label).Compile(&column.Value), 0))
@@ -76,8 +76,7 @@ func (a *aggregator) bySort() bool { return a.Method.Value == "sort" && len(a.gr
 func (a *aggregator) scope(rows link.Shape, column lang.Label) rowexpr.Scope {
 	diags := a.stage.diags()
 	scope := a.stage.scope(func(name lang.Label) *expr.Expr {
-		_, inOutput := rows.Columns.Find(name.Name)
-		if _, inInput := a.input.Columns.Find(name.Name); inInput && !inOutput && !a.Keys.Bad {
+		if a.input.Columns.Has(name.Name) && !rows.Columns.Has(name.Name) && !a.Keys.Bad {
 			diags.Error(diag.UnknownColumn, name.At, "%s can differ within a group", name.Name).WithFix("Add it to keys, or aggregate it, as in max(%s).", name.Name)
 			return nil
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/rowexpr"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -122,7 +123,7 @@ func (a *assert) compare(spec totalSpec, must relation) {
 	compared, err := expr.Lookup(must.operator).Call(spec.Name, actual.Expr(), c.expected.Expr())
 	if err != nil {
 		s.diags().Error(diag.TypeMismatch, spec.Equals.At, "this is %s, but %s is %s", c.expected.Type.Required(), spec.Value.Text, actual.Type.Required()).
-			WithFix("Convert one side, as with %s.", conversionTo(actual.Type))
+			WithFix("Convert one side, as with %s.", rowexpr.ConversionTo(actual.Type))
 		return
 	}
 	c.condition = sure(expr.OrElse(compared, sure(expr.BothOf(sureCall("is_null", actual.Expr()), sureCall("is_null", c.expected.Expr())))))
@@ -172,7 +173,7 @@ const identifyingColumns = 3
 func (a *assert) lowerNotNull(l *Lowering, rows physical.Stream, c link.Column) physical.Stream {
 	others := slices.DeleteFunc(slices.Clone(a.input.Columns), func(other link.Column) bool { return other.ID == c.ID })
 	message := append([]op.Phrase{{Text: checkFailed("not_null") + c.Name + " is null"}}, valuesOf(" in the row with ", others[:min(len(others), identifyingColumns)])...)
-	return l.Expect(rows, sureCall("not", sureCall("is_null", c.Expr())), message, "that "+c.Name+" is not null")
+	return l.Expect(rows, sureCall("is_not_null", c.Expr()), message, "that "+c.Name+" is not null")
 }
 
 // lowerUnique sorts the repeated keys, so that the one reported is the same at any partition count.

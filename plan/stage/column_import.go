@@ -38,7 +38,7 @@ type columnImport struct {
 
 func (c *columnImport) Derive(s *Stage) {
 	c.stage, c.input = s, s.takeStated(&c.OneInput, &c.Sort)
-	from := link.Columns{s.named(c.input.Shape, &c.Column)}
+	from := link.Columns{c.input.Named(&c.Column, s.diags())}
 	if t := from[0].Type; from[0].Sound() && !t.IsString() {
 		s.diags().Error(diag.TypeMismatch, c.Column.At, "a record is a string, but %s is %s", from[0].Name, t.Required()).WithFix("Name a string column.")
 	}

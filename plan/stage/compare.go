@@ -5,7 +5,6 @@ import (
 
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/op"
-	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
@@ -77,7 +76,7 @@ func (c *compare) Lower(l *Lowering) {
 	}
 	rows := l.Define(c.paired(l, inputs[0], inputs[1], false), c.steps, "the result of each pair")
 	if c.OnDifference.Value == "fail" {
-		message := []op.Phrase{{Text: "the inputs differ at position ", Column: vector.Column{ID: c.keys[0].ID, Type: c.keys[0].Type}}}
+		message := []op.Phrase{phrase("the inputs differ at position ", c.keys[0])}
 		rows = l.Expect(rows, sureCall("==", c.result.Expr(), code(0)), message, "that each pair is equal")
 	}
 	l.Streams[c.output] = rows

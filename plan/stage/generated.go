@@ -145,16 +145,11 @@ func (spec *generatedSpec) count(s *Stage, g *op.Generated) {
 
 // extremes returns the least and greatest values of an exact or temporal type.
 func extremes(t schema.Type) (low, high schema.Int128) {
-	firstDay, lastDay := schema.DateOf(1, 1, 1), schema.DateOf(9999, 12, 31)
-	switch {
-	case t.IsExact():
+	if t.IsExact() {
 		return t.Range()
-	case t.Kind == schema.Date:
-		return schema.Int128From(firstDay), schema.Int128From(lastDay)
-	case t.Kind == schema.Time:
-		firstDay, lastDay = 0, 0
 	}
-	return schema.Int128From(firstDay * schema.MicrosPerDay), schema.Int128From((lastDay+1)*schema.MicrosPerDay - 1)
+	first, last := t.Span()
+	return schema.Int128From(first), schema.Int128From(last)
 }
 
 func (g *Generating) lower(l *Lowering, rows physical.Stream, number link.Column) physical.Stream {

@@ -177,10 +177,5 @@ func (j *join) Lower(l *Lowering) {
 
 // unordered returns the rows of an input whose order cannot matter.
 func (l *Lowering) unordered(in *link.Input) physical.Stream {
-	if l.Optimize && in.Sorted != link.Kept {
-		l.Skip(fmt.Sprintf("sort of %s by %s", in.From.Address, in.Sort), "rows are matched by hash; their order is made later, if anything needs it")
-		unsorted := *in
-		unsorted.Sorted, in = link.Kept, &unsorted
-	}
-	return l.arranged(in, sharedTable)
+	return l.arranged(l.withoutSort(in, "rows are matched by hash; their order is made later, if anything needs it"), sharedTable)
 }

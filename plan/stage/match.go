@@ -68,13 +68,13 @@ func (s *Stage) comparedAs(a, b link.Column, at hcl.Range, other *link.Input) sc
 	if !a.Sound() || !b.Sound() {
 		return schema.Type{}
 	}
-	common, related := schema.Common(a.Type, b.Type)
+	common, lossless := holdingBoth(a.Type, b.Type)
 	padded := (a.Type.Kind == schema.Char || b.Type.Kind == schema.Char) && a.Type.Required() != b.Type.Required()
-	if related && !padded && common.Holds(a.Type) && common.Holds(b.Type) {
+	if lossless && !padded {
 		return common
 	}
 	fix := fmt.Sprintf("Convert one upstream, as with %s.", rowexpr.ConversionTo(a.Type))
-	if related && padded {
+	if _, related := schema.Common(a.Type, b.Type); related && padded {
 		fix = "A char is padded with spaces; trim it upstream, or give both the same type."
 	}
 	s.diags().Error(diag.KeyTypeMismatch, at, "%s is %s, but %s of %s is %s, so they cannot be compared exactly",

@@ -34,7 +34,7 @@ func (m *measures) over(in *link.Input, label lang.Label, mayBeEmpty bool) *rowe
 			result := f.Result(value.Type).OrNull(!f.NeverNull && (f.MayBeNull || value.Type.Nullable || mayBeEmpty))
 			i, m.calls = len(m.calls), append(m.calls, op.Measure{
 				Function: f, Text: text,
-				Arg: vector.Column{ID: value.ID, Type: value.Type}, Result: vector.Column{ID: m.arguments.stage.job.IDs.New(), Type: result},
+				Arg: vectorColumn(value), Result: vector.Column{ID: m.arguments.stage.job.IDs.New(), Type: result},
 			})
 		}
 		return expr.ColumnOf(m.calls[i].Result.ID, m.calls[i].Result.Type)

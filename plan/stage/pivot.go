@@ -85,7 +85,7 @@ func (p *pivot) deriveSlots(s *Stage) (suffixes []string) {
 			suffixes = append(suffixes, strconv.Itoa(i+1))
 		}
 	default:
-		on := s.named(p.input.Shape, &p.On)
+		on := p.input.Named(&p.On, s.diags())
 		p.operator.On, p.operator.OnName = vectorColumn(on), on.Name
 		if p.operator.Values = (valueSet{}).add(s, &p.Values, on.Type); len(p.operator.Values) == n {
 			for _, item := range p.Values.Items {

@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/rowexpr"
 )
 
 // port is an input or an output of one use of a container. It is only another name for a link,
@@ -82,7 +83,7 @@ func (p *port) fits() bool {
 				WithFix("Add it upstream, as %s.", want.Type)
 		case !want.Admits(got.Type):
 			d = diags.Error(diag.TypeMismatch, p.Input.At, "%s is %s in %s, but %s in %q of the container %s", want.Name, got.Type, p.from.Address, want.Type, p.Name, p.of.use.Name).
-				WithFix("Convert it upstream, with %s, or with required(x) or x ?? VALUE if it can be null.", conversionTo(want.Type))
+				WithFix("Convert it upstream, with %s, or with required(x) or x ?? VALUE if it can be null.", rowexpr.ConversionTo(want.Type))
 		}
 		if d != nil {
 			d.WithNote(want.At, "the column is declared here")

@@ -58,5 +58,3 @@ func (p *program) readsPartition() bool {
 func (s *Stage) assign(value *expr.Expr, to schema.Type, name lang.Label, total bool) *expr.Expr {
 	return rowexpr.Assign(value, to, name, total, s.diags())
 }
-
-var conversionTo = rowexpr.ConversionTo

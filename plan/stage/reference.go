@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
@@ -64,7 +63,7 @@ func (r *reference) derive(s *Stage, primary *link.Input, row link.Shape) bool {
 	if r.ranged() {
 		r.deriveRange(s, row, in)
 	}
-	condition := s.scope(func(name lang.Label) *expr.Expr { return row.Column(name, s.diags()).Expr() }).Condition(&r.Where)
+	condition := s.scope(s.columnsOf(row)).Condition(&r.Where)
 	r.match.Only = m.left.define("reference", r.Label, condition, 0).ID
 	return sound
 }

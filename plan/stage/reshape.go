@@ -60,15 +60,12 @@ func (r *Reshaping) nameFor(old string) string {
 
 // without returns the columns whose names are not among those of others.
 func without(columns, others link.Columns) link.Columns {
-	return slices.DeleteFunc(slices.Clone(columns), func(c link.Column) bool {
-		_, found := others.Find(c.Name)
-		return found
-	})
+	return slices.DeleteFunc(slices.Clone(columns), func(c link.Column) bool { return others.Has(c.Name) })
 }
 
 // adding returns the columns with one more, which must not hide another.
 func (s *Stage) adding(columns link.Columns, c link.Column, at hcl.Range) link.Columns {
-	if _, taken := columns.Find(c.Name); taken {
+	if columns.Has(c.Name) {
 		s.diags().Error(diag.DuplicateName, at, "the output has a column called %s already", c.Name).WithFix("Choose another name, or rename or drop the other column first.")
 	}
 	return columns.With(c)
@@ -83,14 +80,6 @@ func (s *Stage) newName(written *lang.Text, fallback string) lang.Label {
 		s.diags().Error(diag.InvalidValue, written.At, "this does not name a column").WithFix("Write a name that is known when planning.")
 	}
 	return lang.Label{Name: cmp.Or(written.Value, fallback), At: written.At}
-}
-
-// named returns the column that an attribute names, which is not Sound if that is absent or wrong.
-func (s *Stage) named(rows link.Shape, written *lang.Text) link.Column {
-	if !written.OK() {
-		return link.Column{}
-	}
-	return rows.Column(lang.Label{Name: written.Value, At: written.At}, s.diags())
 }
 
 // columnsOf returns how an expression over some rows looks a name up.

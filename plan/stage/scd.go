@@ -141,7 +141,7 @@ func (d *scd) deriveVersions(s *Stage) bool {
 		source[i].Name = d.sourceName(source[i].Name)
 	}
 	label := lang.Label{Name: "as_of", At: d.AsOf.At}
-	asOf := s.scope(func(name lang.Label) *expr.Expr { return d.right.Column(name, diags).Expr() }).Compile(&d.AsOf)
+	asOf := s.scope(s.columnsOf(d.right.Shape)).Compile(&d.AsOf)
 	if moment := d.moment.define("setting", label, s.assign(asOf, from.Type.Required(), label, false), 0); moment.Sound() {
 		source = append(source, link.Column{Name: from.Name, ID: moment.ID, Type: moment.Type})
 	}
@@ -218,12 +218,12 @@ func (d *scd) Lower(l *Lowering) {
 	d.widening[1].steps = append(d.moment.steps, d.widening[1].steps...)
 	rows, twoSided := d.sorted(l, dimension, d.union.rows(l, 1, d.right, d.shape.Sort), then)
 	key, _ := d.left.Columns.Find(d.SurrogateKey.Value)
-	highest := op.Measure{Function: aggregate.Lookup("max"), Arg: vector.Column{ID: key.ID, Type: key.Type}, Result: vector.Column{ID: l.IDs.New(), Type: key.Type.OrNull(true)}}
+	highest := op.Measure{Function: aggregate.Lookup("max"), Arg: vectorColumn(key), Result: vector.Column{ID: l.IDs.New(), Type: key.Type.OrNull(true)}}
 	l.Aside(func() {
 		rows = l.Broadcast(rows, l.Aggregate(dimension, &op.Aggregate{Measures: []op.Measure{highest}}, nil, "the highest "+key.Name), highest.Result, "the highest "+key.Name)
 	})
 	h.TwoSided, h.Highest = twoSided, highest.Result.ID
-	rows, versions := l.History(rows, h, vector.Column{ID: d.rowKey.ID, Type: d.rowKey.Type}, d.version.With(d.code), "the versions of each "+d.keys.String()+d.nullRule())
+	rows, versions := l.History(rows, h, vectorColumn(d.rowKey), d.version.With(d.code), "the versions of each "+d.keys.String()+d.nullRule())
 	late := sureCall("is_null", expr.ColumnOf(d.rowKey.ID, d.rowKey.Type.OrNull(true)))
 	late.Text = "the row is older than its key's present version, and no earlier version agrees with it"
 	refusal := &op.Transform{Steps: []op.Step{{Action: op.Refuse, Expr: late, Label: "late_change"}}, Routes: []vector.ID{0}, Rejects: s.Rejects.policy}

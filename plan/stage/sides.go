@@ -2,7 +2,6 @@ package stage
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/keys"
@@ -57,7 +56,7 @@ func (b *sides) unite(left, right link.Columns, keyNames []lang.Label) bool {
 	b.shape.Sort = link.Ascending(b.keys)
 	// Keep the direction in which the author sorted them.
 	if n := len(b.keys); len(b.left.Sort) >= n && !slices.ContainsFunc(b.left.Sort[:n], func(key link.Key) bool {
-		return key.Collation == keys.Caseless || !slices.Contains(b.keys.Names(), key.Name)
+		return key.Collation == keys.Caseless || !b.keys.Has(key.Name)
 	}) {
 		for i, key := range b.left.Sort[:n] {
 			key.Column = b.column(key.Name).ID
@@ -113,7 +112,7 @@ func (p *pairs) mark(id *vector.ID) *expr.Expr {
 	return c.Expr()
 }
 
-func (p *pairs) isKey(name string) bool { return slices.Contains(p.keys.Names(), name) }
+func (p *pairs) isKey(name string) bool { return p.keys.Has(name) }
 
 // from returns a column as one of the operator's lists of renames gives it. A key is the same in all.
 func (p *pairs) from(list *[]op.Rename, name string) link.Column {
@@ -160,10 +159,7 @@ func (p *pairs) paired(l *Lowering, left, right physical.Stream, unique bool) ph
 
 // expectUnique fails the job at a row that is not the first of its key.
 func (l *Lowering) expectUnique(rows physical.Stream, first *expr.Expr, columns link.Columns, input string) physical.Stream {
-	message := []op.Phrase{{Text: input + " has several rows for "}}
-	for i, key := range columns {
-		message = append(message, op.Phrase{Text: strings.Repeat(", ", min(i, 1)) + key.Name + " = ", Column: vector.Column{ID: key.ID, Type: key.Type}})
-	}
+	message := valuesOf(input+" has several rows for ", columns)
 	return l.Expect(rows, first, append(message, op.Phrase{Text: "; remove the duplicates first, or add a key"}), "that no key repeats")
 }
 

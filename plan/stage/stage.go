@@ -182,6 +182,17 @@ func (l *Lowering) arranged(in *link.Input, instead string) physical.Stream {
 	return l.Arrange(l.Streams[in.From], in, instead)
 }
 
+// withoutSort returns an input less its own sort, if the optimizer is on, and notes why that need not run.
+func (l *Lowering) withoutSort(in *link.Input, why string) *link.Input {
+	if !l.Optimize || in.Sorted == link.Kept {
+		return in
+	}
+	l.Skip("sort of "+in.From.Address+" by "+in.Sort.String(), why)
+	unsorted := *in
+	unsorted.Sorted = link.Kept
+	return &unsorted
+}
+
 // Why an exchange need not run.
 const (
 	rowWise       = "each row is handled alone"

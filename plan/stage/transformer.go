@@ -107,8 +107,7 @@ func (t *transformer) Derive(s *Stage) {
 
 // names looks a name up among the variables, then the columns of rows.
 func (t *transformer) names(rows link.Shape) func(lang.Label) *expr.Expr {
-	rows.Columns = slices.Concat(t.variables, rows.Columns)
-	return func(name lang.Label) *expr.Expr { return rows.Column(name, t.stage.diags()).Expr() }
+	return t.stage.columnsOf(rows.With(slices.Concat(t.variables, rows.Columns)))
 }
 
 // deriveWhere adds the condition's step or, if an otherwise output needs the rows that fail it, returns it.
@@ -119,7 +118,7 @@ func (t *transformer) deriveWhere() *expr.Expr {
 	within = func(above lang.Assignments) func(lang.Label) *expr.Expr {
 		return func(name lang.Label) *expr.Expr {
 			i := slices.IndexFunc(above, func(a lang.Assignment) bool { return a.Name == name.Name })
-			if _, inInput := slices.Concat(t.variables, t.input.Columns).Find(name.Name); inInput || i < 0 {
+			if i < 0 || t.variables.Has(name.Name) || t.input.Columns.Has(name.Name) {
 				return inRow(name)
 			}
 			return t.scope(within(above[:i]), label).Compile(&above[i].Value)

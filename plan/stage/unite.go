@@ -23,7 +23,7 @@ type union struct {
 func (s *Stage) unite(inputs []*link.Input, columns []link.Columns, partial bool) (u union) {
 	for _, some := range columns {
 		for _, c := range some {
-			if _, seen := u.columns.Find(c.Name); !seen {
+			if !u.columns.Has(c.Name) {
 				u.columns = append(u.columns, s.newColumn(c.Name, s.commonType(c, inputs, columns, partial)))
 			}
 		}
@@ -58,8 +58,8 @@ func (s *Stage) commonType(first link.Column, inputs []*link.Input, columns []li
 		if !c.Sound() || !first.Sound() {
 			return schema.Type{}
 		}
-		common, related := schema.Common(t, c.Type)
-		if !related || !common.Holds(t) || !common.Holds(c.Type) {
+		common, lossless := holdingBoth(t, c.Type)
+		if !lossless {
 			s.diags().Error(diag.TypeMismatch, in.At(), "%s is %s in %s, but %s in an earlier input", c.Name, c.Type, in.From.Address, t).
 				WithFix("Convert one of them upstream, so that no value can be lost.")
 			return schema.Type{}
@@ -67,6 +67,12 @@ func (s *Stage) commonType(first link.Column, inputs []*link.Input, columns []li
 		t = common
 	}
 	return t
+}
+
+// holdingBoth returns the common type of two, and reports whether it holds every value of each.
+func holdingBoth(a, b schema.Type) (schema.Type, bool) {
+	common, related := schema.Common(a, b)
+	return common, related && common.Holds(a) && common.Holds(b)
 }
 
 // partitioning returns an input's partitioning in terms of the united columns, if they have its keys.
@@ -84,16 +90,14 @@ func (u *union) partitioning(input int, of link.Partitioning) link.Partitioning 
 
 // rows returns an input's rows in the common types. A sort of it that is no more than order is left to the sort of all.
 func (u *union) rows(l *Lowering, index int, in *link.Input, order link.Order) physical.Stream {
-	arranged := *in
-	if l.Optimize && in.Sorted != link.Kept && slices.EqualFunc(in.Sort, order, func(a, b link.Key) bool { return a.Name == b.Name }) {
-		l.Skip("sort of "+in.From.Address+" by "+in.Sort.String(), "the inputs are sorted together")
-		arranged.Sorted = link.Kept
+	if slices.EqualFunc(in.Sort, order, func(a, b link.Key) bool { return a.Name == b.Name }) {
+		in = l.withoutSort(in, "the inputs are sorted together")
 	}
-	rows := l.Streams[in.From]
+	var rows physical.Stream
 	if order == nil {
-		rows = l.Arrange(rows, &arranged, rowWise)
+		rows = l.arranged(in, rowWise)
 	} else {
-		rows = l.InOrder(l.Arrange(rows, &arranged, sortedAsWhole), link.Shape{Columns: in.Columns}, "each input's own order settles its ties")
+		rows = l.InOrder(l.arranged(in, sortedAsWhole), link.Shape{Columns: in.Columns}, "each input's own order settles its ties")
 	}
 	return l.Define(rows, u.widening[index].steps, "the columns in their common types")
 }

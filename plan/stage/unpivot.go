@@ -91,8 +91,8 @@ func (u *unpivot) deriveStack(s *Stage, spec *stackSpec, sources link.Columns) l
 	}
 	t := sources[0].Type
 	for i, c := range sources {
-		common, related := schema.Common(t, c.Type)
-		if !related || !common.Holds(t) || !common.Holds(c.Type) {
+		common, lossless := holdingBoth(t, c.Type)
+		if !lossless {
 			s.diags().Error(diag.TypeMismatch, spec.From.Items[i].At, "%s is %s, but the columns before it are %s", c.Name, c.Type.Required(), t.Required()).
 				WithFix("Convert one of them upstream, so that no value can be lost.")
 			return link.Column{Name: spec.Name}

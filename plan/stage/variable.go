@@ -42,7 +42,7 @@ func (t *transformer) deriveVariables() {
 }
 
 func (t *transformer) checkFresh(name lang.Label) {
-	if _, taken := slices.Concat(t.input.Columns, t.variables).Find(name.Name); taken {
+	if t.input.Columns.Has(name.Name) || t.variables.Has(name.Name) {
 		t.stage.diags().Error(diag.DuplicateName, name.At, "there is a column or a variable called %s already", name.Name).WithFix("Choose another name.")
 	}
 }

@@ -1,8 +1,6 @@
 package stage
 
 import (
-	"fmt"
-
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
@@ -39,18 +37,15 @@ func (c *Counting) numbered(l *Lowering) physical.Stream {
 
 // top returns the rows at one end of the input. It needs no sort of the others, stated or not.
 func (c *Counting) top(l *Lowering, top *op.Top) physical.Stream {
-	unsorted, detail := *c.input, "the first "+plural(top.Rows, "row")
+	detail := "the first " + plural(top.Rows, "row")
 	if top.Last {
 		detail = "the last " + plural(top.Rows, "row")
 	}
-	if unsorted.Sorted != link.Kept && l.Optimize {
-		unsorted.Sorted = link.Kept
-		l.Skip(fmt.Sprintf("sort of %s by %s", c.input.From.Address, c.input.Sort), "only "+detail+" must be put in order")
-	}
+	unsorted := l.withoutSort(c.input, "only "+detail+" must be put in order")
 	if c.input.Sort != nil {
 		detail += " by " + c.input.Sort.String()
 	}
-	return l.Top(l.arranged(&unsorted, countedAsWhole), c.input.Shape, top, detail)
+	return l.Top(l.arranged(unsorted, countedAsWhole), c.input.Shape, top, detail)
 }
 
 // The defaults and limits of a count of rows.
