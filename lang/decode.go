@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -57,8 +58,14 @@ type Setting struct {
 	index []int
 }
 
-// SettingsOf describes a spec's struct type.
+// described holds each spec's settings by its type, since every block of a kind needs the same ones.
+var described sync.Map
+
+// SettingsOf describes a spec's struct type. Callers share the result.
 func SettingsOf(spec reflect.Type) []Setting {
+	if known, ok := described.Load(spec); ok {
+		return known.([]Setting)
+	}
 	var settings []Setting
 	for _, field := range reflect.VisibleFields(spec) {
 		tag, tagged := field.Tag.Lookup("hcl")
@@ -74,6 +81,7 @@ func SettingsOf(spec reflect.Type) []Setting {
 		}
 		settings = append(settings, s)
 	}
+	described.Store(spec, settings)
 	return settings
 }
 
