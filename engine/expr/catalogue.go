@@ -188,13 +188,20 @@ func (f *Function) Call(text string, args ...*Expr) (*Expr, error) {
 		}
 		e.Args[i], nullable = arg, nullable || arg.Type.Nullable
 	}
+	written := &Expr{Form: Call, Function: f, Args: slices.Clone(e.Args), Text: text}
 	if f.expand != nil {
-		return f.expand(e.Args)
+		expanded, err := f.expand(e.Args)
+		if err != nil {
+			return nil, err
+		}
+		*e = *expanded
+	} else {
+		if err := f.bind(e); err != nil {
+			return nil, err
+		}
+		e.Type.Nullable = nullable && !f.seesNulls || f.givesNull
 	}
-	if err := f.bind(e); err != nil {
-		return nil, err
-	}
-	e.Type.Nullable = nullable && !f.seesNulls || f.givesNull
+	written.Type, e.Written = e.Type, written
 	return e, nil
 }
 

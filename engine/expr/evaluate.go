@@ -252,5 +252,5 @@ func Fold(e *Expr) (folded *Expr, failure string) {
 		return e, string(faults[0].AppendDetail(nil))
 	}
 	variable := e.Any(func(part *Expr) bool { return part.variable })
-	return &Expr{Form: Literal, Type: e.Type, Value: v.Value(0), Text: e.Text, variable: variable}, ""
+	return &Expr{Form: Literal, Type: e.Type, Value: v.Value(0), Text: e.Text, Written: e, variable: variable}, ""
 }

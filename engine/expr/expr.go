@@ -35,6 +35,9 @@ type Expr struct {
 	Function *Function
 	Args     []*Expr
 	Text     string // as the author wrote it
+	// Written is set where a constant was folded, or a call's arguments converted: it is the expression
+	// before that. It is for the oracle, which trusts neither, and cannot be evaluated.
+	Written *Expr
 
 	kernel   func() kernel // nil where the value is that of the first argument
 	mayFail  bool

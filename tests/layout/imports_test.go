@@ -28,7 +28,7 @@ func allowed(from, imported string) bool {
 	switch {
 	case top == "tests":
 		return true
-	case strings.Contains(imported, "duckdb"):
+	case strings.Contains(imported, "duckdb") && !ours:
 		return from == "apply/verify"
 	case inner == "apply/verify":
 		return from == "cmd/partita-verify"

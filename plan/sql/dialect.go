@@ -1,0 +1,100 @@
+// Package sql translates a job, as written, into SQL: a query for each link.
+//
+// It is the engine's second opinion. It takes columns and types from the planner, but no
+// operator, kernel or constant that the engine worked out. What it writes is standard SQL;
+// all that differs between systems, and so every function's rule, is in a Dialect.
+package sql
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Dialect is one system's SQL.
+type Dialect interface {
+	// Name quotes a column's or a table's name.
+	Name(string) string
+	Type(schema.Type) string
+	Literal(schema.Type, schema.Value) string
+
+	// Function returns the rule of an entry in the engine's catalogue, or nil.
+	Function(name string) Rule
+	// Aggregate is Function for an aggregate. Its rule folds a group with Call.Total.
+	Aggregate(name string) Rule
+	// Collated returns a key that orders a string as a collation does.
+	Collated(value string, by keys.Collation) string
+	// Draw returns a number below a limit, from the nth output of SplitMix64.
+	Draw(s *Scope, seed uint64, n string, limit uint64) string
+	// Series returns a table whose one column, Position, counts from 1 to n.
+	Series(n int) string
+
+	// ReadDelimited returns the records of some files. It is described at Delimited.
+	ReadDelimited(*Script, Delimited) Records
+	// Import takes a record apart. It returns a value for each field, and the first fault.
+	Import(s *Scope, record Operand, layout Layout) (values []string, fault string)
+	// Export puts a record together, from a value for each field.
+	Export(s *Scope, values []Operand, layout Layout) Outcome
+}
+
+// Operand is a typed value. Its SQL is a name or a literal, so a rule may repeat it.
+type Operand struct {
+	SQL   string
+	Type  schema.Type
+	Known *schema.Value // for a constant; a rule reads it only where the function demands one
+}
+
+func (o Operand) String() string { return o.SQL }
+
+// Outcome is what a rule says of a call.
+type Outcome struct {
+	Value string // computed only where there is no fault and no null argument, and then cast to the call's type
+	Fault string // the reason for which the row is rejected, or null; empty if it never is
+}
+
+// Rule spells out a function. Its SQL must raise no error, since it is computed even for rows that turn out not to matter.
+type Rule func(*Call) Outcome
+
+// Call is a use of a function. Its arguments have the types that the author gave them.
+type Call struct {
+	*Scope
+	Name string
+	Args []Operand
+	Type schema.Type // of the result
+
+	// Order is set for an aggregate that depends on the rows' order. It increases with that.
+	Order string
+	// Total is set for an aggregate. It names a value that is folded from each group's Args.
+	Total func(aggregate string) string
+}
+
+// Fill puts the arguments in place of @1 to @9.
+func (c *Call) Fill(template string) string {
+	var pairs []string
+	for i, arg := range c.Args[:min(len(c.Args), 9)] {
+		pairs = append(pairs, "@"+strconv.Itoa(i+1), arg.SQL)
+	}
+	return strings.NewReplacer(pairs...).Replace(template)
+}
+
+// Layout is how some fields make a record in one string.
+type Layout struct {
+	Format    RecordFormat
+	Fields    []schema.Field
+	Delimiter byte
+	Root      string // of XML, if stated
+}
+
+// RecordFormat is a way to write a record.
+type RecordFormat string
+
+// The formats. The last two are a checksum's, and are only written.
+const (
+	DelimitedRecord RecordFormat = "delimited"
+	JSONRecord      RecordFormat = "json"
+	XMLRecord       RecordFormat = "xml"
+	Netstrings      RecordFormat = "unambiguous"
+	DataStageBuffer RecordFormat = "datastage"
+)
