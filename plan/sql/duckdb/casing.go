@@ -1,0 +1,3 @@
+package duckdb
+
+func lowered(text string) string { return "lower(" + text + ")" }
