@@ -69,12 +69,12 @@ func (c *chunkRecords) load(ctx context.Context, next chunk) error {
 // fill reads until the buffer holds n bytes or the rest of the file.
 func (c *chunkRecords) fill(n int) error {
 	had := len(c.buffer)
-	n = int(min(int64(n), c.file.size-c.base))
+	n = int(min(int64(n), c.Size-c.base))
 	c.buffer = slices.Grow(c.buffer, n-had+1+blockSize+vector.Slack+c.width)[:n]
-	if err := c.readAt(c.buffer[had:], c.base+int64(had)); err != nil {
+	if err := c.Fill(c.buffer[had:], c.base+int64(had)); err != nil {
 		return err
 	}
-	if c.atEnd = c.base+int64(n) == c.file.size; c.atEnd && c.buffer[n-1] != c.newline {
+	if c.atEnd = c.base+int64(n) == c.Size; c.atEnd && c.buffer[n-1] != c.newline {
 		c.buffer = append(c.buffer, c.newline)
 	}
 	return nil
@@ -122,14 +122,14 @@ func (c *chunkRecords) splitWithCare(start, own int) error {
 		case len(record) > MaxRecordBytes:
 			return c.tooLong(c.lineOf(at))
 		case !whole && c.atEnd:
-			return fmt.Errorf("%s line %d: a quote is never closed, so the rows after it cannot be told apart", c.name, c.lineOf(at))
+			return fmt.Errorf("%s line %d: a quote is never closed, so the rows after it cannot be told apart", c.Name, c.lineOf(at))
 		case !whole:
 			if err := c.fill(min(2*len(c.buffer), start+at+MaxRecordBytes+1)); err != nil {
 				return err
 			}
 			continue
 		case malformed && bytes.IndexByte(record, c.newline) >= 0:
-			return fmt.Errorf("%s line %d: a quote is not closed properly, so the rows after it cannot be told apart", c.name, c.lineOf(at))
+			return fmt.Errorf("%s line %d: a quote is not closed properly, so the rows after it cannot be told apart", c.Name, c.lineOf(at))
 		case malformed:
 			c.malformed = append(c.malformed, uint32(at))
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"unicode/utf8"
 
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
@@ -12,7 +13,7 @@ import (
 // columnParser reads one field of every row of a batch.
 type columnParser struct {
 	*rowParser
-	Field
+	tabular.Field
 	parser text.Parser
 	fields vector.Vector
 	values *vector.Vector
@@ -20,7 +21,7 @@ type columnParser struct {
 	quoted bool // its values may be in quotes; other columns are spared the check until one is
 }
 
-func newColumnParser(rows *rowParser, f Field) *columnParser {
+func newColumnParser(rows *rowParser, f tabular.Field) *columnParser {
 	isText := vector.ClassOf(f.Type) == vector.Text
 	return &columnParser{
 		rowParser: rows, Field: f, parser: text.Parser{Type: f.Type, Format: f.Format},

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/text"
 )
 
@@ -139,36 +139,11 @@ func fieldTexts(record []byte, start int, ends []uint32) []string {
 	return texts
 }
 
-// foldHeading returns a heading without its case, spaces, hyphens and underscores.
-func foldHeading(heading string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || r == '_' || r == '-' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, heading)
-}
-
-// matchNames finds each wanted field by its exact heading or, failing that, its folded one.
+// matchNames finds the position of each wanted field.
 func (s *Source) matchNames(names []string) (positions []int, found int, err error) {
-	exact, folded := map[string][]int{}, map[string][]int{}
-	for _, f := range s.Fields {
-		exact[f.Heading()] = nil
-	}
-	for i, name := range names {
-		if _, wanted := exact[name]; wanted {
-			exact[name] = append(exact[name], i)
-		} else {
-			folded[foldHeading(name)] = append(folded[foldHeading(name)], i)
-		}
-	}
 	var missing []string
-	for _, f := range s.Fields {
-		at := exact[f.Heading()]
-		if at == nil {
-			at = folded[foldHeading(f.Heading())]
-			delete(folded, foldHeading(f.Heading()))
-		}
+	for i, at := range tabular.MatchNames(s.Fields, names) {
+		f := s.Fields[i]
 		switch len(at) {
 		case 0:
 			missing = append(missing, f.Heading())

@@ -48,8 +48,7 @@ func newRowParser(s *Source, lane *flow.Lane, records *chunkRecords) *rowParser 
 	good := lane.Node.Outputs[0].Columns
 	p := &rowParser{Source: s, lane: lane, records: records, rejects: reject.NewSink(s.Rejects, lane), kept: lane.NewTable(good)}
 	p.wantLines = vector.IndexOf(good, s.Rejects.Origin) >= 0
-	integer, text := schema.Of(schema.Int64), schema.Of(schema.String)
-	p.batch = lane.NewBatch([]vector.Column{{ID: s.Rejects.Origin, Type: integer}, {ID: s.Line, Type: integer}, {ID: s.File, Type: text}, {ID: s.Record, Type: text}})
+	p.batch = s.NewBatch(lane.Site)
 	for _, f := range s.Fields {
 		column := newColumnParser(p, f)
 		p.columns, p.batch.Vectors[f.ID] = append(p.columns, column), column.values
@@ -151,14 +150,14 @@ func (p *rowParser) emit() error {
 		return p.lane.Pass(0, p.batch)
 	}
 	b := p.batch
-	b.Vectors[p.File].Fill(b.Rows, schema.Value{Text: p.records.name})
+	b.Vectors[p.File].Fill(b.Rows, schema.Value{Text: p.records.Name})
 	lines, records := b.Vectors[p.Line], b.Vectors[p.Record]
 	lines.Reset(b.Rows)
 	records.Reset(b.Rows)
 	records.Data = p.data
 	p.rows = vector.Select(p.rows, p.refused, true)
 	for _, row := range p.rows {
-		lines.Words[row] = b.Vectors[p.Rejects.Origin].Words[row] - int64(p.records.origin)
+		lines.Words[row] = b.Vectors[p.Rejects.Origin].Words[row] - int64(p.records.Origin)
 		records.Words[row] = int64(vector.SpanOf(p.start(int(row)), len(p.record(int(row)))))
 	}
 	if err := p.rejects.Flush(b); err != nil {
@@ -184,7 +183,7 @@ func (p *rowParser) numberLines() {
 	origins := p.batch.Vectors[p.Rejects.Origin]
 	origins.Reset(rows)
 	for row := range origins.Words {
-		origins.Words[row] = int64(c.origin) + p.line
+		origins.Words[row] = int64(c.Origin) + p.line
 		p.line += linesIn(row, row+1)
 	}
 }

@@ -4,43 +4,31 @@ import (
 	"sync"
 
 	"github.com/partita-etl/partita/engine/flow"
-	"github.com/partita-etl/partita/engine/reject"
-	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/schema"
 )
 
 // MaxRecordBytes is the size of the longest record that can be read.
 const MaxRecordBytes = schema.MaxTextBytes
 
-// Source reads files. Its outputs are the rows and the rejects.
+// Source reads delimited files.
 type Source struct {
-	Path      string // a file, or a pattern
-	Delimiter byte   // 0 lets the header say
+	tabular.Source
+	Delimiter byte // 0 lets the header say
 	Header    bool
-	Width     int     // fields in a record, where there is no header
-	Fields    []Field // all are validated, needed downstream or not
-
-	Rejects            reject.Policy // its Origin is set on every row
-	File, Line, Record vector.ID     // a reject's columns
-}
-
-// Field is a column to read.
-type Field struct {
-	schema.Field
-	ID       vector.ID
-	Position int // where there is no header
+	Width     int // fields in a record, where there is no header
 }
 
 // Open implements flow.Operator.
 func (s *Source) Open(site *flow.Site) (flow.Instance, error) {
-	files, err := listFiles(site.Dir, s.Path)
+	files, err := s.List(site)
 	if err != nil {
 		return nil, err
 	}
-	r := &reading{Source: s, site: site, files: files}
+	r := &reading{Source: s, site: site}
 	for _, f := range files {
-		f.origin = site.AddFile(f.name)
-		r.estimate += f.size/int64(site.ChunkBytes) + 1
+		r.files = append(r.files, &file{File: f})
+		r.estimate += f.Size/int64(site.ChunkBytes) + 1
 	}
 	return r, nil
 }
@@ -76,7 +64,7 @@ type boundary struct{ offset, line int64 }
 func (r *reading) claim() (chunk, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for r.err == nil && (r.last.file == nil || r.last.to >= r.last.size) {
+	for r.err == nil && (r.last.file == nil || r.last.to >= r.last.Size) {
 		if r.opened == len(r.files) {
 			return chunk{}, nil
 		}
@@ -86,7 +74,7 @@ func (r *reading) claim() (chunk, error) {
 		return chunk{}, r.err
 	}
 	last := r.last
-	r.last = chunk{last.file, r.chunks, last.to, min(last.to+int64(r.site.ChunkBytes), last.size), last.after, make(chan boundary, 1)}
+	r.last = chunk{last.file, r.chunks, last.to, min(last.to+int64(r.site.ChunkBytes), last.Size), last.after, make(chan boundary, 1)}
 	r.chunks++
 	return r.last, nil
 }
@@ -101,10 +89,10 @@ func (r *reading) openNext() error {
 	r.site.Tally.Skipped += int64(f.titles)
 	r.last = chunk{file: f, to: f.start, after: make(chan boundary, 1)}
 	r.last.after <- boundary{f.start, f.firstLine}
-	if f.start >= f.size {
+	if f.start >= f.Size {
 		return f.finish()
 	}
-	f.unread.Store((f.size-f.start-1)/int64(r.site.ChunkBytes) + 1)
+	f.unread.Store((f.Size-f.start-1)/int64(r.site.ChunkBytes) + 1)
 	return nil
 }
 

@@ -7,13 +7,14 @@ import (
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 )
 
 // Target writes its input's records, in the order of their units, to the node's output.
 type Target struct {
-	Fields    []Field
+	Fields    []tabular.Field
 	Delimiter byte
 }
 
@@ -104,7 +105,7 @@ func (e *encoder) Push(_ int, b *vector.Batch) error {
 	return e.put(false)
 }
 
-func (e *encoder) mayNeedQuotes(f Field) bool {
+func (e *encoder) mayNeedQuotes(f tabular.Field) bool {
 	return vector.ClassOf(f.Type) == vector.Text || f.Format != nil || !strings.Contains(usualDelimiters, string(e.Delimiter))
 }
 

@@ -109,6 +109,11 @@ type UnitEnder interface {
 	EndUnit() error
 }
 
+// UnitFollower is a UnitEnder with slow work that can wait until the unit has ended everywhere, so that it holds up no later unit.
+type UnitFollower interface {
+	AfterUnit() error
+}
+
 // Finisher is an instance that acts once all of its input has come.
 type Finisher interface {
 	Finish() error

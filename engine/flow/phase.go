@@ -141,6 +141,13 @@ func (l *Lane) RunUnit(index, partition int, emit func() error) error {
 			return blame(lane.Node, err)
 		}
 	}
+	for _, lane := range w.enders {
+		if follower, ok := lane.consumer.(UnitFollower); ok {
+			if err := follower.AfterUnit(); err != nil {
+				return blame(lane.Node, err)
+			}
+		}
+	}
 	l.Progress.UnitsDone.Add(1)
 	l.Progress.Rows.Add(l.Tally.Passed - before)
 	return w.phase.enter(w, betweenUnits, 0)

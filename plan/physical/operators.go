@@ -3,11 +3,11 @@ package physical
 import (
 	"slices"
 
-	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/engine/reject"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/schema"
@@ -20,8 +20,8 @@ func rejectColumns(policy reject.Policy) []vector.Column {
 }
 
 // Read starts a stream from files. raw is the columns of a reject, before those of the policy.
-func (b *Builder) Read(source *delimited.Source, raw link.Columns, detail string) (rows, rejects Stream) {
-	step, origin := b.add(source, "read", detail), b.hidden()
+func (b *Builder) Read(reader flow.Operator, source *tabular.Source, raw link.Columns, detail string) (rows, rejects Stream) {
+	step, origin := b.add(reader, "read", detail), b.hidden()
 	source.Rejects.Origin = origin.ID
 	columns := []vector.Column{origin}
 	for _, f := range source.Fields {
@@ -32,12 +32,12 @@ func (b *Builder) Read(source *delimited.Source, raw link.Columns, detail string
 }
 
 // Write ends a stream in a file.
-func (b *Builder) Write(s Stream, target *delimited.Target, detail string) *flow.Node {
+func (b *Builder) Write(s Stream, writer flow.Operator, fields []tabular.Field, detail string) *flow.Node {
 	var needs []vector.ID
-	for _, f := range target.Fields {
+	for _, f := range fields {
 		needs = append(needs, f.ID)
 	}
-	step := b.add(target, "write", detail)
+	step := b.add(writer, "write", detail)
 	b.read(step, s, needs, nil)
 	return step.Node
 }

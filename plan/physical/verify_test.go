@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/schema"
 )
@@ -18,10 +19,10 @@ func groupedGraph() (*flow.Graph, *op.Ordering) {
 	source, in := &delimited.Source{}, &link.Input{}
 	for range 2 {
 		c := link.Column{ID: b.IDs.New(), Type: schema.Of(schema.Int64)}
-		source.Fields, in.Columns = append(source.Fields, delimited.Field{ID: c.ID}), append(in.Columns, c)
+		source.Fields, in.Columns = append(source.Fields, tabular.Field{ID: c.ID}), append(in.Columns, c)
 	}
 	in.Sort = link.Ascending(in.Columns)
-	rows, _ := b.Read(source, nil, "")
+	rows, _ := b.Read(source, &source.Source, nil, "")
 	rows = b.Grouped(rows, in, in.Columns[:1])
 	b.Edges(rows, &op.Edges{Groups: in.Columns[:1].IDs()})
 	return b.Finish().Graph, rows.sort

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
@@ -39,14 +40,14 @@ type fileSource struct {
 
 func (f *fileSource) Derive(s *Stage) {
 	f.stage, s.Source = s, &Source{AllowEmpty: f.AllowEmpty.Value}
-	f.operator = delimited.Source{Path: f.Path.Value, Delimiter: s.delimiter(&f.Path, &f.Delimiter), Header: f.hasHeader()}
+	f.operator = delimited.Source{Source: tabular.Source{Path: f.Path.Value}, Delimiter: s.delimiter(&f.Path, &f.Delimiter), Header: f.hasHeader()}
 	rows := link.Shape{Sequenced: true, Broken: !f.Schema.OK()}
-	fields := map[string]delimited.Field{}
+	fields := map[string]tabular.Field{}
 	if f.Schema.OK() {
 		f.operator.Width = len(f.Schema.Schema.Fields)
 		for position, field := range f.Schema.Schema.Fields {
 			c := s.newColumn(field.Name, field.Type)
-			rows.Columns, fields[c.Name] = append(rows.Columns, c), delimited.Field{Field: field, ID: c.ID, Position: position}
+			rows.Columns, fields[c.Name] = append(rows.Columns, c), tabular.Field{Field: field, ID: c.ID, Position: position}
 		}
 	}
 	if rows = s.selected(rows, &f.Select); f.SortedBy.OK() {
@@ -70,7 +71,7 @@ func (f *fileSource) Derive(s *Stage) {
 func (f *fileSource) Lower(l *Lowering) {
 	detail := fmt.Sprintf("%s, validating %s", f.Path.Value, plural(len(f.operator.Fields), "column"))
 	output := f.stage.Outputs[0]
-	rows, rejects := l.Read(&f.operator, f.raw, detail)
+	rows, rejects := l.Read(&f.operator, &f.operator.Source, f.raw, detail)
 	if output.Sort != nil {
 		rows = l.Claim(rows, link.Shape{Columns: output.Columns}, output.Sort, len(output.Sort))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -59,11 +60,11 @@ func (f *fileTarget) Derive(s *Stage) {
 		for _, field := range f.Schema.Schema.Fields {
 			name := lang.Label{Name: field.Name, At: f.Schema.At}
 			value := s.assign(rows.Column(name, s.diags()).Expr(), field.Type, name, false)
-			f.operator.Fields = append(f.operator.Fields, delimited.Field{Field: field, ID: f.conform.defineField(field, name, value)})
+			f.operator.Fields = append(f.operator.Fields, tabular.Field{Field: field, ID: f.conform.defineField(field, name, value)})
 		}
 	} else {
 		for _, c := range rows.Columns {
-			f.operator.Fields = append(f.operator.Fields, delimited.Field{Field: schema.Field{Name: c.Name, Type: c.Type}, ID: c.ID})
+			f.operator.Fields = append(f.operator.Fields, tabular.Field{Field: schema.Field{Name: c.Name, Type: c.Type}, ID: c.ID})
 		}
 	}
 	s.giveRejects(f.input.Shape, &f.Rejecting, f.conform.mayReject())
@@ -96,7 +97,7 @@ func (f *fileTarget) Lower(l *Lowering) {
 		rows, l.Streams[f.stage.Rejects.Link] = routes[0], rejects
 	}
 	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.written())
-	file.Node = l.Write(rows, &f.operator, f.Path.Value)
+	file.Node = l.Write(rows, &f.operator, f.operator.Fields, f.Path.Value)
 	if f.hasHeader() {
 		file.Header = f.operator.HeaderLine()
 	}
