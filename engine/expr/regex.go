@@ -90,12 +90,18 @@ func checkGroup(e *Expr, re *regexp.Regexp) error {
 }
 
 func checkReplacement(e *Expr, re *regexp.Regexp) error {
-	for _, group := range pieces([]byte(e.Args[2].Value.Text)) {
-		if group > re.NumSubexp() {
-			return missingGroup(int64(group))
-		}
+	if group := lastGroup([]byte(e.Args[2].Value.Text)); group > re.NumSubexp() {
+		return missingGroup(int64(group))
 	}
 	return nil
+}
+
+// lastGroup returns the highest group that a replacement names.
+func lastGroup(replacement []byte) (last int) {
+	for _, group := range pieces(replacement) {
+		last = max(last, group)
+	}
+	return last
 }
 
 func hasGroup(re *regexp.Regexp, group int64) bool {
@@ -165,15 +171,15 @@ func pieces(replacement []byte) iter.Seq2[[]byte, int] {
 
 func appendReplacedMatches(re *regexp.Regexp, r row, dst []byte) ([]byte, *schema.Problem) {
 	s, replacement := r.text(0), r.text(2)
+	if lastGroup(replacement) > re.NumSubexp() {
+		return dst, schema.NoSuchGroup
+	}
 	matches, size := re.FindAllSubmatchIndex(s, -1), len(s)
 	for _, match := range matches {
 		size -= len(groupText(s, match, 0))
 	}
 	for _, match := range matches {
 		for plain, group := range pieces(replacement) {
-			if group > re.NumSubexp() {
-				return dst, schema.NoSuchGroup
-			}
 			if size += len(plain) + len(groupText(s, match, group)); size > schema.MaxTextBytes {
 				return dst, schema.TooLong
 			}

@@ -15,7 +15,7 @@ func stringFunctions() []*Function {
 	return []*Function{
 		{
 			Name: "upper", Params: []Param{subject},
-			Doc: "Each character in upper case.", Example: "upper('Łódź')", Gives: "ŁÓDŹ",
+			Doc: "Each character in upper case. One character stays one, so `ß` is unchanged.", Example: "upper('Łódź')", Gives: "ŁÓDŹ",
 			bind: recases(caseKernel('a', unicode.ToUpper)),
 		},
 		{
@@ -25,7 +25,7 @@ func stringFunctions() []*Function {
 		},
 		{
 			Name: "title_case", Params: []Param{subject},
-			Doc: "The first of each run of letters and digits in upper case, and the rest in lower.", Example: "title_case('ANNE-MARIE łoś')", Gives: "Anne-Marie Łoś",
+			Doc: "The first of each run of letters, digits and accents in title case, which is mostly upper case, and the rest in lower.", Example: "title_case('ANNE-MARIE łoś')", Gives: "Anne-Marie Łoś",
 			bind: recases(buildText(appendTitle)),
 		},
 		{

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -104,16 +105,30 @@ type jsonReader struct {
 const malformedJSON = "malformed_json"
 
 func (r *jsonReader) read(record []byte, into *fieldTexts) *schema.Problem {
+	err := readWellFormed(r.root, func(root *node) error { return r.document(record, root, into) })
+	return problemOf(err, malformedJSON, "is not JSON: ", "jsontext: ")
+}
+
+func (r *jsonReader) document(record []byte, root *node, into *fieldTexts) error {
 	r.source.Reset(record)
 	r.decoder.Reset(&r.source)
-	err := r.value(r.root, into)
+	err := r.value(root, into)
 	if err == nil && len(bytes.Trim(record[r.decoder.InputOffset():], " \t\r\n")) > 0 {
 		err = errors.New("more text follows the value")
 	}
 	if errors.Is(err, io.EOF) {
 		err = errors.New("it is empty")
 	}
-	return problemOf(err, malformedJSON, "is not JSON: ", "jsontext: ")
+	return err
+}
+
+// readWellFormed reads a record again, for no field, if its shape is wrong. Damage further on is then what it reports.
+func readWellFormed(root *node, read func(root *node) error) error {
+	err := read(root)
+	if _, misshapen := errors.AsType[*schema.Problem](err); misshapen {
+		return cmp.Or(read(nil), err)
+	}
+	return err
 }
 
 // problemOf describes a parser's error, unless that is a problem already.
@@ -150,7 +165,9 @@ func (r *jsonReader) value(n *node, into *fieldTexts) error {
 	return &schema.Problem{Reason: wrongShape, Cause: fmt.Sprintf("has no object where the key %q should be", n.children[0].name)}
 }
 
-func isIndex(n *node) bool { return strings.Trim(n.name, "0123456789") == "" }
+func isIndex(n *node) bool {
+	return n.name == "0" || n.name != "" && n.name[0] != '0' && strings.Trim(n.name, "0123456789") == ""
+}
 
 // field takes a number as its digits, and an object or an array as its JSON.
 func (r *jsonReader) field(index int, into *fieldTexts) error {

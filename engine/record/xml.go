@@ -127,15 +127,16 @@ const (
 )
 
 func (r *xmlReader) read(record []byte, into *fieldTexts) *schema.Problem {
+	err := readWellFormed(r.root, func(root *node) error { return r.document(record, root, into) })
+	return problemOf(err, malformedXML, "is not XML: ", "XML syntax error on ")
+}
+
+func (r *xmlReader) document(record []byte, root *node, into *fieldTexts) error {
 	clear(r.seen)
 	r.source.Reset(record)
 	r.decoder = xml.NewDecoder(&r.source)
 	// A column is UTF-8, whatever its document was when it was declared.
 	r.decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
-	return problemOf(r.document(into), malformedXML, "is not XML: ", "XML syntax error on ")
-}
-
-func (r *xmlReader) document(into *fieldTexts) error {
 	for roots := 0; ; {
 		token, err := r.decoder.Token()
 		switch token := token.(type) {
@@ -147,10 +148,10 @@ func (r *xmlReader) document(into *fieldTexts) error {
 			if roots++; roots > 1 {
 				return errors.New("it has a second root element")
 			}
-			if r.root.name != "" && token.Name.Local != r.root.name {
-				return &schema.Problem{Reason: wrongShape, Cause: fmt.Sprintf("has the root element %.80s, not %s", token.Name.Local, r.root.name)}
+			if root != nil && root.name != "" && token.Name.Local != root.name {
+				return &schema.Problem{Reason: wrongShape, Cause: fmt.Sprintf("has the root element %.80s, not %s", token.Name.Local, root.name)}
 			}
-			err = r.element(r.root, token, into)
+			err = r.element(root, token, into)
 		}
 		switch {
 		case errors.Is(err, io.EOF) && roots == 0:

@@ -100,7 +100,7 @@ func TestBadArgumentsRejectTheRow(t *testing.T) {
 		"invalid_argument": {
 			{"chr(x)", "int64", "55296"}, {"chr(x)", "int64", "4294967361"}, {"'a' matches x", "string", "("}, {"regex_replace('a', 'a', x)", "string", "$1"},
 			{"regex_extract('a', x, 1)", "string", "a"}, {"pad_left('a', 3, x)", "string", `""`}, {"shift_left(1, x)", "int64", "64"}, {"test_bit(1, x)", "int64", "0"},
-			{"nth_weekday('2026-01-31', 'Mon', x)", "int64", "0"}, {"ldexp(1, x)", "float64", "0.5"},
+			{"nth_weekday('2026-01-31', 'Mon', x)", "int64", "0"}, {"ldexp(1, x)", "float64", "0.5"}, {"regex_replace('b', 'a', x)", "string", "$1"},
 		},
 		"conversion_failed": {
 			{"make_date(x, 1, 1)", "int64", "4294969322"}, {"make_time(x, 0, 0)", "int64", "24"}, {"from_base64(x)", "string", "QW5"}, {"bit_compress(x)", "string", "012"},
