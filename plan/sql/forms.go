@@ -3,7 +3,6 @@ package sql
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/partita-etl/partita/schema"
 )
@@ -35,12 +34,12 @@ var forms = map[string]form{
 		return s.result(t, fmt.Sprintf("CASE WHEN %s IS NOT NULL THEN FALSE WHEN %s IS NOT NULL THEN TRUE END", cmp.Or(args[0].Fault, "NULL"), args[0]))
 	},
 	"concat_ws": func(s *Scope, t schema.Type, args []Result) Result {
-		var values, faults []string
+		call := &Call{Scope: s, Name: "concat_ws", Type: t}
+		var faults []string
 		for _, arg := range args {
-			values, faults = append(values, arg.SQL), append(faults, arg.Fault)
+			call.Args, faults = append(call.Args, arg.Operand), append(faults, arg.Fault)
 		}
-		values[0] = "coalesce(" + values[0] + ", '')"
-		joined := s.Call("string", t, Operand{SQL: s.Let("concat_ws(" + strings.Join(values, ", ") + ")"), Type: t})
+		joined := s.apply(s.Function(call.Name), call, nil)
 		return s.result(t, joined.SQL, append(faults, joined.Fault)...)
 	},
 }

@@ -24,7 +24,7 @@ type rules map[string]sql.Rule
 var functions = sync.OnceValue(func() rules {
 	all := rules{}
 	for _, family := range []rules{
-		//
+		stringRules, casingRules, searchRules, characterRules, regexRules, rawRules, hashRules,
 	} {
 		maps.Copy(all, family)
 	}
