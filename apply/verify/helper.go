@@ -3,6 +3,7 @@ package verify
 
 import (
 	"database/sql"
+	"slices"
 
 	"github.com/duckdb/duckdb-go/v2"
 )
@@ -43,4 +44,14 @@ func (h helper) register(conn *sql.Conn) (err error) {
 		r.config.InputTypeInfos = append(r.config.InputTypeInfos, info)
 	}
 	return duckdb.RegisterScalarUDF(conn, h.name, r)
+}
+
+// RegisterHelpers gives a database the functions that the dialect's SQL calls.
+func RegisterHelpers(conn *sql.Conn) error {
+	for _, h := range slices.Concat(helpers...) {
+		if err := h.register(conn); err != nil {
+			return err
+		}
+	}
+	return nil
 }

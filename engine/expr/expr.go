@@ -60,8 +60,8 @@ func ParameterOf(name string, t schema.Type, v schema.Value, known bool) *Expr {
 	return &Expr{Form: Literal, Type: t, Value: v, Text: name, variable: true}
 }
 
-// written reports whether e is a constant that no parameter can change, so that its value may decide types.
-func (e *Expr) written() bool { return e.Form == Literal && !e.variable }
+// Fixed reports whether e is a constant that no parameter can change, so that its value may decide types.
+func (e *Expr) Fixed() bool { return e.Form == Literal && !e.variable }
 
 // BoolOf returns true or false.
 func BoolOf(b bool) *Expr { return LiteralOf(boolType, schema.IntValue(vector.Bit(b))) }
@@ -165,7 +165,7 @@ func unify(a, b *Expr) (*Expr, *Expr, schema.Type, error) {
 
 // snug returns e's type or, for a whole-number literal, the smallest that suits its partner.
 func snug(e, partner *Expr) schema.Type {
-	if !e.written() || !e.Type.IsInteger() || !partner.Type.IsExact() || partner.written() && partner.Type.IsInteger() {
+	if !e.Fixed() || !e.Type.IsInteger() || !partner.Type.IsExact() || partner.Fixed() && partner.Type.IsInteger() {
 		return e.Type
 	}
 	if partner.Type.IsInteger() && e.Value.Int.Within(partner.Type.Range()) {
@@ -177,7 +177,7 @@ func snug(e, partner *Expr) schema.Type {
 // decimalShape returns the decimal type that holds an exact expression.
 func decimalShape(e *Expr) schema.Type {
 	digits := e.Type.WholeDigits()
-	if e.written() && e.Type.IsInteger() {
+	if e.Fixed() && e.Type.IsInteger() {
 		digits = len(e.Value.Int.Abs().Big().String())
 	}
 	return schema.DecimalOf(digits+e.Type.Scale, e.Type.Scale).OrNull(e.Type.Nullable)
@@ -191,7 +191,7 @@ func matchLiterals(a, b *Expr) (*Expr, *Expr, error) {
 }
 
 func literalAs(e *Expr, t schema.Type) (*Expr, error) {
-	if !e.written() || e.Type.Kind != schema.String || e.Value.Null || !t.IsTemporal() && t.Kind != schema.Char {
+	if !e.Fixed() || e.Type.Kind != schema.String || e.Value.Null || !t.IsTemporal() && t.Kind != schema.Char {
 		return e, nil
 	}
 	value, problem := schema.Parse(t, []byte(e.Value.Text))

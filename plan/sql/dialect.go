@@ -44,6 +44,7 @@ type Operand struct {
 	SQL   string
 	Type  schema.Type
 	Known *schema.Value // for a constant; a rule reads it only where the function demands one
+	Fixed bool          // it is Known, and no parameter can change it
 }
 
 func (o Operand) String() string { return o.SQL }

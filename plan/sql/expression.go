@@ -47,7 +47,11 @@ func (s *Scope) column(id vector.ID) string {
 
 func (s *Scope) all(args []*expr.Expr) (results []Result) {
 	for _, arg := range args {
-		results = append(results, s.Value(arg))
+		r := s.Value(arg)
+		if r.Fixed = arg.Fixed(); arg.Form == expr.Literal {
+			r.Known = &arg.Value
+		}
+		results = append(results, r)
 	}
 	return results
 }
@@ -109,10 +113,7 @@ func (s *Scope) call(e *expr.Expr) Result {
 	}
 	var operands []Operand
 	var faults []string
-	for i, arg := range args {
-		if e.Args[i].Form == expr.Literal {
-			arg.Known = &e.Args[i].Value
-		}
+	for _, arg := range args {
 		operands, faults = append(operands, arg.Operand), append(faults, arg.Fault)
 	}
 	r := s.Call(e.Function.Name, e.Type, operands...)

@@ -25,6 +25,7 @@ var functions = sync.OnceValue(func() rules {
 	all := rules{}
 	for _, family := range []rules{
 		stringRules, casingRules, searchRules, characterRules, regexRules, rawRules, hashRules,
+		conversionRules(), operatorRules, comparisonRules,
 	} {
 		maps.Copy(all, family)
 	}

@@ -1,0 +1,59 @@
+package duckdb
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/partita-etl/partita/plan/sql"
+	"github.com/partita-etl/partita/schema"
+)
+
+var comparisonRules = rules{
+	"==": comparison("="), "!=": comparison("<>"),
+	"<": comparison("<"), "<=": comparison("<="), ">": comparison(">"), ">=": comparison(">="),
+	"not":   plain("NOT @1"),
+	"least": extreme, "greatest": extreme,
+}
+
+func comparison(operator string) sql.Rule {
+	return func(c *sql.Call) sql.Outcome {
+		a, b := beside(c, c.Args[0], c.Args[1]), beside(c, c.Args[1], c.Args[0])
+		left, right := a.SQL, b.SQL
+		switch {
+		case a.Type.IsFloat() || b.Type.IsFloat():
+			left, right = asDouble(c, a), asDouble(c, b)
+		case a.Type.IsExact() && a.Type.Required() != b.Type.Required():
+			digits, scale := alignedDigits(a, b)
+			t := schema.DecimalOf(digits, scale)
+			left, right = tryCast(c, left, t), tryCast(c, right, t)
+			if digits > schema.MaxPrecision { // a value that has no room at that scale is far beyond the other
+				return sql.Outcome{Value: fmt.Sprintf("coalesce(%s %s %s, %s %[2]s %[5]s)", left, operator, right,
+					"if("+left+" IS NULL, sign("+a.SQL+"), 0)", "if("+right+" IS NULL, sign("+b.SQL+"), 0)")}
+			}
+		}
+		return sql.Outcome{Value: left + " " + operator + " " + right}
+	}
+}
+
+// beside reads a quoted constant as a date, a time or a char, if it stands beside one.
+func beside(c *sql.Call, x, other sql.Operand) sql.Operand {
+	if t := other.Type; x.Type.Kind == schema.String &&
+		(t.IsTemporal() || t.Kind == schema.Char && x.Fixed && utf8.RuneCountInString(x.Known.Text) <= t.Length) {
+		return c.Convert(x, t, nil).Operand
+	}
+	return x
+}
+
+// extreme takes its arguments two at a time, each pair in the type that they meet in.
+func extreme(c *sql.Call) sql.Outcome {
+	best := c.Args[0]
+	var faults []string
+	for _, next := range c.Args[1:] {
+		a, b := beside(c, best, next), beside(c, next, best)
+		t, _ := schema.Common(a.Type, b.Type)
+		x, y := c.Convert(a, t, nil), c.Convert(b, t, nil)
+		faults = append(faults, x.Fault, y.Fault)
+		best = sql.Operand{SQL: c.Let(fmt.Sprintf("%s(%s, %s)", c.Name, x, y)), Type: t}
+	}
+	return sql.Outcome{Value: best.SQL, Fault: sql.First(faults...)}
+}
