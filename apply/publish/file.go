@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/plan/stage"
 )
 
@@ -69,11 +70,21 @@ func (f *File) open() (err error) {
 			return f.failed(err)
 		}
 	}
-	if f.Mode == stage.Append && f.was != nil && f.was.Size() > 0 {
+	if f.appends() && !f.Parquet {
 		return f.copyExisting()
 	}
 	_, err = f.Write(f.Header)
 	return err
+}
+
+func (f *File) appends() bool { return f.Mode == stage.Append && f.was != nil && f.was.Size() > 0 }
+
+// Continues implements parquet.Continuer.
+func (f *File) Continues() (name, path string) {
+	if !f.appends() {
+		return "", ""
+	}
+	return f.name, f.path
 }
 
 // removeLeftovers deletes what a killed run staged.
@@ -121,7 +132,7 @@ func (f *File) Write(p []byte) (int, error) {
 
 // Wipes reports whether publishing no rows would remove some.
 func (f *File) Wipes() bool {
-	return f.Mode == stage.Overwrite && f.was != nil && f.was.Size() > int64(len(f.Header))
+	return f.Mode == stage.Overwrite && f.was != nil && f.was.Size() > int64(len(f.Header)) && (!f.Parquet || parquet.HasRows(f.path))
 }
 
 func (f *File) sync() error {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -13,7 +15,7 @@ import (
 
 var fileSourceKind = &Kind{
 	Role: "source", Name: "file", New: func() Spec { return &fileSource{} },
-	Doc: "Reads delimited text. All partitions share the reading of each file. Every column that is handed on is validated. " +
+	Doc: "Reads delimited text or Parquet. All partitions share the reading of each file. Every column that is handed on is validated. " +
 		"A reject has `source_file`, `source_line` and the raw `record` in place of the columns.",
 	Example: `source "file" "returns" {
   path        = "data/returns_*.csv"
@@ -27,7 +29,7 @@ type fileSource struct {
 	Path      lang.Text      `hcl:"path,required" doc:"A file, or a pattern with *, **, ?, [a-z] or {a,b}, whose files are read in name order."`
 	Schema    lang.SchemaRef `hcl:"schema,required" doc:"The columns, as schema.NAME."`
 	Delimiter lang.Text      `hcl:"delimiter" doc:"One character. By default .tsv has a tab and .psv a bar; otherwise the header settles it among comma, semicolon, tab and bar."`
-	Delimited
+	Formatted
 	SortedBy   lang.SortKeys `hcl:"sorted_by" doc:"The order that the rows are in, across all files. It is checked as they pass, and spares later stages a sort."`
 	AllowEmpty lang.Flag     `hcl:"allow_empty" doc:"Lets a source with no rows replace a target's rows with nothing."`
 	Rejecting
@@ -40,6 +42,7 @@ type fileSource struct {
 
 func (f *fileSource) Derive(s *Stage) {
 	f.stage, s.Source = s, &Source{AllowEmpty: f.AllowEmpty.Value}
+	f.settleFormat(s, &f.Path, &f.Delimiter)
 	f.operator = delimited.Source{Source: tabular.Source{Path: f.Path.Value}, Delimiter: s.delimiter(&f.Path, &f.Delimiter), Header: f.hasHeader()}
 	rows := link.Shape{Sequenced: true, Broken: !f.Schema.OK()}
 	fields := map[string]tabular.Field{}
@@ -71,7 +74,11 @@ func (f *fileSource) Derive(s *Stage) {
 func (f *fileSource) Lower(l *Lowering) {
 	detail := fmt.Sprintf("%s, validating %s", f.Path.Value, plural(len(f.operator.Fields), "column"))
 	output := f.stage.Outputs[0]
-	rows, rejects := l.Read(&f.operator, &f.operator.Source, f.raw, detail)
+	var reader flow.Operator = &f.operator
+	if f.isParquet {
+		reader = parquet.Source{Source: &f.operator.Source}
+	}
+	rows, rejects := l.Read(reader, &f.operator.Source, f.raw, detail)
 	if output.Sort != nil {
 		rows = l.Claim(rows, link.Shape{Columns: output.Columns}, output.Sort, len(output.Sort))
 	}

@@ -2,9 +2,12 @@ package stage
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
@@ -15,7 +18,7 @@ import (
 
 var fileTargetKind = &Kind{
 	Role: "target", Name: "file", New: func() Spec { return &fileTarget{} },
-	Doc: "Writes delimited text, and publishes it only if the whole job succeeds. Rows keep their order. " +
+	Doc: "Writes delimited text or Parquet, and publishes it only if the whole job succeeds. Rows keep their order. " +
 		"An aggregator's rows, which have none, are written in the order of their values.",
 	Example: `target "file" "by_day" {
   input  = source.orders
@@ -40,7 +43,8 @@ type fileTarget struct {
 	Collect   lang.Collector `hcl:"collect" doc:"How the partitions become one file. It need not be stated."`
 	Schema    lang.SchemaRef `hcl:"schema" doc:"The columns to write, with their types, headers and formats. A row that does not fit is rejected."`
 	Delimiter lang.Text      `hcl:"delimiter" doc:"One character. By default .tsv has a tab, .psv a bar and any other a comma."`
-	Delimited
+	Formatted
+	Compression lang.Choice `hcl:"compression" choices:"snappy zstd gzip none" doc:"Of a Parquet file's pages. By default .zstd.parquet has zstd, .gz.parquet gzip and any other snappy."`
 	Rejecting
 	Described
 
@@ -54,10 +58,16 @@ func (f *fileTarget) Derive(s *Stage) {
 	f.stage, f.input = s, s.takeStated(&f.OneInput, &f.Sort)
 	f.input.RefuseCopies("the file would get each row once for every partition")
 	f.checkCollector(s)
+	if f.settleFormat(s, &f.Path, &f.Delimiter); !f.isParquet && !f.Path.Unknown && f.Compression.OK() && f.compression() != parquet.None {
+		s.diags().Error(diag.InvalidValue, f.Compression.At, "delimited text cannot be compressed").WithFix("Remove compression, or write a .parquet file.")
+	}
 	f.conform.stage, f.operator.Delimiter = s, cmp.Or(s.delimiter(&f.Path, &f.Delimiter), ',')
 	rows := s.selected(f.input.Shape, &f.Select)
 	if f.Schema.OK() {
 		for _, field := range f.Schema.Schema.Fields {
+			if f.isParquet { // it holds a date or a time as a number, and loses none of it
+				field.Format = nil
+			}
 			name := lang.Label{Name: field.Name, At: f.Schema.At}
 			value := s.assign(rows.Column(name, s.diags()).Expr(), field.Type, name, false)
 			f.operator.Fields = append(f.operator.Fields, tabular.Field{Field: field, ID: f.conform.defineField(field, name, value)})
@@ -68,7 +78,13 @@ func (f *fileTarget) Derive(s *Stage) {
 		}
 	}
 	s.giveRejects(f.input.Shape, &f.Rejecting, f.conform.mayReject())
-	s.File = &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite)}
+	s.File = &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite), Parquet: f.isParquet}
+}
+
+func (f *fileTarget) compression() parquet.Compression {
+	named := map[string]parquet.Compression{".zstd": parquet.Zstd, ".zst": parquet.Zstd, ".gz": parquet.Gzip, ".gzip": parquet.Gzip}
+	inner := extensionOf(strings.TrimSuffix(strings.ToLower(f.Path.Value), ".parquet"))
+	return cmp.Or(parquet.Compression(f.Compression.Value), named[inner], parquet.Snappy)
 }
 
 func (f *fileTarget) checkCollector(s *Stage) {
@@ -97,10 +113,13 @@ func (f *fileTarget) Lower(l *Lowering) {
 		rows, l.Streams[f.stage.Rejects.Link] = routes[0], rejects
 	}
 	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.written())
-	file.Node = l.Write(rows, &f.operator, f.operator.Fields, f.Path.Value)
-	if f.hasHeader() {
+	var writer flow.Operator = &f.operator
+	if f.isParquet {
+		writer = &parquet.Target{Fields: f.operator.Fields, Compression: f.compression()}
+	} else if f.hasHeader() {
 		file.Header = f.operator.HeaderLine()
 	}
+	file.Node = l.Write(rows, writer, f.operator.Fields, f.Path.Value)
 }
 
 func (f *fileTarget) written() (columns link.Columns) {

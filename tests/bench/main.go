@@ -135,7 +135,7 @@ func timeJob(dir, job string, programs []program, runs int) ([]timing, error) {
 			}
 		}
 		for _, p := range programs {
-			if err := os.Remove(filepath.Join(dir, p.name, job+".csv")); err != nil {
+			if err := os.Remove(filepath.Join(dir, p.name, outputOf(job))); err != nil {
 				return nil, err
 			}
 		}

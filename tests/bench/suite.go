@@ -21,7 +21,7 @@ import (
 var suite embed.FS
 
 // coreJobs have a Polars peer too.
-var coreJobs = []string{"transform", "summary", "lookup", "join", "dedup", "sort", "changes", "running"}
+var coreJobs = []string{"transform", "summary", "lookup", "join", "dedup", "sort", "changes", "running", "parquet"}
 
 // stageJobs returns the jobs of stages.hcl.
 func stageJobs() (jobs []string) {
@@ -40,7 +40,7 @@ func runDuckDB(dir string, files []string, edits ...string) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	root := "'" + strings.ReplaceAll(dir, "'", "''")
-	edit := strings.NewReplacer(append(edits, "'data/", root+"/data/", "'duckdb/", root+"/duckdb/")...)
+	edit := strings.NewReplacer(append(edits, "'data/", root+"/data/", "'duckdb/", root+"/duckdb/", "'partita/", root+"/partita/")...)
 	for _, name := range files {
 		text, err := suite.ReadFile(name)
 		if err != nil {
@@ -118,8 +118,19 @@ func digestOf(path string) (d digest, err error) {
 	}
 }
 
-// checkRows fails unless Partita wrote DuckDB's rows; for sort, in order.
+// outputOf returns the name of the file that a job writes.
+func outputOf(job string) string {
+	if job == "parquet" {
+		return "parquet.parquet"
+	}
+	return job + ".csv"
+}
+
+// checkRows fails unless Partita wrote DuckDB's rows; for sort and parquet, in order.
 func checkRows(dir, job string) error {
+	if job == "parquet" {
+		return runDuckDB(dir, []string{"sql/_same_parquet.sql"})
+	}
 	want, wantErr := digestOf(filepath.Join(dir, "duckdb", job+".csv"))
 	got, gotErr := digestOf(filepath.Join(dir, "partita", job+".csv"))
 	if job != "sort" {
