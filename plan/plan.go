@@ -21,11 +21,12 @@ import (
 // Options is what a plan depends on besides the source.
 type Options struct {
 	lang.Inputs
-	Partitions  int    // 0 takes the environment's, or else the number of cores
-	Strict      bool   // warnings are errors, whatever the environment says
-	Complete    bool   // every parameter must have a value, as for a run
-	Unoptimized bool   // run every exchange and sort as stated
-	Dir         string // the project's root, to tell whether two paths are one
+	Partitions  int           // 0 takes the environment's, or else the number of cores
+	Strict      bool          // warnings are errors, whatever the environment says
+	Complete    bool          // every parameter must have a value, as for a run
+	Unoptimized bool          // run every exchange and sort as stated
+	Dir         string        // the project's root, to tell whether two paths are one
+	Watcher     stage.Watcher // optional
 }
 
 // Plan is a checked job.
@@ -67,7 +68,7 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 		Job: job.Name, Environment: options.Environment.Name, Parameters: parameters, Stages: stages,
 		Partitions: cmp.Or(options.Partitions, options.Environment.Partitions.Value, min(flow.Cores, lang.MaxPartitions)),
 	}
-	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized})
+	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized}, options.Watcher)
 	return p, diags, physical.Verify(p.Graph)
 }
 
@@ -138,11 +139,24 @@ func requireValues(bindings []*lang.Binding, diags *diag.List) {
 	}
 }
 
-func (p *Plan) lower(builder *physical.Builder) {
-	l := &stage.Lowering{Builder: builder, Streams: map[*link.Link]physical.Stream{}}
+func (p *Plan) lower(builder *physical.Builder, watcher stage.Watcher) {
+	l := &stage.Lowering{Builder: builder, Streams: map[*link.Link]physical.Stream{}, Watcher: watcher}
 	for _, s := range p.Stages {
 		builder.Stage, builder.Partitions = s.Address(), s.MaxPartitions()
 		s.Spec.Lower(l)
+		for _, output := range s.Outputs {
+			stream := l.Streams[output]
+			if stream.Port() == nil {
+				continue
+			}
+			if !output.Sequenced { // whatever order the stage needed for itself must settle no later tie
+				stream = stream.Shuffled()
+				l.Streams[output] = stream
+			}
+			if watcher != nil {
+				builder.Aside(func() { watcher.Link(builder, output, stream) })
+			}
+		}
 	}
 	p.Plan, p.Ports = builder.Finish(), map[*link.Link]*flow.Port{}
 	for output, stream := range l.Streams {

@@ -1,4 +1,3 @@
-// Package verify runs a job in the engine and in DuckDB, and compares every link.
 package verify
 
 import (

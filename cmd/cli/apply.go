@@ -39,9 +39,13 @@ func (s *session) applyCommand() *cobra.Command {
 		},
 	}
 	s.planFlags(c)
-	c.Flags().StringVar(&memory, "memory", "", "the most memory for rows, as a `size` such as 512MiB (default: 70% of the machine's or container's)")
+	memoryFlag(c, &memory)
 	c.Flags().BoolVar(&detailedExitCode, "detailed-exitcode", false, "exit 2 if the run succeeded with rejects")
 	return c
+}
+
+func memoryFlag(c *cobra.Command, memory *string) {
+	c.Flags().StringVar(memory, "memory", "", "the most memory for rows, as a `size` such as 512MiB (default: 70% of the machine's or container's)")
 }
 
 func memoryLimit(flag string) (int64, error) {
@@ -55,12 +59,17 @@ func memoryLimit(flag string) (int64, error) {
 	return int64(size), nil
 }
 
-func (s *session) apply(c *cobra.Command, args []string, memory int64) error {
-	// The signals stay caught until the process ends, so that one cannot make a published run look failed.
-	// One that is ignored already, as under nohup, stays so.
+// untilStopped returns a context that a signal ends. The signals stay caught until the process ends, so that one
+// cannot make a published run look failed. One that is ignored already, as under nohup, stays so.
+func untilStopped() context.Context {
 	stops := append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
 	ctx, _ := signal.NotifyContext(context.Background(), stops...)
 	signal.Ignore(syscall.SIGPIPE)
+	return ctx
+}
+
+func (s *session) apply(c *cobra.Command, args []string, memory int64) error {
+	ctx := untilStopped()
 	s.options.Complete = true
 	p, err := s.plan(c, args)
 	if err != nil {

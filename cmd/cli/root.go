@@ -25,6 +25,9 @@ type session struct {
 
 	module *lang.Module
 	result view.Result
+
+	verifier  Verifier
+	delegated bool // another program has run the command, and printed its result
 }
 
 // exitCode ends a command that has said all there is to say.
@@ -37,9 +40,9 @@ const (
 	withRejects exitCode = 2
 )
 
-// Main runs the command in os.Args, and returns its exit code.
-func Main() int {
-	s := &session{}
+// Main runs the command in os.Args, and returns its exit code. With no verifier, verify is handed to the program that has one.
+func Main(verifier Verifier) int {
+	s := &session{verifier: verifier}
 	root := &cobra.Command{
 		Use:           "partita",
 		Short:         "Plan and run data integration jobs written in HCL",
@@ -52,9 +55,12 @@ func Main() int {
 	flags.StringVar(&s.environment, "env", "", "the environment's `name`")
 	flags.StringVar(&s.format, "format", "text", "text or json")
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
-	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.getCommand())
+	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.verifyCommand(), s.getCommand())
 	err := root.Execute()
 	code, reported := errors.AsType[exitCode](err)
+	if s.delegated {
+		return int(code)
+	}
 	if err != nil && !reported {
 		code, s.result.Error = failure, err.Error()
 	}

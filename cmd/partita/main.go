@@ -7,4 +7,4 @@ import (
 	"github.com/partita-etl/partita/cmd/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(cli.Main(nil)) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/score"
@@ -26,6 +27,7 @@ type Result struct {
 	Jobs        *int // that validate checked
 	Score       *score.Score
 	Report      *apply.Report
+	Verdict     *verdict.Verdict
 	Fetched     *lang.Fetched
 }
 
@@ -53,6 +55,8 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 		results.score(r.Score)
 	case r.Report != nil:
 		results.report(r.Report)
+	case r.Verdict != nil:
+		results.verdict(r.Verdict)
 	case r.Fetched != nil:
 		results.fetched(r.Fetched)
 	case r.Jobs != nil && r.OK:
@@ -89,6 +93,12 @@ func (r *Result) printJSON(out io.Writer) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
+	if r.Verdict != nil {
+		return encoder.Encode(struct {
+			jsonHead
+			*verdict.Verdict
+		}{head, r.Verdict})
+	}
 	if r.Report != nil {
 		return encoder.Encode(struct {
 			jsonHead

@@ -136,8 +136,12 @@ func (h *historian) applyGroup(start, middle, end int32) error {
 	first := len(h.versions)
 	for row := start; row < middle; row++ {
 		v := version{original: row, values: row, latest: row, from: h.moment(h.From, row, math.MinInt64), to: h.end(row), key: h.rows.Vectors[h.Surrogate].Words[row]}
-		if row > start && v.from < h.versions[len(h.versions)-1].to {
-			r := &flow.Rejection{Reason: "overlapping_versions", Detail: fmt.Sprintf("the dimension has two rows at once for %s", appendKey(nil, h.KeyFields, h.Keys, &h.rows.Batch, int(row)))}
+		if v.to < v.from || row > start && v.from < h.versions[len(h.versions)-1].to {
+			fault := "two rows at once"
+			if v.to < v.from {
+				fault = "a row that ends before it starts"
+			}
+			r := &flow.Rejection{Reason: "overlapping_versions", Detail: fmt.Sprintf("the dimension has %s for %s", fault, appendKey(nil, h.KeyFields, h.Keys, &h.rows.Batch, int(row)))}
 			r.File, r.Line = h.lane.LocateRow(h.rows.Vectors[h.Origin], int(row))
 			return r
 		}

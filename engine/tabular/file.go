@@ -23,18 +23,26 @@ type File struct {
 	listed fs.FileInfo
 }
 
-// List returns the source's files, in the order of their rows. It is for use in an operator's Open.
+// List is Files for use in an operator's Open. It gives each its origin.
 func (s *Source) List(site *flow.Site) ([]*File, error) {
-	names, err := files.Match(site.Dir, s.Path)
+	listed, err := s.Files(site.Dir)
+	for _, f := range listed {
+		f.Origin = site.AddFile(f.Name)
+	}
+	return listed, err
+}
+
+// Files returns the source's files, in the order of their rows.
+func (s *Source) Files(root string) ([]*File, error) {
+	names, err := files.Match(root, s.Path)
 	if err != nil {
 		return nil, err
 	}
 	listed := make([]*File, len(names))
 	for i, name := range names {
-		if listed[i], err = Find(name, files.Resolve(site.Dir, name)); err != nil {
+		if listed[i], err = Find(name, files.Resolve(root, name)); err != nil {
 			return nil, err
 		}
-		listed[i].Origin = site.AddFile(name)
 	}
 	return listed, nil
 }

@@ -195,6 +195,7 @@ type Link struct {
 	FromSorter bool // it leaves a stage whose one job is to sort
 	Optional   bool // it is no mistake if nothing reads it
 	Rejects    bool // it carries refused rows
+	Read       bool // something reads it
 }
 
 // Column returns the column of a name, which is not Sound if there is none.

@@ -83,7 +83,7 @@ func (b *Builder) Unmatched(table *Table, matched Stream) Stream {
 // Join is Expand for a join, whose rows have no order. With unmatched, the
 // table's rows that matched nothing follow, under those renames.
 func (b *Builder) Join(s Stream, j *op.Join, table *Table, unmatched []op.Rename, detail string) Stream {
-	out := b.Expand(s.shuffled(), j, table, detail)
+	out := b.Expand(s.Shuffled(), j, table, detail)
 	if unmatched == nil {
 		return out
 	}

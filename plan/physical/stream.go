@@ -45,8 +45,8 @@ func (s Stream) recut() Stream {
 	return s
 }
 
-// shuffled returns the stream once its rows have no defined order.
-func (s Stream) shuffled() Stream {
+// Shuffled returns the stream once its rows have no defined order.
+func (s Stream) Shuffled() Stream {
 	if s.sequence == asTheyCome {
 		s.sequence = repeatable
 	} else if s.sequence != repeatable {

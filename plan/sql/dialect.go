@@ -31,8 +31,14 @@ type Dialect interface {
 	// Series returns a table whose one column, Position, counts from 1 to n.
 	Series(n int) string
 
-	// ReadDelimited returns the records of some files. It is described at Delimited.
+	// Stepped returns start + n * step as an exact or temporal type that holds it. Both count in the type's smallest unit.
+	Stepped(t schema.Type, start, step schema.Int128, n string) string
+
 	ReadDelimited(*Script, Delimited) Records
+	// UnlessBlank returns a text, or null if it is only white space.
+	UnlessBlank(text string) string
+	// Quoted returns a text as a delimited file's field.
+	Quoted(text string, delimiter byte) string
 	// Import takes a record apart. It returns a value for each field, and the first fault.
 	Import(s *Scope, record Operand, layout Layout) (values []string, fault string)
 	// Export puts a record together, from a value for each field.

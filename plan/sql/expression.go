@@ -10,7 +10,7 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// Column returns the name that a column has inside a stage's query.
+// Column returns the name of a column that a scope has not defined.
 func Column(id vector.ID) string { return "c" + strconv.Itoa(int(id)) }
 
 // Value translates an expression. Its fault is the first that a row meets, from the inside out and from left to right.
@@ -39,7 +39,7 @@ func (s *Scope) Value(e *expr.Expr) Result {
 }
 
 func (s *Scope) column(id vector.ID) string {
-	if name, defined := s.defined[id]; defined {
+	if name, defined := s.columns[id]; defined {
 		return name
 	}
 	return Column(id)

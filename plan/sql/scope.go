@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -13,14 +14,15 @@ import (
 // so that the SQL grows no faster than the expression.
 type Scope struct {
 	*Script
-	layers [][]string     // of definitions; each reads only those before it
-	layer  map[int]int    // by a value's number
-	names  map[string]int // by a value's SQL
+	layers  [][]string     // of definitions; each reads only those before it
+	layer   map[int]int    // by a value's number
+	names   map[string]int // by a value's SQL
+	columns map[vector.ID]string
 }
 
 // NewScope returns a scope with no values yet.
 func (s *Script) NewScope() *Scope {
-	return &Scope{Script: s, layer: map[int]int{}, names: map[string]int{}}
+	return &Scope{Script: s, layer: map[int]int{}, names: map[string]int{}, columns: map[vector.ID]string{}}
 }
 
 const valuePrefix = "_v"

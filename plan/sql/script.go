@@ -1,51 +1,112 @@
 package sql
 
 import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
-	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/plan/link"
 )
 
-// Position is the column of a table that increases in the order of its rows.
+// Position is the column of a link's table that increases in the order of its rows.
 const Position = "_position"
 
-// Run is what a job's expressions may know of the run.
+// Run is what the SQL needs to know besides the job.
 type Run struct {
 	Job, Environment string
 	Started          time.Time
+	Dir              string // relative paths start here
+	// Readable returns the path of a file's text in UTF-8.
+	Readable func(delimited.Sighting) (string, error)
+	// Given returns a file with the engine's rows of a link, in the form of Output.Lines, or "" if there are none.
+	Given func(*link.Link) string
 }
 
-// Script is a job's SQL, as it is put together.
+// Script is a job's SQL.
 type Script struct {
 	Dialect
-	run     Run
-	stage   *Stage
-	values  int
-	defined map[vector.ID]string
-	err     error
+	Stages []*Stage // each after those that it reads
+
+	run    Run
+	stage  *Stage
+	tables map[*link.Link]string
+	values int
+	err    error
 }
 
 // Stage is a stage's SQL.
 type Stage struct {
 	Address    string
 	Partitions int
-	Unverified []string
-	given      string
+	Tables     []Table // to be made first, in order
+	Checks     []Check
+	Outputs    []Output
+	Unverified []string // what the SQL takes as given, or leaves out
+
+	given string // why all of its outputs are given, if they are
 }
 
-// NewScript returns a script that is at its first stage.
-func NewScript(d Dialect, run Run) *Script { return &Script{Dialect: d, run: run, stage: &Stage{}} }
+// Table is rows that other queries read.
+type Table struct{ Name, Query string }
 
-// Err returns why something could not be translated.
+// Check is a query that gives a row if the job must fail.
+type Check struct{ Cause, Query string }
+
+// Output is a link, or what a target writes.
+type Output struct {
+	Name    string
+	Columns []string
+	Lines   string // a query of one column: each row as a delimited file shows it, or null if it lacks a required value
+	Ordered bool   // the order of the rows is promised
+}
+
+// NewScript returns a script that is at a stage with no name.
+func NewScript(d Dialect, run Run) *Script {
+	return &Script{Dialect: d, run: run, stage: &Stage{}, tables: map[*link.Link]string{}}
+}
+
+// Begin starts the next stage, which runs on so many partitions.
+func (s *Script) Begin(address string, partitions int) {
+	s.stage = &Stage{Address: address, Partitions: partitions}
+	s.Stages = append(s.Stages, s.stage)
+}
+
+// Err returns the first reason for which something could not be translated.
 func (s *Script) Err() error { return s.err }
 
-func (s *Script) fail(err error) { s.err = err }
+func (s *Script) fail(err error) {
+	if s.err == nil {
+		s.err = fmt.Errorf("%s: %w", s.stage.Address, err)
+	}
+}
 
-// Unverified notes a value that the SQL takes as given.
-func (s *Script) Unverified(what string) { s.stage.Unverified = append(s.stage.Unverified, what) }
+// Unverified names something of the present stage that the SQL takes as given, or leaves out.
+func (s *Script) Unverified(what string) {
+	if !slices.Contains(s.stage.Unverified, what) {
+		s.stage.Unverified = append(s.stage.Unverified, what)
+	}
+}
 
-// Delimited is some files.
-type Delimited struct{}
+// Store has a query's rows kept in a table, and returns its name.
+func (s *Script) Store(query string) string {
+	// Names ignore case in SQL, so the number is what tells two tables apart.
+	name := s.Name(fmt.Sprintf("%d.%d %s", len(s.Stages), len(s.stage.Tables)+1, s.stage.Address))
+	s.stage.Tables = append(s.stage.Tables, Table{name, query})
+	return name
+}
 
-// Records is their records.
-type Records struct{}
+// columnNames returns the names that a link's columns have in its table.
+func (s *Script) columnNames(columns link.Columns) []string {
+	names, taken := make([]string, len(columns)), map[string]bool{}
+	for i, c := range columns {
+		name := c.Name
+		for taken[strings.ToLower(name)] || strings.HasPrefix(name, "_") {
+			name = strconv.Itoa(i) + " " + name
+		}
+		names[i], taken[strings.ToLower(name)] = s.Name(name), true
+	}
+	return names
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/rowexpr"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var aggregatorKind = &Kind{
@@ -57,6 +58,7 @@ func (a *aggregator) Derive(s *Stage) {
 	if n, _ := keys.LeadingKeys(a.input.Sort.Keys(), a.groups.IDs()); a.bySort() {
 		rows.Sort, rows.SortedBy, rows.Sequenced = a.input.Sort[:n], a.input.SortedBy, true
 	}
+	rows.Sequenced = rows.Sequenced || len(a.groups) == 0 // one row has only one order
 	for i := range a.Columns {
 		column := &a.Columns[i]
 		if rows.Columns.Has(column.Name) {
@@ -112,4 +114,24 @@ func (a *aggregator) Lower(l *Lowering) {
 		detail = strings.TrimSpace(detail + " by " + a.groups.String())
 	}
 	l.Streams[a.stage.Outputs[0]] = l.Define(l.Aggregate(rows, operator, a.groups, detail), a.after.steps, "the columns from the aggregates")
+}
+
+func (a *aggregator) Translate(q *sql.Script) {
+	groups := a.translated(q)
+	if output := a.stage.Outputs[0]; a.bySort() {
+		groups.OrderBy(groups.Terms(output.Sort)...)
+	}
+	groups.Give(a.stage.Outputs[0], "")
+}
+
+func (a *aggregator) translated(q *sql.Script) *sql.Rows {
+	rows := q.Take(a.input)
+	if a.measures.ordered() {
+		rows.Position()
+	}
+	fate := rows.Run(a.measures.arguments.steps)
+	rows.Reject(a.stage.Rejects.translated(), fate)
+	groups := rows.Where(sql.InPlay(fate)).Aggregate(a.groups, a.measures.calls)
+	groups.Compute(a.after.steps, "a column cannot be computed from its aggregates")
+	return groups
 }

@@ -3,6 +3,7 @@ package stage
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/partita-etl/partita/engine/aggregate"
 	"github.com/partita-etl/partita/engine/expr"
@@ -13,6 +14,7 @@ import (
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
 	"github.com/partita-etl/partita/plan/rowexpr"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -60,6 +62,7 @@ type totalSpec struct {
 // comparedTotal is a check on one row of aggregates.
 type comparedTotal struct {
 	name         string
+	must         relation
 	own, against *summary // against may be nil
 	expected     link.Column
 	condition    *expr.Expr
@@ -103,7 +106,7 @@ func (a *assert) countRows(name string, must relation, limit lang.RowText) {
 }
 
 func (a *assert) compare(spec totalSpec, must relation) {
-	s, c := a.stage, comparedTotal{name: spec.Name}
+	s, c := a.stage, comparedTotal{name: spec.Name, must: must}
 	side := func(role string, value lang.RowText) lang.Assignment {
 		return lang.Assignment{Label: lang.Label{Name: role + " of " + spec.Name, At: value.At}, Value: value}
 	}
@@ -186,4 +189,24 @@ func (a *assert) lowerUnique(l *Lowering, rows physical.Stream) {
 	repeated, _ := l.Transform(counts, filter, "filter", "the keys that repeat")
 	sorted := l.Sort(repeated[0], link.Ascending(a.unique), a.unique, "the lowest is reported")
 	l.Expect(sorted, once, append([]op.Phrase{phrase(checkFailed("unique"), count)}, valuesOf(" rows have ", a.unique)...), "that "+a.unique.String()+" is unique")
+}
+
+func (a *assert) Translate(q *sql.Script) {
+	rows := q.Take(a.input)
+	for _, c := range a.notNull {
+		rows.FailIf(rows.Of(c).SQL+" IS NULL", checkFailed("not_null")+c.Name)
+	}
+	if len(a.unique) > 0 {
+		rows.Where("").ExpectUnique(a.unique)
+	}
+	for _, c := range a.comparisons {
+		row := c.own.aggregator.translated(q)
+		if c.against != nil {
+			row = c.against.joinTo(row)
+		}
+		actual, expected := row.Of(c.own.row.Columns[0]), row.Of(c.expected)
+		holds := row.Call(c.must.operator, schema.Of(schema.Bool), actual, expected)
+		row.FailIf(row.Mark(fmt.Sprintf("NOT coalesce(%s, %s IS NULL AND %s IS NULL)", holds, actual, expected)), strings.TrimSuffix(checkFailed(c.name), ": "))
+	}
+	rows.Give(a.stage.Outputs[0], "")
 }

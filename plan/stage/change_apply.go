@@ -1,12 +1,15 @@
 package stage
 
 import (
+	"strings"
+
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var changeApplyKind = &Kind{
@@ -114,4 +117,34 @@ func (c *changeApply) Lower(l *Lowering) {
 	rejects := c.sides.stage.Rejects
 	_, l.Streams[rejects.Link] = l.Transform(routes[1], &op.Transform{Steps: c.refusals, Rejects: rejects.policy}, "reject", "the changes that do not fit")
 	l.Streams[c.output] = routes[0]
+}
+
+func (c *changeApply) Translate(q *sql.Script) {
+	rows := c.pairSQL(q, c.keys, true)
+	given := rows.right.Named(c.codeName().Name).SQL
+	is := func(codes ...string) string {
+		return "coalesce(" + given + " IN (" + strings.Join(codes, ", ") + "), FALSE)"
+	}
+	copied, inserted, deleted, edited := c.written()
+	stale := "FALSE"
+	if c.CheckDeletes.Value || !c.CheckDeletes.Set {
+		stale = sql.All(is(deleted), rows.differ(without(c.left.Columns, c.keys).Names()...))
+	}
+	fate := rows.Mark(sql.Where(rows.hasRight, sql.Rejects(
+		"NOT "+is(copied, inserted, deleted, edited), "unknown_change_code",
+		sql.All(is(inserted), rows.hasLeft), "key_exists",
+		sql.All("NOT "+is(inserted), "NOT "+rows.hasLeft), "missing_key",
+		stale, "stale_delete")))
+	for _, column := range without(c.left.Columns, c.keys) {
+		rows.values[column.Name] = rows.either(sql.All(sql.InPlay(fate), is(inserted, edited)), c.column(column.Name))
+	}
+	rows.GiveValues(c.output, sql.Choose(sql.InPlay(fate), "NOT "+is(deleted), rows.hasLeft), rows.values)
+
+	rejects := c.sides.stage.Rejects
+	for _, column := range rejects.Link.Columns {
+		if c.right.Columns.Has(column.Name) {
+			rows.Define(column.ID, q.Cast(rows.right.Named(column.Name).SQL, column.Type))
+		}
+	}
+	rows.Reject(rejects.translated(), fate)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var changeCaptureKind = &Kind{
@@ -145,5 +146,13 @@ func (c *changeCapture) Derive(s *Stage) {
 			columns = append(columns, c.onEither(column.Name))
 		}
 		return columns
+	}, "insert", "delete", "edit")
+}
+
+func (c *changeCapture) Translate(q *sql.Script) {
+	c.translate(q, func(rows *sideBySideSQL) {
+		for _, column := range without(c.right.Columns, c.keys) {
+			rows.values[column.Name] = rows.either(rows.hasRight, c.column(column.Name))
+		}
 	}, "insert", "delete", "edit")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -75,4 +76,13 @@ func (c *checksum) Lower(l *Lowering) {
 	s := c.digest.stage
 	rows, rejects := l.Export(l.arranged(c.input, rowWise), &c.operator, c.hashed.String()+" to the text to hash")
 	l.Streams[s.Outputs[0]], l.Streams[s.Rejects.Link] = l.Define(rows, c.digest.steps, "its "+c.algorithm), rejects
+}
+
+func (c *checksum) Translate(q *sql.Script) {
+	s, rows, text := c.digest.stage, q.Take(c.input), schema.Of(schema.String)
+	layout := sql.Layout{Format: sql.RecordFormat(cmp.Or(c.Encoding.Value, "unambiguous")), Fields: c.hashed.Fields()}
+	fate := exportSQL(rows, &c.operator, layout)
+	rows.Define(c.digest.steps[0].Column, rows.Call(c.algorithm, text, rows.Of(link.Column{ID: c.operator.Column, Type: text})).SQL)
+	rows.Give(s.Outputs[0], sql.InPlay(fate))
+	rows.Reject(s.Rejects.translated(), fate)
 }

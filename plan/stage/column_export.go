@@ -7,6 +7,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -79,4 +80,12 @@ func (c *columnExport) Lower(l *Lowering) {
 	s, rows := c.widening.stage, l.Define(l.arranged(c.input, rowWise), c.widening.steps, "the columns in the schema's types")
 	detail := fmt.Sprintf("%s to %s, as %s", plural(len(c.operator.Fields), "column"), c.Column.Value, c.name())
 	l.Streams[s.Outputs[0]], l.Streams[s.Rejects.Link] = l.Export(rows, &c.operator, detail)
+}
+
+func (c *columnExport) Translate(q *sql.Script) {
+	s, rows := c.widening.stage, q.Take(c.input)
+	rows.Compute(c.widening.steps, "a column's format cannot hold a value")
+	fate := exportSQL(rows, &c.operator, c.translated(c.operator.Fields))
+	rows.Give(s.Outputs[0], sql.InPlay(fate))
+	rows.Reject(s.Rejects.translated(), fate)
 }

@@ -1,6 +1,9 @@
 package stage
 
-import "github.com/partita-etl/partita/plan/link"
+import (
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
+)
 
 var columnGeneratorKind = &Kind{
 	Role: "stage", Name: "column_generator", New: func() Spec { return &columnGenerator{} },
@@ -30,4 +33,10 @@ func (g *columnGenerator) Derive(s *Stage) {
 
 func (g *columnGenerator) Lower(l *Lowering) {
 	l.Streams[g.output] = g.lower(l, g.numbered(l), g.number)
+}
+
+func (g *columnGenerator) Translate(q *sql.Script) {
+	rows := q.Take(g.input)
+	g.translate(rows, rows.Number())
+	rows.Give(g.output, "")
 }

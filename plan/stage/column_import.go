@@ -7,6 +7,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var columnImportKind = &Kind{
@@ -57,4 +58,15 @@ func (c *columnImport) Derive(s *Stage) {
 func (c *columnImport) Lower(l *Lowering) {
 	detail := fmt.Sprintf("%s from %s, as %s", plural(len(c.operator.Fields), "column"), c.Column.Value, c.name())
 	l.Streams[c.stage.Outputs[0]], l.Streams[c.stage.Rejects.Link] = l.Import(l.arranged(c.input, rowWise), &c.operator, detail)
+}
+
+func (c *columnImport) Translate(q *sql.Script) {
+	rows := q.Take(c.input)
+	values, fault := q.Import(rows.Scope, rows.Named(c.Column.Value), c.translated(c.operator.Fields))
+	for i, f := range c.operator.Fields {
+		rows.Define(f.ID, values[i])
+	}
+	fate := rows.Mark(fault)
+	rows.Give(c.stage.Outputs[0], sql.InPlay(fate))
+	rows.Reject(c.stage.Rejects.translated(), fate)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -80,4 +81,20 @@ func (c *compare) Lower(l *Lowering) {
 		rows = l.Expect(rows, sureCall("==", c.result.Expr(), code(0)), message, "that each pair is equal")
 	}
 	l.Streams[c.output] = rows
+}
+
+func (c *compare) Translate(q *sql.Script) {
+	rows := c.pairSQL(q, nil, false)
+	results := []string{"NOT " + rows.hasLeft, "-2", "NOT " + rows.hasRight, "2"}
+	for _, name := range c.valueNames(c.sides.stage, &c.Values, &c.Ignore) {
+		first, second := rows.left.Named(name), rows.right.Named(name)
+		results = append(results, rows.differ(name), sql.Choose(sql.Any(first.SQL+" IS NULL", q.Compare(first, "<", second)), "-1", "1"))
+	}
+	result := rows.Mark(sql.Choose(append(results, "0")...))
+	if c.OnDifference.Value == "fail" {
+		rows.FailIf(result+" <> 0", "the inputs differ")
+	}
+	rows.showBoth(nil, "first_", "second_")
+	rows.values["position"], rows.values["result"] = rows.Number(), result
+	rows.GiveValues(c.output, "", rows.values)
 }

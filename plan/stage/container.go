@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var containerKind = &Kind{
@@ -145,8 +146,10 @@ func (c *container) Derive(*Stage) {
 	}
 }
 
-// Lower has nothing to add: the inner stages are the job's own.
+// Lower and Translate have nothing to add: the inner stages are the job's own.
 func (*container) Lower(*Lowering) {}
+
+func (*container) Translate(*sql.Script) {}
 
 // DecodeAlone adds a container's stages with nothing known of a use, so that what is wrong with any use shows.
 func (j *Job) DecodeAlone(definition *lang.Container, scope *lang.Scope) {

@@ -3,6 +3,7 @@ package stage
 import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var copyKind = &Kind{
@@ -52,5 +53,12 @@ func (c *copier) Lower(l *Lowering) {
 		if c.stage.isRead(output) || len(c.stage.Outputs) == 1 {
 			l.Streams[output] = rows
 		}
+	}
+}
+
+func (c *copier) Translate(q *sql.Script) {
+	rows := q.Take(c.input)
+	for _, output := range c.stage.Outputs {
+		rows.Give(output, "")
 	}
 }

@@ -3,6 +3,7 @@ package stage
 import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var differenceKind = &Kind{
@@ -42,4 +43,8 @@ func (p *pairs) sideBySide(columns link.Columns, leftPrefix, rightPrefix string)
 		}
 	}
 	return columns
+}
+
+func (d *difference) Translate(q *sql.Script) {
+	d.translate(q, func(rows *sideBySideSQL) { rows.showBoth(d.keys, "before_", "after_") }, "copy", "insert", "delete", "edit")
 }

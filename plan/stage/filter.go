@@ -3,6 +3,7 @@ package stage
 import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var filterKind = &Kind{
@@ -38,3 +39,5 @@ func (f *filter) Derive(s *Stage) {
 }
 
 func (f *filter) Lower(l *Lowering) { f.as.Lower(l) }
+
+func (f *filter) Translate(q *sql.Script) { f.as.Translate(q) }

@@ -5,6 +5,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var funnelKind = &Kind{
@@ -90,4 +91,17 @@ func (f *funnel) Lower(l *Lowering) {
 		rows = l.Sort(rows, output.Sort, output.Columns, "stated: a sort funnel")
 	}
 	l.Streams[output] = rows
+}
+
+func (f *funnel) Translate(q *sql.Script) {
+	output := f.stage.Outputs[0]
+	var inputs []*sql.Rows
+	for _, in := range f.stage.Inputs {
+		inputs = append(inputs, q.Take(in))
+	}
+	rows, ties := q.Stack(inputs, output.Columns, output.Sequenced)
+	if output.Sequenced {
+		rows.OrderBy(append(rows.Terms(output.Sort), ties...)...)
+	}
+	rows.Give(output, "")
 }

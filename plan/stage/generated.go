@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"fmt"
 	"hash/fnv"
 	"math"
 	"math/big"
@@ -11,6 +12,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -158,4 +160,31 @@ func (g *Generating) lower(l *Lowering, rows physical.Stream, number link.Column
 		names = append(names, c.Name)
 	}
 	return l.Generate(rows, &op.Generate{Number: number.ID, Columns: g.generated}, strings.Join(names, ", "))
+}
+
+func (g *Generating) translate(rows *sql.Rows, number string) {
+	for _, c := range g.generated {
+		choice := fmt.Sprintf("(%s - 1) %% %d", number, c.Count)
+		if c.Choosing == op.Draw {
+			choice = rows.Draw(rows.Scope, c.Seed, number, c.Count)
+		}
+		choice = rows.Let(choice)
+		value := rows.Stepped(c.Type, c.Start, c.Step, choice)
+		if len(c.Values) > 0 {
+			var cases []string
+			for i, v := range c.Values {
+				cases = append(cases, fmt.Sprintf("%s = %d", choice, i), rows.Literal(c.Type, v))
+			}
+			value = sql.Choose(cases...)
+		}
+		if c.Nulls > 0 {
+			value = sql.Where(fmt.Sprintf("%s >= %d", rows.Draw(rows.Scope, ^c.Seed, number, op.WholeShare), c.Nulls), value)
+		}
+		rows.Define(c.ID, value)
+	}
+	for _, c := range g.generated {
+		if c.Choosing == op.Exhaust {
+			rows.FailIf(fmt.Sprintf("%s > %d", number, c.Count), c.Name+" outgrows its type")
+		}
+	}
 }

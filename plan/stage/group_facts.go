@@ -35,7 +35,7 @@ func (t *transformer) place(call lang.Label, column *lang.Label) *expr.Expr {
 	ids, facts := t.stage.job.IDs, &t.facts
 	if call.Name == rowexpr.RowNumber {
 		if facts.number == 0 {
-			facts.number = ids.New()
+			facts.number, t.input.Sequenced = ids.New(), true
 		}
 		return expr.ColumnOf(facts.number, schema.Of(schema.Int64))
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var headKind = &Kind{
@@ -64,4 +65,10 @@ func (h *head) Lower(l *Lowering) {
 		detail += fmt.Sprintf(", one in %d", h.every)
 	}
 	h.lower(l, rows, "keep", detail)
+}
+
+func (h *head) Translate(q *sql.Script) {
+	rows := q.Take(h.input)
+	after := fmt.Sprintf("(%s - %d - 1)", rows.Number(), h.skip)
+	rows.Give(h.stage.Outputs[0], fmt.Sprintf("%s >= 0 AND %[1]s %% %d = 0 AND %[1]s < %[3]d", after, h.every, h.rows*h.every))
 }

@@ -1,11 +1,12 @@
 // Package stage defines the kinds of stage. Each is one file: its attributes
-// and their doc text, what it needs of its inputs, what it hands on, and the operators that it lowers to.
+// and their doc text, what it needs of its inputs, what it hands on, the operators that it lowers to, and its meaning in SQL.
 package stage
 
 import (
 	"cmp"
 
 	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 // Kind is a kind of source, stage or target.
@@ -22,6 +23,8 @@ type Spec interface {
 	Derive(*Stage)
 	// Lower adds the stage's operators. It runs only if the whole job has no errors.
 	Lower(*Lowering)
+	// Translate says the same in SQL, for the oracle. It reads what the author wrote, not what Lower made of that.
+	Translate(*sql.Script)
 }
 
 // Kinds is every kind.

@@ -7,6 +7,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var lookupKind = &Kind{
@@ -92,4 +93,8 @@ func (o *lookup) Lower(l *Lowering) {
 		instead = ""
 	}
 	l.Streams[o.stage.Outputs[0]], _ = l.lookUp(l.arranged(o.input, instead), o.References, false, o.stage.Rejects)
+}
+
+func (o *lookup) Translate(q *sql.Script) {
+	lookUpSQL(q.Take(o.input), o.References, o.stage.Rejects).Give(o.stage.Outputs[0], "")
 }

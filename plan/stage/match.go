@@ -8,10 +8,12 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/rowexpr"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -127,3 +129,23 @@ const (
 	keysDetail     = "the keys in a common type"
 	nullsMatchNote = " (null matches null)"
 )
+
+// equalKeys returns the conditions under which rows match. left gives the first side's value for one of its keys.
+func (m *Matching) equalKeys(left func(link.Column) sql.Operand, right *sql.Rows) (on []string) {
+	operator := "="
+	if m.nullsMatch() {
+		operator = sql.Same
+	}
+	for i, key := range m.pair.LeftKeys {
+		on = append(on, right.Compare(m.folded(right, left(key)), operator, m.folded(right, right.Of(m.pair.RightKeys[i]))))
+	}
+	return on
+}
+
+// folded returns a key as it is compared.
+func (m *Matching) folded(rows *sql.Rows, key sql.Operand) sql.Operand {
+	if m.caseless && key.Type.IsString() {
+		key.SQL = rows.Collated(key.SQL, keys.Caseless)
+	}
+	return key
+}

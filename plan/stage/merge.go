@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -115,5 +116,18 @@ func (m *merge) Lower(l *Lowering) {
 	for i, u := range m.Updates {
 		refusal := &op.Transform{Steps: []op.Step{{Action: op.Refuse, Expr: always, Label: "missing_master"}}, Rejects: u.rejects.policy}
 		_, l.Streams[u.rejects.Link] = l.Transform(l.Unmatched(tables[i], rows), refusal, "reject", "the rows of "+u.Name)
+	}
+}
+
+func (m *merge) Translate(q *sql.Script) {
+	master := q.Take(m.master)
+	master.ExpectUnique(m.keys)
+	kept := lookUpSQL(master, m.references, m.stage.Rejects)
+	kept.Give(m.stage.Outputs[0], "")
+	for i, u := range m.Updates {
+		matching := &m.references[i].matching
+		update := q.Take(matching.pair.Right)
+		update.Position()
+		update.Reject(u.rejects.translated(), update.Mark(sql.Rejects("NOT "+kept.Exists(matching.equalKeys(kept.Of, update)...), "missing_master")))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -121,4 +122,11 @@ func (m *modify) Lower(l *Lowering) {
 		names = []string{"only the columns' names"}
 	}
 	m.lower(l, m.arranged(l, m.input), "change", strings.Join(names, ", "))
+}
+
+func (m *modify) Translate(q *sql.Script) {
+	rows := q.Take(m.input)
+	fate := rows.Run(m.steps)
+	rows.Give(m.stage.Outputs[0], sql.InPlay(fate))
+	rows.Reject(m.stage.Rejects.translated(), fate)
 }

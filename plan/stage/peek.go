@@ -5,6 +5,7 @@ import (
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var peekKind = &Kind{
@@ -48,4 +49,9 @@ func (p *peek) Lower(l *Lowering) {
 	l.Aside(func() {
 		shown.Node = l.Show(l.Top(rows, p.input.Shape, &op.Top{Rows: p.rows}, "the first "+plural(p.rows, "row")), shown.Columns)
 	})
+}
+
+func (p *peek) Translate(q *sql.Script) {
+	q.Take(p.input).Give(p.stage.Outputs[0], "")
+	q.Unverified("the rows that it shows in a run's report are not compared")
 }

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/partita-etl/partita/engine/keys"
@@ -8,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var pivotKind = &Kind{
@@ -100,4 +102,32 @@ func (p *pivot) Lower(l *Lowering) {
 	rows := l.Grouped(l.arranged(p.input, sortedAsWhole), p.input, p.groups)
 	detail := "the rows of each " + p.groups.String() + " into " + plural(len(p.columns)-len(p.groups), "column")
 	l.Streams[p.stage.Outputs[0]], l.Streams[p.stage.Rejects.Link] = l.Pivot(rows, &p.operator, p.columns, detail)
+}
+
+func (p *pivot) Translate(q *sql.Script) {
+	rows := q.Take(p.input)
+	groups := rows.ByID(p.groups.IDs()...)
+	var slot, fate string
+	if p.Size.Set {
+		slot = rows.Place(groups, false)
+		fate = sql.Rejects(fmt.Sprintf("%s > %d", slot, p.Size.Value), op.GroupTooLong)
+	} else {
+		var slots []string
+		for i, v := range p.operator.Values {
+			on := rows.Named(p.On.Value)
+			slots = append(slots, on.SQL+" = "+q.Literal(on.Type, v), strconv.Itoa(i+1))
+		}
+		slot = rows.Mark(sql.Choose(slots...))
+		fate = sql.Rejects(slot+" IS NULL", op.UnlistedValue, rows.Place(append(groups, slot), false)+" > 1", op.RepeatedValue)
+	}
+	fate = rows.Mark(fate)
+	rows.Reject(p.stage.Rejects.translated(), fate)
+	spread := rows.Where(sql.InPlay(fate)).Group(p.groups, func(spread *sql.Rows, total func(string) string) {
+		for i, set := range p.operator.Slots {
+			for _, c := range set {
+				spread.Define(c.To, total("max("+sql.Where(fmt.Sprintf("%s = %d", slot, i+1), rows.ByID(c.From)[0])+")"))
+			}
+		}
+	})
+	spread.OrderBy(spread.Terms(p.stage.Outputs[0].Sort)...).Give(p.stage.Outputs[0], "")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -68,4 +69,26 @@ func fieldsOf(columns link.Columns) []record.Field {
 		fields[i] = record.Field{Field: schema.Field{Name: c.Name, Type: c.Type}, ID: c.ID}
 	}
 	return fields
+}
+
+func (f *RecordFormat) translated(fields []record.Field) sql.Layout {
+	return sql.Layout{Format: sql.RecordFormat(f.name()), Fields: plainFields(fields), Delimiter: cmp.Or(f.Delimiter.Value, ",")[0], Root: f.Root.Value}
+}
+
+func plainFields(fields []record.Field) (plain []schema.Field) {
+	for _, f := range fields {
+		plain = append(plain, f.Field)
+	}
+	return plain
+}
+
+// exportSQL defines the column with the record of some fields, and returns its fault.
+func exportSQL(rows *sql.Rows, export *record.Export, layout sql.Layout) (fault string) {
+	var values []sql.Operand
+	for _, f := range export.Fields {
+		values = append(values, rows.Of(link.Column{ID: f.ID, Type: f.Type}))
+	}
+	outcome := rows.Export(rows.Scope, values, layout)
+	rows.Define(export.Column, outcome.Value)
+	return rows.Mark(outcome.Fault)
 }

@@ -34,6 +34,7 @@ type reference struct {
 	match    op.Match
 	table    op.Table
 	shown    link.Columns
+	span     link.Columns // at, from and any to
 }
 
 // RangeSpec narrows a reference's matches to a range.
@@ -82,6 +83,7 @@ func (r *reference) deriveRange(s *Stage, row link.Shape, in *link.Input) {
 	if r.To.Set {
 		columns = append(columns, boundShape.Named(&r.To, s.diags()))
 	}
+	r.span = columns
 	common := columns[0].Type
 	for _, bound := range columns[1:] {
 		if common = s.comparedAs(link.Column{Name: columns[0].Name, Type: common}, bound, r.At.At, in); common.Kind == schema.Null {

@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -110,4 +111,8 @@ func (s *Stage) TooManyRejects(rejected, rows int64) bool {
 		return limit.ExceededBy(rejected, rows)
 	}
 	return s.Source != nil && rejected > brokenFeedRows && 100*rejected > brokenFeedPercent*rows
+}
+
+func (r *Rejects) translated() sql.Rejection {
+	return sql.Rejection{Link: r.Link, Fail: r.policy.Fail}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var removeDuplicatesKind = &Kind{
@@ -55,4 +56,11 @@ func (r *removeDuplicates) Lower(l *Lowering) {
 	}
 	rows = l.Edges(rows, &op.Edges{Levels: []op.Level{level}, Groups: level.Keys})
 	l.Streams[r.kept], l.Streams[r.duplicates] = l.Split(rows, kept, "keep", fmt.Sprintf("the %s row of each %s", cmp.Or(r.Keep.Value, "first"), r.groups))
+}
+
+func (r *removeDuplicates) Translate(q *sql.Script) {
+	rows := q.Take(r.input)
+	place := rows.Place(rows.ByID(r.groups.IDs()...), r.Keep.Value == "last")
+	rows.Give(r.kept, place+" = 1")
+	rows.Give(r.duplicates, place+" > 1")
 }

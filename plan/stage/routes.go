@@ -119,11 +119,11 @@ func (t *transformer) addRoute(name lang.Label, admits *expr.Expr, columns link.
 func (t *transformer) giveRoutes() {
 	for i := range t.routes {
 		r := &t.routes[i]
-		columns := r.columns
+		rows := t.input.With(r.columns)
 		if r.number.ID != 0 {
-			columns = columns.With(r.number)
+			rows.Columns, rows.Sequenced = r.columns.With(r.number), true
 		}
-		r.link = t.stage.give(r.name, t.stage.selected(t.input.With(columns), r.selects))
+		r.link = t.stage.give(r.name, t.stage.selected(rows, r.selects))
 	}
 	t.routes = slices.DeleteFunc(t.routes, func(r route) bool { return len(t.Outputs) > 0 && !t.stage.isRead(r.link) })
 }

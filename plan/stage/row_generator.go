@@ -4,6 +4,7 @@ import (
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -47,4 +48,10 @@ func (g *rowGenerator) Derive(s *Stage) {
 
 func (g *rowGenerator) Lower(l *Lowering) {
 	l.Streams[g.output] = g.lower(l, l.Series(&op.Series{Rows: g.rows, Column: g.number.ID}, plural(g.rows, "row")), g.number)
+}
+
+func (g *rowGenerator) Translate(q *sql.Script) {
+	rows, number := q.Counted(g.rows)
+	g.translate(rows, number)
+	rows.Give(g.output, "")
 }

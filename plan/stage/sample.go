@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -63,13 +64,9 @@ func (m *sample) Derive(s *Stage) {
 		m.route(lang.Label{}, rows, remainderIs(m.number.Expr(), m.every, 0))
 		return
 	}
-	shares := m.Outputs
-	if m.Percent.Set {
-		shares = append([]shareSpec{{Percent: m.Percent}}, shares...)
-	}
 	m.draw = s.newColumn("the draw", schema.Of(schema.Int64))
 	low := 0
-	for _, share := range shares {
+	for _, share := range m.shares() {
 		high := low + int(s.share(&share.Percent))
 		if low <= op.WholeShare && high > op.WholeShare {
 			s.diags().Error(diag.InvalidValue, share.Percent.At, "the outputs' shares come to more than 100%%").WithFix("Lower one; no row goes to two outputs.")
@@ -78,6 +75,14 @@ func (m *sample) Derive(s *Stage) {
 		m.route(share.Label, rows, sure(expr.BothOf(sureCall(">=", m.draw.Expr(), wholeLiteral(low)), sureCall("<", m.draw.Expr(), wholeLiteral(high)))))
 		low = high
 	}
+}
+
+// shares returns the outputs that are drawn, the main one first.
+func (m *sample) shares() []shareSpec {
+	if m.Percent.Set {
+		return append([]shareSpec{{Percent: m.Percent}}, m.Outputs...)
+	}
+	return m.Outputs
 }
 
 func (m *sample) Lower(l *Lowering) {
@@ -89,4 +94,18 @@ func (m *sample) Lower(l *Lowering) {
 	draw := op.Generated{Column: vectorColumn(m.draw), Choosing: op.Draw, Step: schema.Int128From(1), Count: op.WholeShare, Seed: m.seed}
 	rows = l.Generate(rows, &op.Generate{Number: m.number.ID, Columns: []op.Generated{draw}}, fmt.Sprintf("a draw from the seed %d", m.seed))
 	m.lower(l, rows, "keep", "each output's share")
+}
+
+func (m *sample) Translate(q *sql.Script) {
+	rows := q.Take(m.input)
+	if m.Every.Set {
+		rows.Give(m.stage.Outputs[0], fmt.Sprintf("%s %% %d = 0", rows.Number(), m.every))
+		return
+	}
+	draw, low := rows.Mark(q.Draw(rows.Scope, m.seed, rows.Number(), op.WholeShare)), int64(0)
+	for i, share := range m.shares() {
+		high := low + m.stage.share(&share.Percent)
+		rows.Give(m.stage.Outputs[i], fmt.Sprintf("%s BETWEEN %d AND %d", draw, low, high-1))
+		low = high
+	}
 }

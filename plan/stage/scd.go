@@ -67,7 +67,7 @@ type scd struct {
 	operator                 op.History
 	moment                   program
 	rowKey, code             link.Column
-	version                  link.Columns
+	version, source          link.Columns
 	rows, dimension, changes *link.Link
 }
 
@@ -145,7 +145,7 @@ func (d *scd) deriveVersions(s *Stage) bool {
 	if moment := d.moment.define("setting", label, s.assign(asOf, from.Type.Required(), label, false), 0); moment.Sound() {
 		source = append(source, link.Column{Name: from.Name, ID: moment.ID, Type: moment.Type})
 	}
-	d.operator.OpenEnd.Null = true
+	d.source, d.operator.OpenEnd.Null = source, true
 	if end := s.assign(s.scope(s.notConstant).Compile(&d.OpenEnd), to.Type, lang.Label{Name: "open_end", At: d.OpenEnd.At}, false); end != nil {
 		d.operator.OpenEnd = s.constant(end, &d.OpenEnd)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -125,4 +126,25 @@ func (o *sort) Lower(l *Lowering) {
 		rows, l.Streams[o.duplicates] = l.Split(rows, o.edges.Levels[0].First, "keep", "the first row of each key")
 	}
 	l.Streams[o.output] = rows
+}
+
+func (o *sort) Translate(q *sql.Script) {
+	if claimed := len(o.AlreadySorted.Items); claimed > 0 {
+		q.Arrive(o.input).ExpectOrder(o.order[:claimed])
+	}
+	rows := q.Take(o.input)
+	var groups []string
+	for _, key := range o.order {
+		groups = append(groups, q.Collate(rows.ByID(key.Column)[0], key))
+	}
+	for _, level := range o.edges.Levels {
+		rows.Define(level.First, rows.Place(groups[:len(level.Keys)], false)+" = 1")
+	}
+	first := ""
+	if o.Unique.Value {
+		first = rows.ByID(o.edges.Levels[0].First)[0]
+	}
+	if rows.Give(o.output, first); o.Unique.Value {
+		rows.Give(o.duplicates, "NOT "+first)
+	}
 }

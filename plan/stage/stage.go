@@ -138,6 +138,7 @@ func (s *Stage) keys(in *link.Input, names []lang.Label, attr lang.Attr) link.Co
 // give declares an output; the main one has no name.
 func (s *Stage) give(name string, shape link.Shape) *link.Link {
 	output := &link.Link{Shape: shape, Address: strings.TrimSuffix(s.Address()+"."+name, ".")}
+	output.Read = s.job.Read[output.Address]
 	s.Outputs, s.job.producers[output] = append(s.Outputs, output), s
 	return output
 }
@@ -175,11 +176,23 @@ func (s *Stage) scope(name func(lang.Label) *expr.Expr) rowexpr.Scope {
 type Lowering struct {
 	*physical.Builder
 	Streams map[*link.Link]physical.Stream
+	Watcher Watcher // optional
+}
+
+// Watcher may add steps of its own that look at a job's rows.
+type Watcher interface {
+	// Input is called for a stage's input, once its partitioner and sort have run.
+	Input(*physical.Builder, *link.Input, physical.Stream)
+	Link(*physical.Builder, *link.Link, physical.Stream)
 }
 
 // arranged returns an input's rows. instead is as for Builder.Arrange.
 func (l *Lowering) arranged(in *link.Input, instead string) physical.Stream {
-	return l.Arrange(l.Streams[in.From], in, instead)
+	rows := l.Arrange(l.Streams[in.From], in, instead)
+	if l.Watcher != nil {
+		l.Aside(func() { l.Watcher.Input(l.Builder, in, rows) })
+	}
+	return rows
 }
 
 // withoutSort returns an input less its own sort, if the optimizer is on, and notes why that need not run.

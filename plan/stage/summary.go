@@ -5,6 +5,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 // summary is one row of aggregates over a whole link, which a stage works out for its own use.
@@ -42,4 +43,14 @@ func sure(e *expr.Expr, err error) *expr.Expr {
 // sureCall is sure for a call of a function or an operator.
 func sureCall(name string, args ...*expr.Expr) *expr.Expr {
 	return sure(expr.Lookup(name).Call(name, args...))
+}
+
+// joinTo gives each of some rows the summary's columns.
+func (m *summary) joinTo(rows *sql.Rows) *sql.Rows {
+	row := m.aggregator.translated(rows.Script)
+	rows = rows.Join("INNER", row)
+	for _, c := range m.row.Columns {
+		rows.Define(c.ID, row.Of(c).SQL)
+	}
+	return rows
 }

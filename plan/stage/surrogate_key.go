@@ -7,6 +7,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -33,6 +34,7 @@ type surrogateKey struct {
 
 	keys    program
 	highest *summary
+	start   schema.Value
 	output  *link.Link
 }
 
@@ -50,6 +52,7 @@ func (k *surrogateKey) Derive(s *Stage) {
 	if !stated {
 		start = schema.IntValue(1)
 	}
+	k.start = start
 	// The sum is made in the widest type, so that only the key itself can overflow.
 	before := expr.ParameterOf("start - 1", schema.DecimalOf(schema.MaxPrecision, 0), schema.Value{Int: start.Int.Sub(schema.Int128From(1))}, true)
 	if taken := k.deriveHighest(s); taken != nil {
@@ -87,4 +90,21 @@ func (k *surrogateKey) Lower(l *Lowering) {
 		rows = l.Broadcast(rows, k.highest.lower(l), vectorColumn(taken), taken.Name)
 	}
 	l.Streams[k.output] = l.Define(rows, k.keys.steps, "the key "+k.Column.Value)
+}
+
+func (k *surrogateKey) Translate(q *sql.Script) {
+	rows, wide := q.Take(k.input), schema.DecimalOf(schema.MaxPrecision, 0)
+	number := sql.Operand{SQL: rows.Number(), Type: schema.Of(schema.Int64)}
+	before := q.Constant(wide, k.start).SQL + " - 1"
+	if k.highest != nil {
+		rows = k.highest.joinTo(rows)
+		taken := q.Cast(rows.Of(k.highest.row.Columns[0]).SQL, wide)
+		before = sql.Choose(taken+" > "+before, taken, before)
+	}
+	column := k.keys.steps[0]
+	sum := rows.Call("+", wide, sql.Operand{SQL: rows.Let(before), Type: wide}, number)
+	key := rows.Convert(sum.Operand, column.Expr.Type, nil)
+	rows.Define(column.Column, key.SQL)
+	rows.FailIf(sql.Refused(rows.Mark(sql.First(sum.Fault, key.Fault))), "a key outgrows its type")
+	rows.Give(k.output, "")
 }

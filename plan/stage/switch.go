@@ -7,6 +7,7 @@ import (
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var switchKind = &Kind{
@@ -32,7 +33,8 @@ type switcher struct {
 	Described
 
 	dispatch
-	input *link.Input
+	input   *link.Input
+	selects *expr.Expr
 }
 
 type caseSpec struct {
@@ -42,7 +44,8 @@ type caseSpec struct {
 
 func (w *switcher) Derive(s *Stage) {
 	w.stage, w.input = s, s.takeStated(&w.OneInput, &w.Sort)
-	selector := w.define("the", lang.Label{Name: "selector", At: w.Selector.At}, s.scope(s.columnsOf(w.input.Shape)).Compile(&w.Selector), 0)
+	w.selects = s.scope(s.columnsOf(w.input.Shape)).Compile(&w.Selector)
+	selector := w.define("the", lang.Label{Name: "selector", At: w.Selector.At}, w.selects, 0)
 	rows, seen := s.selected(w.input.Shape, &w.Select), valueSet{}
 	chooses := func(list *lang.Values) *expr.Expr {
 		if !selector.Sound() {
@@ -71,4 +74,25 @@ func (w *switcher) Lower(l *Lowering) {
 		names = append(names, output.Name)
 	}
 	w.lower(l, w.arranged(l, w.input), "switch", "on "+w.Selector.Text+" to "+strings.Join(names, ", "))
+}
+
+func (w *switcher) Translate(q *sql.Script) {
+	rows := q.Take(w.input)
+	selector := rows.Value(w.selects)
+	chooses := func(list *lang.Values) string {
+		var tests []string
+		for _, v := range (valueSet{}).add(w.stage, list, selector.Type) {
+			tests = append(tests, selector.SQL+" = "+q.Literal(selector.Type, v))
+		}
+		return rows.Mark(sql.Any(tests...))
+	}
+	var chosen []string
+	for i := range w.Outputs {
+		chosen = append(chosen, chooses(&w.Outputs[i].Values))
+	}
+	fate := rows.Mark(sql.First(selector.Fault, sql.Where(chooses(&w.Discard), sql.Filtered), sql.Rejects(sql.Any(chosen...)+" IS NOT TRUE", op.UnlistedValue)))
+	for i := range w.Outputs {
+		rows.Give(w.stage.Outputs[i], sql.All(sql.InPlay(fate), chosen[i]))
+	}
+	rows.Reject(w.stage.Rejects.translated(), fate)
 }

@@ -1,9 +1,12 @@
 package stage
 
 import (
+	"fmt"
+
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 )
 
 var tailKind = &Kind{
@@ -31,3 +34,8 @@ func (t *tail) Derive(s *Stage) {
 }
 
 func (t *tail) Lower(l *Lowering) { l.Streams[t.output] = t.top(l, &op.Top{Rows: t.rows, Last: true}) }
+
+func (t *tail) Translate(q *sql.Script) {
+	rows := q.Take(t.input)
+	rows.Give(t.output, fmt.Sprintf("%s <= %d", rows.Place(nil, true), t.rows))
+}

@@ -1,11 +1,15 @@
 package stage
 
 import (
+	"fmt"
+
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/op"
+	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -113,4 +117,31 @@ func (u *unpivot) deriveStack(s *Stage, spec *stackSpec, sources link.Columns) l
 func (u *unpivot) Lower(l *Lowering) {
 	rows := l.Define(l.arranged(u.input, rowWise), u.widening.steps, "the columns in a common type")
 	l.Streams[u.output] = l.Unpivot(rows, &u.operator, "each row into "+plural(u.operator.Slots, "row"))
+}
+
+func (u *unpivot) Translate(q *sql.Script) {
+	input := q.Take(u.input)
+	slots, slot := q.Counted(u.operator.Slots)
+	rows := input.Join("INNER", slots)
+	bySlot := func(id vector.ID, n int, value func(i int) string) string {
+		var cases []string
+		for i := range n {
+			cases = append(cases, fmt.Sprintf("%s = %d", slot, i+1), value(i))
+		}
+		rows.Define(id, sql.Choose(cases...))
+		return rows.ByID(id)[0]
+	}
+	var present []string
+	for i, stack := range u.operator.Stacks {
+		from := u.Columns[i].From.Items
+		present = append(present, bySlot(stack.ID, len(from), func(i int) string { return q.Cast(input.Named(from[i].Name).SQL, stack.Type) })+" IS NOT NULL")
+	}
+	for _, caption := range u.operator.Captions {
+		bySlot(caption.ID, len(caption.Values), func(i int) string { return q.Literal(caption.Type, caption.Values[i]) })
+	}
+	kept := ""
+	if u.Nulls.Value == "drop" {
+		kept = sql.Any(present...)
+	}
+	rows.Then(slot).Give(u.output, kept)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/stage"
 )
 
 // Setting is one way to run a job.
@@ -91,8 +92,14 @@ func Describe(diags diag.List) string {
 // Plan plans a job of the project in dir, which must have no errors.
 func Plan(t testing.TB, dir, job string, setting Setting) *plan.Plan {
 	t.Helper()
+	return watchedPlan(t, dir, job, setting, nil)
+}
+
+func watchedPlan(t testing.TB, dir, job string, setting Setting, watcher stage.Watcher) *plan.Plan {
+	t.Helper()
 	module, options := Load(t, lang.Folder(dir))
 	options.Partitions, options.Unoptimized, options.Complete, options.Dir = setting.Partitions, setting.Unoptimized, true, dir
+	options.Watcher = watcher
 	var diags diag.List
 	found := plan.FindJob(module, job, &diags)
 	if found == nil {

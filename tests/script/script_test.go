@@ -14,11 +14,15 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/partita-etl/partita/apply/verify"
 	"github.com/partita-etl/partita/cmd/cli"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"partita": func() { os.Exit(cli.Main()) }})
+	testscript.Main(m, map[string]func(){
+		"partita":        func() { os.Exit(cli.Main(nil)) },
+		"partita-verify": func() { os.Exit(cli.Main(verify.Job)) },
+	})
 }
 
 func TestScripts(t *testing.T) {

@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/verdict"
+	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/stage"
+)
+
+// Verifier compares a job, which build plans, with DuckDB. It writes the job's SQL to script.
+type Verifier func(ctx context.Context, build func(stage.Watcher) (*plan.Plan, error), options apply.Options, script io.Writer) (*verdict.Verdict, error)
+
+func (s *session) verifyCommand() *cobra.Command {
+	var memory, scriptPath string
+	c := &cobra.Command{
+		Use:     "verify [NAME]",
+		Short:   "Run a job in the engine and in DuckDB, and compare every link; no target is written",
+		Example: "  partita verify load_orders --set day=2026-03-31",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) error {
+			if s.verifier == nil {
+				return s.delegate()
+			}
+			limit, err := memoryLimit(memory)
+			if err != nil {
+				return err
+			}
+			return s.verify(c, args, limit, scriptPath)
+		},
+	}
+	s.planFlags(c)
+	memoryFlag(c, &memory)
+	c.Flags().StringVar(&scriptPath, "sql", "", "also write the job's SQL to this `file`, which must not exist")
+	return c
+}
+
+func (s *session) verify(c *cobra.Command, args []string, memory int64, scriptPath string) error {
+	if err := errors.Join(checkSameBuild(), s.openFolder()); err != nil {
+		return err
+	}
+	var script bytes.Buffer
+	ctx := untilStopped()
+	s.options.Complete = true
+	found, err := s.verifier(ctx, func(w stage.Watcher) (*plan.Plan, error) {
+		s.options.Watcher = w
+		return s.plan(c, args)
+	}, apply.Options{Dir: s.options.Dir, Memory: memory}, &script)
+	if ctx.Err() != nil {
+		return fmt.Errorf("stopped: %w", context.Cause(ctx))
+	}
+	if err == nil {
+		s.result.Verdict = found
+	}
+	if scriptPath != "" && script.Len() > 0 {
+		err = errors.Join(err, writeNew(scriptPath, script.Bytes()))
+	}
+	switch {
+	case err != nil:
+		return err
+	case found.Difference != nil:
+		return fmt.Errorf("the engine and DuckDB differ, first at %s", found.Difference.Stage)
+	case found.Failure != nil:
+		return fmt.Errorf("%s\nDuckDB agrees that the job fails on these inputs, so there are no rows to compare", found.Failure.Engine)
+	}
+	return nil
+}
+
+// writeNew makes a file that only its owner can read, since SQL holds the parameters' values.
+func writeNew(path string, content []byte) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_, err = f.Write(content)
+		err = errors.Join(err, f.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, files.Cause(err))
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package sql
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Delimited is some files to read. Their delimiters, and where their headers stand, are as the engine found them:
+// if that is wrong, the dialect finds no header there.
+type Delimited struct {
+	Files  []delimited.Sighting
+	Header bool
+	Width  int // of a record, where there is no header
+	Fields []tabular.Field
+}
+
+// Records is a table with a row for each record of some files, titles and headers included. The rest are its columns.
+type Records struct {
+	Table    string
+	Position string
+	File     string
+	Record   string // without its line end
+	Lines    string // that it takes up
+	Fate     string // Filtered above the rows, Fatal where the quotes leave the next record's start unknown, or why its shape is wrong
+	Blank    string // whether it holds no value
+
+	// These are expressions over the table.
+	Texts   []string                 // of each field, without quotes; null for an empty one that has none
+	Damaged func(text string) string // whether a text had bytes that are not UTF-8
+}
+
+func (s *Script) records(source Delimited) (*Rows, Records) {
+	records := s.ReadDelimited(s, source)
+	r := s.From(records.Table, records.Position)
+	r.position = records.Position
+	return r, records
+}
+
+// parse defines the fields' columns, and returns the fault of the first that has one.
+func (r *Rows) parse(records Records, fields []tabular.Field) string {
+	var faults []string
+	for i, f := range fields {
+		text := Operand{SQL: records.Texts[i], Type: schema.Of(schema.String).OrNull(true)}
+		switch {
+		case !f.Type.IsString() && f.Type.Kind != schema.Binary:
+			text.SQL = r.UnlessBlank(text.SQL)
+		case !f.Type.Nullable:
+			text = Operand{SQL: "coalesce(" + text.SQL + ", '')", Type: text.Type.Required()}
+		}
+		if text.SQL = r.Let(text.SQL); f.Type.IsString() {
+			faults = append(faults, Rejects(records.Damaged(text.SQL), schema.NotUTF8.Reason))
+		}
+		if text.Type.Nullable && !f.Type.Nullable {
+			faults = append(faults, Rejects(text.SQL+" IS NULL", schema.MissingValue.Reason))
+		}
+		value := r.Convert(text, f.Type, f.Format)
+		r.Define(f.ID, value.SQL)
+		faults = append(faults, value.Fault)
+	}
+	return First(faults...)
+}
+
+// Read returns the records of a source's files, with their fates. An empty one that is no row of the schema is Filtered.
+// rejected is the same rows with the columns that a reject has.
+func (s *Script) Read(source *delimited.Source) (rows, rejected *Rows, fate string) {
+	files, err := source.Sight(s.run.Dir)
+	for i := 0; i < len(files) && err == nil; i++ {
+		files[i].Path, err = s.run.Readable(files[i])
+	}
+	if err != nil {
+		s.fail(err)
+		files = nil
+	}
+	rows, records := s.records(Delimited{Files: files, Header: source.Header, Width: source.Width, Fields: source.Fields})
+	fault := rows.Let(First(records.Fate, rows.parse(records, source.Fields)))
+	fate = rows.Mark(Choose(fault+" IS NOT NULL AND "+records.Blank, Filtered, fault))
+	rows.Define(source.File, records.File)
+	rows.Define(source.Record, Where(fate+" IS NOT NULL", records.Record))
+	lines := rows.Mark(records.Lines)
+	rows.FailIf(fate+" = "+Fatal, "a quote is not closed properly")
+
+	rejected = rows.Where("")
+	if !source.Rejects.Fail {
+		sum := rejected.Window("sum("+lines+")", rejected.ByID(source.File), records.Position)
+		rejected.Define(source.Line, s.Cast(sum+" - "+lines+" + 1", schema.Of(schema.Int64)))
+		rejected = rejected.Where(Refused(fate))
+	}
+	return rows, rejected, fate
+}
+
+// Line returns the record that has some texts as its fields, or null if a required one is null.
+func (s *Script) Line(texts []string, fields []schema.Field, delimiter byte) string {
+	parts := make([]string, len(texts))
+	for i, text := range texts {
+		f := fields[i]
+		if f.Type.IsString() || f.Type.Kind == schema.Binary || f.Format != nil || !strings.ContainsRune(",;|\t", rune(delimiter)) {
+			text = s.Quoted(text, delimiter)
+		}
+		if parts[i] = text; f.Type.Nullable {
+			parts[i] = fmt.Sprintf("coalesce(%s, '')", text)
+		}
+	}
+	return cmp.Or(concatenated(parts, s.Text(string(rune(delimiter))).SQL), "''")
+}
+
+// concatenated nests by halves, since a parser's depth is limited.
+func concatenated(parts []string, separator string) string {
+	if len(parts) <= 4 {
+		return strings.Join(parts, " || "+separator+" || ")
+	}
+	return "(" + concatenated(parts[:len(parts)/2], separator) + ") || " + separator + " || (" + concatenated(parts[len(parts)/2:], separator) + ")"
+}

@@ -1,0 +1,34 @@
+package sql
+
+import (
+	"slices"
+
+	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/plan/link"
+)
+
+// given returns some columns of the engine's rows of a link, in their order.
+func (s *Script) given(l *link.Link, columns link.Columns) *Rows {
+	source := Delimited{Width: len(l.Columns)}
+	if path := s.run.Given(l); path != "" {
+		source.Files = []delimited.Sighting{{Path: path, Delimiter: ',', Newline: '\n'}}
+	}
+	for i, field := range columns.Fields() {
+		source.Fields = append(source.Fields, tabular.Field{Field: field, ID: columns[i].ID, Position: slices.Index(l.Columns.Names(), field.Name)})
+	}
+	r, records := s.records(source)
+	r.parse(records, source.Fields)
+	return r
+}
+
+// givenLink returns the table of a link that is taken from the engine.
+func (s *Script) givenLink(l *link.Link) string {
+	r := s.given(l, l.Columns)
+	return r.asLink(l, "", func(c link.Column) string {
+		if r.columns[c.ID] == "" { // a key that the link no longer shows, whose order the rows have
+			return "0"
+		}
+		return r.columns[c.ID]
+	})
+}

@@ -1,0 +1,122 @@
+package sql
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/schema"
+)
+
+// A link's table has its columns, then any keys of its sort that it no longer shows, then Position if its rows have an order.
+
+func hiddenKey(id vector.ID) string { return fmt.Sprintf("_key%d", id) }
+
+// Arrive returns an input's rows as they come.
+func (s *Script) Arrive(in *link.Input) *Rows {
+	r, names := s.From(""), s.columnNames(in.From.Columns)
+	var selected []string
+	take := func(source, hint string) string {
+		name := s.NewName(hint)
+		selected, r.kept = append(selected, source+" AS "+name), append(r.kept, name)
+		return name
+	}
+	for i, c := range in.From.Columns {
+		if r.columns[c.ID] == "" {
+			r.columns[c.ID] = take(names[i], c.Name)
+		}
+	}
+	for _, key := range in.From.Sort {
+		if r.columns[key.Column] == "" {
+			r.columns[key.Column] = take(hiddenKey(key.Column), key.Name)
+		}
+	}
+	if in.From.Sequenced {
+		r.position = take(Position, "position")
+	}
+	r.from, r.Shape = fmt.Sprintf("(SELECT %s FROM %s)", strings.Join(selected, ", "), s.tables[in.From]), in.Shape
+	return r
+}
+
+// Take returns an input's rows, after the sort that the stage states or implies. Partitioners change no result.
+func (s *Script) Take(in *link.Input) *Rows {
+	r := s.Arrive(in)
+	if in.Sorted != link.Kept {
+		r.Sort(in.Sort)
+	}
+	return r
+}
+
+// Give hands on the rows for which a condition, over columns and marks, is true. With none, it hands on all.
+func (r *Rows) Give(l *link.Link, condition string) {
+	r.give(l, condition, func(c link.Column) string { return r.column(c.ID) })
+}
+
+// Values is what a stage gives each of its columns, by name: expressions over columns and marks.
+type Values map[string]string
+
+// GiveValues is Give for a stage that makes its columns anew. Each is cast to its type, which must hold it.
+func (r *Rows) GiveValues(l *link.Link, condition string, values Values) {
+	r.give(l, condition, func(c link.Column) string {
+		if !c.Sound() {
+			return values[c.Name]
+		}
+		return r.Cast(values[c.Name], c.Type)
+	})
+}
+
+func (r *Rows) give(l *link.Link, condition string, value func(link.Column) string) {
+	if r.stage.given != "" {
+		r.Unverified(r.stage.given)
+		r.tables[l] = r.givenLink(l)
+		return
+	}
+	r.tables[l] = r.asLink(l, condition, value)
+	r.compare(l, l.Columns)
+}
+
+func (r *Rows) asLink(l *link.Link, condition string, value func(link.Column) string) string {
+	var selected []string
+	if l.Sequenced {
+		selected = []string{r.Position() + " AS " + Position}
+	}
+	r.Hold()
+	for i, name := range r.columnNames(l.Columns) {
+		selected = append(selected, value(l.Columns[i])+" AS "+name)
+	}
+	for _, key := range l.Sort {
+		if !slices.Contains(l.Columns.IDs(), key.Column) {
+			selected = append(selected, value(link.Column{Name: key.Name, ID: key.Column})+" AS "+hiddenKey(key.Column))
+		}
+	}
+	if condition != "" {
+		condition = " WHERE " + condition
+	}
+	return fmt.Sprintf("(SELECT %s FROM %s%s)", strings.Join(selected, ", "), r.from, condition)
+}
+
+// compare makes an output of some of a link's columns.
+func (s *Script) compare(l *link.Link, columns link.Columns) {
+	rows := s.Arrive(&link.Input{From: l})
+	values := make([]Operand, len(columns))
+	for i, c := range columns {
+		values[i] = rows.Of(c)
+	}
+	rows.Write(l.Address, columns.Fields(), values, ',', l.Sequenced)
+}
+
+// Write makes an output of some values, as the fields of a delimited file.
+func (r *Rows) Write(name string, fields []schema.Field, values []Operand, delimiter byte, ordered bool) {
+	output, order := Output{Name: name, Ordered: ordered}, ""
+	if ordered {
+		order = "\nORDER BY " + r.Position()
+	}
+	texts := make([]string, len(fields))
+	for i, f := range fields {
+		texts[i], output.Columns = r.Spell(values[i], f.Format).SQL, append(output.Columns, f.Name)
+	}
+	output.Lines = "SELECT " + r.Line(texts, fields, delimiter) + "\nFROM " + r.table() + order
+	r.stage.Outputs = append(r.stage.Outputs, output)
+}
