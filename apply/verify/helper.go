@@ -16,7 +16,7 @@ type helper struct {
 }
 
 var helpers = [][]helper{
-	hashHelpers, xmlHelpers,
+	hashHelpers, xmlHelpers, floatHelpers,
 }
 
 type registered struct {

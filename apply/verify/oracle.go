@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/partita-etl/partita/engine/files"
 	translation "github.com/partita-etl/partita/plan/sql"
@@ -60,10 +59,8 @@ func Open(ctx context.Context, settings Settings) (_ *Oracle, err error) {
 	if o.conn, err = o.db.Conn(ctx); err != nil {
 		return nil, err
 	}
-	for _, h := range slices.Concat(helpers...) {
-		if err := h.register(o.conn); err != nil {
-			return nil, err
-		}
+	if err := RegisterHelpers(o.conn); err != nil {
+		return nil, err
 	}
 	return o, o.exec(ctx, statements)
 }

@@ -25,7 +25,7 @@ var functions = sync.OnceValue(func() rules {
 	all := rules{}
 	for _, family := range []rules{
 		stringRules, casingRules, searchRules, characterRules, regexRules, rawRules, hashRules,
-		conversionRules(), operatorRules, comparisonRules,
+		conversionRules(), operatorRules, comparisonRules, roundingRules, mathRules, calendarRules, formattingRules, bitRules,
 	} {
 		maps.Copy(all, family)
 	}

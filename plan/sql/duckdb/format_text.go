@@ -68,7 +68,7 @@ func assembled(read map[string]string, kind schema.Kind) string {
 	if read["dial"] != "" {
 		read["hour"] = fmt.Sprintf("(%s %% 12 + %s * 12 - 12)", read["dial"], read["half"])
 	}
-	value := "TIMESTAMP '1970-01-01'"
+	value := unixEpoch
 	if kind != schema.Time {
 		value = fmt.Sprintf("make_date(%s, 1, 1) + to_months(%s - 1) + to_days(%s - 1)", read["year"], cmp.Or(read["month"], "1"), cmp.Or(read["day"], read["yearday"]))
 	}

@@ -18,11 +18,9 @@ var operatorRules = rules{
 	"-":   numeric(exactSum, "%s - %s"),
 	"*":   numeric(exactProduct, "%s * %s"),
 	"/":   dividing(numeric(exactQuotient, "%s / %s")),
-	"%":   remainder,
+	"%":   dividing(numeric(exactRemainder, "%s %% %s")),
 	"div": dividing(numeric(exactWholeQuotient, "round((%s - %[1]s %% %s) / %[2]s)")),
 }
-
-var remainder = dividing(numeric(exactRemainder, "%s %% %s"))
 
 // numeric is the rule of an operator that is exact unless an operand is a float.
 func numeric(exact func(c *sql.Call, a, b sql.Operand) sql.Outcome, float string) sql.Rule {

@@ -35,7 +35,7 @@ func readTemporal(c *sql.Call, text string) sql.Outcome {
 		groups = captured(text, datePattern+"(?:[T ]"+clockPattern+" ?)?"+zonePattern, "date", "clock", "half", "sign", "hours", "minutes")
 	}
 	parts := c.Let(sql.Where(fmt.Sprintf("(%s = %s AND %s) IS NOT TRUE", spelling(usual), text, inSpan(usual.SQL, kind)), groups))
-	day, clock := "TIMESTAMP '1970-01-01'", parts+".clock"
+	day, clock := unixEpoch, parts+".clock"
 	if kind != schema.Time {
 		day, clock = fmt.Sprintf("try_strptime(translate(%s.date, '/. ,', '---'), %s)", parts, dateLayouts), fmt.Sprintf("coalesce(nullif(%s, ''), '0:00')", clock)
 	}
