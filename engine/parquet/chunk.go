@@ -10,6 +10,9 @@ import (
 	"github.com/partita-etl/partita/engine/vector"
 )
 
+// oldDictionary is PLAIN_DICTIONARY, which writers of format 1.0 state for a dictionary and for its indexes.
+const oldDictionary format.Encoding = 2
+
 // chunkReader reads one column of a row group, as it is stored.
 type chunkReader struct {
 	storage
@@ -103,7 +106,7 @@ func (c *chunkReader) loadDictionary(h *format.DictionaryPageHeader) (err error)
 	if d.data, err = c.pages.body(d.data, 0); err != nil {
 		return err
 	}
-	if c.hasDictionary || h.NumValues < 0 || int(h.NumValues) > 8*len(d.data) || h.Encoding != format.Plain && h.Encoding != format.PlainDictionary {
+	if c.hasDictionary || h.NumValues < 0 || int(h.NumValues) > 8*len(d.data) || h.Encoding != format.Plain && h.Encoding != oldDictionary {
 		return damage("its dictionary cannot be read")
 	}
 	if d.words, err = room(c.pages.account, d.words, int(h.NumValues)); err != nil {
@@ -153,7 +156,7 @@ func (c *chunkReader) startValues(encoding format.Encoding, data []byte, rows in
 	c.plain, c.values = plainPage{storage: c.storage, data: data}, &c.plain
 	switch {
 	case encoding == format.Plain, len(data) == 0: // a page of nulls needs no more
-	case encoding == format.RLEDictionary, encoding == format.PlainDictionary:
+	case encoding == format.RLEDictionary, encoding == oldDictionary:
 		if data[0] > 32 {
 			return damage("a page's indexes are wider than 32 bits")
 		}

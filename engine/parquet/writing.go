@@ -13,7 +13,6 @@ import (
 
 const (
 	maxGroupBytes = 64 << 20
-	maxHeldBytes  = 16 << 20
 	// fewRows in a segment are copied to the one before, as its vectors would outweigh them.
 	fewRows = 64
 )
@@ -48,13 +47,13 @@ type writing struct {
 func newWriting(t *Target, site *flow.Site, out *output) *writing {
 	w := &writing{
 		Target: t, site: site, out: out, open: &group{}, waiting: map[int][]*segment{},
-		groupRows: groupRows(site), groupBytes: maxGroupBytes, heldBytes: maxHeldBytes, maxEncoding: site.Workers,
+		groupRows: groupRows(site), groupBytes: maxGroupBytes, heldBytes: maxGroupBytes, maxEncoding: site.Workers,
 	}
 	w.moved.L = &w.mu
 	if limit := int(site.Budget.Limit()); limit > 0 {
 		limit /= countTargets(site)
 		w.groupBytes = max(min(maxGroupBytes, limit/32), 1)
-		w.heldBytes = min(maxHeldBytes, limit/32/site.Workers)
+		w.heldBytes = min(maxGroupBytes, limit/32/site.Workers)
 		w.maxEncoding = max(limit/8/w.groupBytes, 1)
 	}
 	return w
