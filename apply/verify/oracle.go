@@ -132,6 +132,18 @@ func (o *Oracle) prepare(ctx context.Context, s *translation.Stage) (cause strin
 
 // write returns a file with an output's lines. It lasts until the next call.
 func (o *Oracle) write(ctx context.Context, output translation.Output) (string, error) {
-	path := o.path(0)
-	return path, o.exec(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', NULL '<a required value is null>', USE_TMP_FILE false)", output.Lines, literal(path)))
+	return o.path(0), o.copyLines(ctx, output.Lines, o.path(0))
+}
+
+// linesOf returns a file with the lines of one that the engine wrote for an output.
+func (o *Oracle) linesOf(ctx context.Context, output translation.Output, written string) (string, error) {
+	if output.ReadBack == nil {
+		return written, nil
+	}
+	o.files++
+	return o.path(o.files), o.copyLines(ctx, output.ReadBack(written), o.path(o.files))
+}
+
+func (o *Oracle) copyLines(ctx context.Context, query, path string) error {
+	return o.exec(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', NULL '<a required value is null>', USE_TMP_FILE false)", query, literal(path)))
 }

@@ -148,6 +148,9 @@ func (c *comparison) output(ctx context.Context, address string, output sql.Outp
 		if file == "" {
 			continue
 		}
+		if file, err = c.linesOf(ctx, output, file); err != nil {
+			return err
+		}
 		var got digest
 		got, err = digestOf(file)
 		if l.EngineRows, l.Equal = got.rows, got.matches(want, output.Ordered); err == nil && !l.Equal && c.Difference == nil {

@@ -14,6 +14,7 @@ import (
 // binding is where a file has a field, and how its values become the field's.
 type binding struct {
 	storage
+	place    int // among the file's columns
 	leaf     int
 	optional bool
 	natural  schema.Type // what the stored values are first read as

@@ -155,6 +155,13 @@ func (t *footer) parseSchema() error {
 	return nil
 }
 
+func (t *footer) names() (names []string) {
+	for _, column := range t.columns {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
 // group returns a row group's metadata.
 func (t *footer) group(index int) (*format.RowGroup, error) {
 	var group format.RowGroup

@@ -169,6 +169,10 @@ func (p *interpreter) readTimes() {
 	inNanos := p.unit == time.Nanosecond
 	for row, w := range p.stored.Words {
 		if inNanos {
+			if p.isInfinite(w) {
+				p.fail(row, schema.Overflow)
+				continue
+			}
 			if w%1000 != 0 {
 				p.fail(row, schema.LostDigits)
 				continue
@@ -239,6 +243,10 @@ func (p *interpreter) appendText(dst []byte, row int) []byte {
 	case p.physical == format.Int96:
 		days, nanos := p.julian(row)
 		return time.Unix(days*24*60*60, nanos).UTC().AppendFormat(dst, timestampLayout)
+	case p.isInfinite(w) && w < 0:
+		return append(dst, "-infinity"...)
+	case p.isInfinite(w):
+		return append(dst, "infinity"...)
 	case kind == schema.Date:
 		return time.Unix(w*24*60*60, 0).UTC().AppendFormat(dst, time.DateOnly)
 	}
@@ -254,6 +262,11 @@ func (p *interpreter) appendText(dst []byte, row int) []byte {
 		dst = append(dst, '0')
 	}
 	return moment.AppendFormat(strconv.AppendInt(dst, moment.Unix()/(60*60), 10), ":04:05.999999999")
+}
+
+// isInfinite knows the words that DuckDB writes for an endless date or timestamp.
+func (p *interpreter) isInfinite(w int64) bool {
+	return max(w, -w) == math.MaxInt64>>(64-8*p.width)
 }
 
 func appendHugeDecimal(dst, value []byte, scale int) []byte {

@@ -39,11 +39,8 @@ func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error)
 	if f.footer, err = readFooter(listed); err != nil {
 		return nil, err
 	}
-	var names, missing []string
-	for _, column := range f.columns {
-		names = append(names, column.Name)
-	}
-	for i, at := range tabular.MatchNames(fields, names) {
+	var missing []string
+	for i, at := range tabular.MatchNames(fields, f.names()) {
 		switch field := &fields[i].Field; len(at) {
 		case 0:
 			missing = append(missing, field.Heading())
@@ -52,6 +49,7 @@ func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error)
 			if err != nil {
 				return nil, fmt.Errorf("%s: column %s: %w", f.Name, field.Heading(), err)
 			}
+			b.place = at[0]
 			f.bindings = append(f.bindings, b)
 		default:
 			return nil, fmt.Errorf("%s has the column %s twice, as columns %d and %d", f.Name, field.Heading(), at[0]+1, at[1]+1)
@@ -59,7 +57,7 @@ func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error)
 	}
 	if len(missing) > 0 {
 		return nil, fmt.Errorf("%s has the columns %s, and lacks %s; give a column its name in the file as its `header`",
-			f.Name, text.AppendShown(nil, []byte(strings.Join(names, ", "))), strings.Join(missing, ", "))
+			f.Name, text.AppendShown(nil, []byte(strings.Join(f.names(), ", "))), strings.Join(missing, ", "))
 	}
 	f.unread.Store(f.Rows)
 	return f, f.done(0)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -35,6 +36,13 @@ type Dialect interface {
 	Stepped(t schema.Type, start, step schema.Int128, n string) string
 
 	ReadDelimited(*Script, Delimited) Records
+	ParquetTable([]parquet.Sighting) ParquetRows
+	// ParquetValue reads one of ParquetRows.Columns.
+	ParquetValue(s *Scope, stored string, column parquet.Column) Stored
+	// HasColumns returns the condition that a Parquet file has the names and types of some fields.
+	HasColumns(path string, rows ParquetRows, fields []schema.Field) string
+	// Unescaped returns a text with one mark for each run of bytes that were not UTF-8, be they written as \xNN or not.
+	Unescaped(text string) string
 	// UnlessBlank returns a text, or null if it is only white space.
 	UnlessBlank(text string) string
 	// Quoted returns a text as a delimited file's field.

@@ -109,14 +109,26 @@ func (s *Script) compare(l *link.Link, columns link.Columns) {
 
 // Write makes an output of some values, as the fields of a delimited file.
 func (r *Rows) Write(name string, fields []schema.Field, values []Operand, delimiter byte, ordered bool) {
-	output, order := Output{Name: name, Ordered: ordered}, ""
+	output := Output{Name: name, Ordered: ordered, Lines: r.lines(r.line(fields, values, delimiter), ordered)}
+	for _, f := range fields {
+		output.Columns = append(output.Columns, f.Name)
+	}
+	r.stage.Outputs = append(r.stage.Outputs, output)
+}
+
+func (r *Rows) line(fields []schema.Field, values []Operand, delimiter byte) string {
+	texts := make([]string, len(fields))
+	for i, f := range fields {
+		texts[i] = r.Spell(values[i], f.Format).SQL
+	}
+	return r.Line(texts, fields, delimiter)
+}
+
+// lines returns a query of each row's line.
+func (r *Rows) lines(line string, ordered bool) string {
+	order := ""
 	if ordered {
 		order = "\nORDER BY " + r.Position()
 	}
-	texts := make([]string, len(fields))
-	for i, f := range fields {
-		texts[i], output.Columns = r.Spell(values[i], f.Format).SQL, append(output.Columns, f.Name)
-	}
-	output.Lines = "SELECT " + r.Line(texts, fields, delimiter) + "\nFROM " + r.table() + order
-	r.stage.Outputs = append(r.stage.Outputs, output)
+	return "SELECT " + line + "\nFROM " + r.table() + order
 }

@@ -61,6 +61,8 @@ type Output struct {
 	Columns []string
 	Lines   string // a query of one column: each row as a delimited file shows it, or null if it lacks a required value
 	Ordered bool   // the order of the rows is promised
+	// ReadBack is set where the engine writes no delimited text. It returns a query like Lines, of the file that it wrote.
+	ReadBack func(path string) string
 }
 
 // NewScript returns a script that is at a stage with no name.

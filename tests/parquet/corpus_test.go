@@ -49,6 +49,7 @@ func TestApacheCorpus(t *testing.T) {
 	if harness.Must(t, err); len(files) == 0 {
 		t.Skip("the corpus is not beside the project")
 	}
+	oracle := harness.Oracle(t)
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			p := newProject(t)
@@ -76,6 +77,7 @@ func TestApacheCorpus(t *testing.T) {
 			p.copying(file, columns)
 			p.apply(harness.Setting{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 100, ChunkBytes: 1002}})
 			p.wrote(fmt.Sprintf("FROM (SELECT %s FROM '%s') WHERE %s", selected, file, fits))
+			p.verify(oracle)
 		})
 	}
 }

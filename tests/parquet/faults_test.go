@@ -13,7 +13,7 @@ import (
 )
 
 func TestValuesAreConvertedOrRejected(t *testing.T) {
-	p := newProject(t)
+	p, oracle := newProject(t), harness.Oracle(t)
 	for _, c := range []struct{ stored, declared, reason, want string }{
 		{"NULL::INT", "int32", "null_in_required", ""},
 		{"NULL", "nullable(int8)", "", ""},
@@ -38,9 +38,15 @@ func TestValuesAreConvertedOrRejected(t *testing.T) {
 		{`'caf\xC3\xA9'::BLOB`, "string", "", "café"},
 		{`'caf\xE9'::BLOB`, "string", "invalid_encoding", `caf\xe9`},
 		{"'0123abcd-0000-4000-8000-00000000ffff'::UUID", "string", "", "0123abcd-0000-4000-8000-00000000ffff"},
+		{"'0123abcd-0000-4000-8000-00000000ffff'::UUID", "nullable(binary)", "", `\x01#\xAB\xCD\x00\x00@\x00\x80\x00\x00\x00\x00\x00\xFF\xFF`},
+		{"'é'", "binary", "", `\xC3\xA9`},
 		{"'b'::ENUM('a', 'b')", "string", "", "b"},
 		{"'[1]'::JSON", "string", "", "[1]"},
 		{"DATE '10000-01-01'", "date", "overflow", "10000-01-01"},
+		{"DATE '0002-03-04 (BC)'", "date", "overflow", "-0001-03-04"},
+		{"DATE 'infinity'", "date", "overflow", "infinity"},
+		{"TIMESTAMPTZ '-infinity'", "timestamptz", "overflow", "-infinity"},
+		{"'infinity'::TIMESTAMP_NS", "timestamp", "overflow", "infinity"},
 		{"DATE '2026-03-31'", "timestamp", "", "2026-03-31 00:00:00"},
 		{"TIME '24:00:00'", "time", "overflow", "24:00:00"},
 		{"'01:02:03.000000004'::TIME_NS", "time", "precision_loss", "01:02:03.000000004"},
@@ -52,6 +58,7 @@ func TestValuesAreConvertedOrRejected(t *testing.T) {
 		p.write("in.parquet", "SELECT "+c.stored+" AS v")
 		p.copying("in.parquet", "v = "+c.declared)
 		p.apply(harness.Settings[0])
+		p.verify(oracle)
 		got := p.query(`SELECT string_agg(outcome) FROM (SELECT concat(':', v) AS outcome FROM '@/out.parquet'
 			UNION ALL SELECT concat(reject_reason, ':', record) FROM read_csv('@/rejects.csv', all_varchar = true, header = true))`)
 		if want := c.reason + ":" + c.want; got != want {
@@ -97,6 +104,7 @@ func TestARejectsRecordIsWrittenAsUTF8(t *testing.T) {
 	job := strings.NewReplacer(`"rejects.csv"`, `"out.parquet"`, `"out.parquet"`, `"out.csv"`).Replace(harness.Read(t, p.dir, "main.hcl"))
 	harness.Write(t, p.dir, "main.hcl", job)
 	p.apply(harness.Settings[0])
+	p.verify(harness.Oracle(t))
 	if got, want := p.query("SELECT string_agg(record) FROM '@/out.parquet'"), `né,\xc3,\xa9,x`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -9,6 +9,7 @@ import (
 
 	_ "github.com/duckdb/duckdb-go/v2"
 
+	"github.com/partita-etl/partita/apply/verify"
 	"github.com/partita-etl/partita/tests/harness"
 )
 
@@ -71,6 +72,14 @@ func (p *project) apply(setting harness.Setting) {
 	p.t.Helper()
 	if _, err := harness.Apply(p.t, p.dir, "copy", setting); err != nil {
 		p.t.Fatalf("%s: %v", setting, err)
+	}
+}
+
+// verify holds the job against the oracle, which reads the same files by rules of its own.
+func (p *project) verify(oracle *verify.Oracle) {
+	p.t.Helper()
+	if found := harness.Verify(p.t, oracle, p.dir, "copy", harness.Settings[1]); found.Failure != nil {
+		p.t.Errorf("the job fails: %s", found.Failure.Engine)
 	}
 }
 

@@ -57,6 +57,7 @@ func TestEveryTypeIsReadAndWritten(t *testing.T) {
 			p.wrote("FROM '@/in.parquet'")
 		}
 	}
+	p.verify(harness.Oracle(t))
 	const describe = "SELECT string_agg(column_name || ' ' || column_type) FROM (DESCRIBE FROM '@/%s.parquet')"
 	if got, want := p.query(describe, "out"), p.query(describe, "in"); got != want {
 		t.Errorf("got the columns %s\nwant %s", got, want)
