@@ -98,7 +98,9 @@ func (g grammar) records(source sql.Delimited, first, end int) string {
 		files = "(SELECT 0 AS file_number, '' AS name, ''::BLOB AS content, '' AS text)"
 	}
 	// DuckDB puts a question mark for each bad byte, so the file's own change places with the stand-in.
-	mended := fmt.Sprintf(`translate(decode(replace(content::VARCHAR, '?', '\xF4\x8F\xBF\xBF')::BLOB, 'replace'), '?%s', '%[1]s?')`, Undecodable)
+	// It also swallows the byte after a character that is cut short, so that is given a question mark to swallow.
+	const cutShort = `'(\\x[CD].|\\xE.(?:\\x[89AB].)?|\\xF.(?:\\x[89AB].){0,2})([^\\]|\\x[0-7])', '\1?\2', 'g'`
+	mended := fmt.Sprintf(`translate(decode(regexp_replace(replace(content::VARCHAR, '?', '\xF4\x8F\xBF\xBF'), %s)::BLOB, 'replace'), '?%s', '%[2]s?')`, cutShort, Undecodable)
 	newline := quoted(string(rune(g.Newline)))
 	return fmt.Sprintf(`SELECT file_number, name, damaged, %s, unnest(records) AS raw, generate_subscripts(records, 1) AS number
 FROM (SELECT *, %s FROM (SELECT *, regexp_extract_all(CASE WHEN text = '' OR ends_with(text, %s) THEN text ELSE text || %[3]s END, %s) AS records
