@@ -127,12 +127,17 @@ func (a Int128) ScaledDiv(shift int, b Int128) (Int128, bool) {
 			return scaled.DivRound(b), true
 		}
 	}
+	return ScaledQuotient(a.Big(), shift, b)
+}
+
+// ScaledQuotient is ScaledDiv for a dividend of any size.
+func ScaledQuotient(a *big.Int, shift int, b Int128) (Int128, bool) {
 	// Half away from zero is (2|a| + |b|) / 2|b|, truncated.
 	n := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(shift)), nil)
 	d := b.Abs().Big()
-	n.Mul(n, a.Abs().Big()).Lsh(n, 1).Add(n, d)
+	n.Mul(n, a).Abs(n).Lsh(n, 1).Add(n, d)
 	quo, ok := Int128FromBig(n.Quo(n, d.Lsh(d, 1)))
-	return quo.NegIf(a.Hi < 0 != (b.Hi < 0)), ok
+	return quo.NegIf(a.Sign() < 0 != (b.Hi < 0)), ok
 }
 
 // Big returns a as a big integer.

@@ -83,7 +83,7 @@ func parseExact(t Type, text []byte) (Int128, *Problem) {
 				continue
 			}
 			if significant++; significant > MaxPrecision {
-				return Int128{}, Overflow
+				continue // a digit that would be lost is reported first, at any size
 			}
 			pending = pending*10 + uint64(c-'0')
 			if pendingDigits++; pendingDigits == 19 {
@@ -91,12 +91,13 @@ func parseExact(t Type, text []byte) (Int128, *Problem) {
 			}
 		}
 	}
-	v = shiftIn(v, pendingDigits, pending)
-	if places > 0 && significant > 0 {
-		if significant+places > MaxPrecision {
+	if significant > 0 {
+		if places = max(places, 0); significant+places > MaxPrecision {
 			return Int128{}, Overflow
 		}
-		v = shiftIn(v, places, 0)
+		if v = shiftIn(v, pendingDigits, pending); places > 0 {
+			v = shiftIn(v, places, 0)
+		}
 	}
 	if v = v.NegIf(n.negative); !v.Within(t.Range()) {
 		return Int128{}, Overflow
@@ -175,7 +176,11 @@ func appendPadded(dst []byte, v uint64, width int) []byte {
 
 // AppendFloat writes the fewest digits that read back as f.
 func AppendFloat(dst []byte, t Type, f float64) []byte {
-	if size := math.Abs(f); size != 0 && (size < 1e-4 || size >= 1e16) {
+	smallest := 1e-4
+	if t.Kind == Float32 {
+		smallest = float64(float32(smallest))
+	}
+	if size := math.Abs(f); size != 0 && (size < smallest || size >= 1e16) {
 		return strconv.AppendFloat(dst, f, 'e', -1, t.FloatBits())
 	}
 	start := len(dst)

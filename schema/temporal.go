@@ -9,6 +9,7 @@ import (
 type cursor struct {
 	rest   []byte
 	failed bool
+	lost   bool // a second has digits past the sixth
 }
 
 func (c *cursor) number(minDigits, maxDigits int) uint32 {
@@ -112,12 +113,9 @@ func (c *cursor) clock() (int64, *Problem) {
 		second = c.number(2, 2)
 		if c.skip(".") {
 			micros = c.fraction(1, 6)
-			for c.skip("0") {
-				continue
-			}
-			if c.skip("123456789") {
-				return 0, LostDigits
-			}
+			var finer []byte
+			finer, c.rest = cutDigits(c.rest)
+			c.lost = len(bytes.TrimLeft(finer, "0")) > 0
 		}
 	}
 	if afternoon := c.word(" pm"); afternoon || c.word(" am") {
@@ -177,10 +175,13 @@ func parseTemporal(kind Kind, text []byte) (int64, *Problem) {
 	c := cursor{rest: text}
 	if kind == Time {
 		clock, problem := c.clock()
-		if problem == nil && len(c.rest) > 0 {
+		switch {
+		case problem != nil || len(c.rest) > 0:
 			return 0, NotTime
+		case c.lost:
+			return 0, LostDigits
 		}
-		return clock, problem
+		return clock, nil
 	}
 	malformed := NotTimestamp
 	if kind == Date {
@@ -201,6 +202,8 @@ func parseTemporal(kind Kind, text []byte) (int64, *Problem) {
 		return 0, UnwantedZone
 	case !zoned && kind == TimestampTZ:
 		return 0, MissingZone
+	case c.lost:
+		return 0, LostDigits
 	case kind == Date && clock != 0:
 		return 0, LostTime
 	case kind == Date:

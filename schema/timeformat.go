@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"unicode"
 )
 
 // TimeFormat spells dates and times with DataStage's % tags.
@@ -71,7 +72,18 @@ func (v *fieldValues) derive(date int64) {
 
 // Parse reads a value spelled in the format.
 func (f *TimeFormat) Parse(text []byte) (int64, *Problem) {
-	c := cursor{rest: bytes.TrimSpace(text)}
+	text = bytes.TrimRightFunc(text, unicode.IsSpace)
+	start := len(text) - len(bytes.TrimLeftFunc(text, unicode.IsSpace))
+	v, problem := f.parseTrimmed(text[start:])
+	// Some of the spaces in front may be the first number's own.
+	for kept := 1; problem == WrongFormat && f.parts[0].spaced && kept < f.parts[0].maxDigits && kept <= start; kept++ {
+		v, problem = f.parseTrimmed(text[start-kept:])
+	}
+	return v, problem
+}
+
+func (f *TimeFormat) parseTrimmed(text []byte) (int64, *Problem) {
+	c := cursor{rest: text}
 	var v fieldValues
 	for i := range f.parts {
 		v[f.parts[i].field] = f.parts[i].read(&c)

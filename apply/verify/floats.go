@@ -17,6 +17,10 @@ var floatHelpers = []helper{
 	{"partita_math", []duckdb.Type{duckdb.TYPE_VARCHAR, duckdb.TYPE_DOUBLE, duckdb.TYPE_DOUBLE}, duckdb.TYPE_DOUBLE, func(args []driver.Value) (any, error) {
 		return libraryValue(args[0].(string), args[1].(float64), args[2].(float64)), nil
 	}},
+	// It gives the float64 that has a float32's fewest digits.
+	{"partita_shortest", []duckdb.Type{duckdb.TYPE_FLOAT}, duckdb.TYPE_DOUBLE, func(args []driver.Value) (any, error) {
+		return strconv.ParseFloat(strconv.FormatFloat(float64(args[0].(float32)), 'e', -1, 32), 64)
+	}},
 	// It takes an aggregate's name, the values with spaces between, and whether they are floats.
 	{"partita_fold", []duckdb.Type{duckdb.TYPE_VARCHAR, duckdb.TYPE_VARCHAR, duckdb.TYPE_BOOLEAN}, duckdb.TYPE_DOUBLE, func(args []driver.Value) (any, error) {
 		return exactFold(args[0].(string), args[1].(string), args[2].(bool))
@@ -25,10 +29,11 @@ var floatHelpers = []helper{
 
 var libraryFunctions = map[string]func(float64) float64{
 	"cbrt": math.Cbrt, "exp": math.Exp, "ln": math.Log, "log10": math.Log10, "log2": math.Log2,
-	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
+	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "atan": math.Atan,
 	"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh,
 }
 
+// libraryValue takes the steps that the engine does where package math alone is not accurate enough.
 func libraryValue(name string, x, p float64) float64 {
 	switch name {
 	case "**", "power":
@@ -37,6 +42,18 @@ func libraryValue(name string, x, p float64) float64 {
 		return math.Atan2(x, p)
 	case "ldexp":
 		return math.Ldexp(x, int(max(min(p, math.MaxInt16), math.MinInt16)))
+	case "asin":
+		return math.Atan2(x, math.Sqrt((1-x)*(1+x)))
+	case "acos":
+		return math.Atan2(math.Sqrt((1-x)*(1+x)), x)
+	case "exp":
+		if x > 709 {
+			return math.Exp(x-1) * math.E
+		}
+	case "sinh", "cosh":
+		if math.Abs(x) > 709 {
+			return libraryFunctions[name](x-math.Copysign(2, x)) * (math.E * math.E)
+		}
 	case "log10":
 		if whole := math.Round(math.Log10(x)); x > 0 && math.Pow10(int(whole)) == x {
 			return whole

@@ -59,7 +59,7 @@ func (p *picker) keep(kept *pick, better pick) {
 func (p *picker) Merge(into []int32, other Accumulator, from []int32) {
 	picks := other.(*picker).picks
 	for i, g := range into {
-		if kept, part := &p.picks[g], picks[from[i]]; !kept.seen || part.rank > kept.rank {
+		if kept, part := &p.picks[g], picks[from[i]]; part.seen && (!kept.seen || part.rank > kept.rank) {
 			p.keep(kept, part)
 		}
 	}

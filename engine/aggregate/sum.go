@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"math/big"
 	"math/bits"
 	"unsafe"
 
@@ -40,6 +41,11 @@ func (t *exactTotal) merge(part *exactTotal) {
 	t.add(part.sum)
 	t.wraps += part.wraps
 	t.count += part.count
+}
+
+func (t *exactTotal) big() *big.Int {
+	total := big.NewInt(t.wraps)
+	return total.Lsh(total, 128).Add(total, t.sum.Big())
 }
 
 func (s *exactSum) Resize(groups int) { s.totals = resized(s.totals, groups) }
@@ -86,6 +92,8 @@ func (s *exactSum) Result(dst *vector.Vector, low, high int) bool {
 			dst.NullMarks()[i] = true
 		} else if s.mean && fits {
 			v, fits = v.ScaledDiv(s.result.Scale-s.arg.Scale, schema.Int128From(t.count))
+		} else if s.mean {
+			v, fits = schema.ScaledQuotient(t.big(), s.result.Scale-s.arg.Scale, schema.Int128From(t.count))
 		}
 		if !fits || !v.Within(least, most) {
 			return false

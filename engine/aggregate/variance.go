@@ -17,6 +17,7 @@ type spread struct {
 	root, population bool
 	exact            []exactMoments
 	float            []floatMoments
+	tails            int // as in floatSum
 }
 
 type exactMoments struct {
@@ -55,7 +56,12 @@ func (m *floatMoments) addValue(word int64) {
 	m.squares.addBits(lo, 2*position, false)
 }
 
+func (m *floatMoments) tails() int { return m.sum.tails() + m.squares.tails() }
+
 func (s *spread) Resize(groups int) {
+	if groups == 0 {
+		s.tails = 0
+	}
 	if s.arg.IsFloat() {
 		s.float = resized(s.float, groups)
 	} else {
@@ -64,7 +70,7 @@ func (s *spread) Resize(groups int) {
 }
 
 func (s *spread) Size() int {
-	return cap(s.exact)*int(unsafe.Sizeof(exactMoments{})) + cap(s.float)*int(unsafe.Sizeof(floatMoments{}))
+	return cap(s.exact)*int(unsafe.Sizeof(exactMoments{})) + cap(s.float)*int(unsafe.Sizeof(floatMoments{})) + s.tails*tailBytes
 }
 
 func (s *spread) Add(groups []int32, values *vector.Vector) {
@@ -72,7 +78,9 @@ func (s *spread) Add(groups []int32, values *vector.Vector) {
 		switch {
 		case values.IsNull(i):
 		case values.Class == vector.Float:
+			had := s.float[g].tails()
 			s.float[g].addValue(values.Words[i])
+			s.tails += s.float[g].tails() - had
 		default:
 			s.exact[g].addValue(values.Int128(i))
 		}
@@ -83,8 +91,10 @@ func (s *spread) Merge(into []int32, other Accumulator, from []int32) {
 	part := other.(*spread)
 	for i, g := range into {
 		if s.arg.IsFloat() {
+			had := s.float[g].tails()
 			s.float[g].sum.merge(&part.float[from[i]].sum)
 			s.float[g].squares.merge(&part.float[from[i]].squares)
+			s.tails += s.float[g].tails() - had
 			continue
 		}
 		s.exact[g].merge(&part.exact[from[i]].exactTotal)
@@ -94,9 +104,6 @@ func (s *spread) Merge(into []int32, other Accumulator, from []int32) {
 	}
 }
 
-// momentBits holds n times a sum of squares, and the square of a sum, exactly.
-const momentBits = 768
-
 // moments returns a group's count, sum and sum of squares.
 func (s *spread) moments(group int) (count int64, sum, squares *big.Float) {
 	if s.arg.IsFloat() {
@@ -104,17 +111,16 @@ func (s *spread) moments(group int) (count int64, sum, squares *big.Float) {
 		return m.sum.count, m.sum.exact(minExponent), m.squares.exact(2 * minExponent)
 	}
 	m := &s.exact[group]
-	total, squared := big.NewInt(m.wraps), new(big.Int)
+	squared := new(big.Int)
 	for at := len(m.squares) - 1; at >= 0; at-- {
 		squared.Lsh(squared, 64).Add(squared, new(big.Int).SetUint64(m.squares[at]))
 	}
-	return m.count, new(big.Float).SetInt(total.Lsh(total, 128).Add(total, m.sum.Big())), new(big.Float).SetInt(squared)
+	return m.count, new(big.Float).SetInt(m.big()), new(big.Float).SetInt(squared)
 }
 
 func (s *spread) Result(dst *vector.Vector, low, high int) bool {
 	dst.Reset(high - low)
-	wide := func() *big.Float { return new(big.Float).SetPrec(momentBits) }
-	unit := wide().SetInt(schema.Pow10(s.arg.Scale).Big())
+	unit := new(big.Float).SetPrec(256).SetInt(schema.Pow10(s.arg.Scale).Big())
 	unit.Mul(unit, unit)
 	for i := range high - low {
 		count, sum, squares := s.moments(low + i)
@@ -123,10 +129,13 @@ func (s *spread) Result(dst *vector.Vector, low, high int) bool {
 			dst.Set(i, schema.Value{Null: true})
 			continue
 		}
+		// It holds n times the sum of squares, and the square of the sum, exactly.
+		precision := max(2*sum.MinPrec(), squares.MinPrec()) + unit.MinPrec() + guardBits
+		wide := func() *big.Float { return new(big.Float).SetPrec(precision) }
 		n := wide().SetInt64(count)
 		deviation, divisor := wide().Mul(n, squares), wide().SetInt64(degrees)
 		deviation.Abs(deviation.Sub(deviation, wide().Mul(sum, sum)))
-		variance := new(big.Float).SetPrec(128).Quo(deviation, divisor.Mul(divisor.Mul(divisor, n), unit))
+		variance := wide().Quo(deviation, divisor.Mul(divisor.Mul(divisor, n), unit))
 		if s.root {
 			variance.Sqrt(variance)
 		}

@@ -127,7 +127,7 @@ func bitAt(position int64) (mask int64, _ *schema.Problem) {
 	return 1 << (position - 1), nil
 }
 
-func compressBits(r row) (w int64, _ *schema.Problem) {
+func compressBits(r row) (w int64, problem *schema.Problem) {
 	if len(r.text(0)) == 0 {
 		return 0, schema.NotBits
 	}
@@ -136,9 +136,9 @@ func compressBits(r row) (w int64, _ *schema.Problem) {
 		case digit-'0' > 1:
 			return 0, schema.NotBits
 		case w < 0:
-			return 0, schema.Overflow
+			problem = schema.Overflow
 		}
 		w = w<<1 | int64(digit-'0')
 	}
-	return w, nil
+	return w, problem
 }

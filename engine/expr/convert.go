@@ -84,7 +84,7 @@ func widened(e *Expr, to schema.Type) *Expr {
 	if e.Type.Required() == to.Required() {
 		return e
 	}
-	converted := &Expr{Form: Call, Function: Lookup(to.Kind.String()), Args: []*Expr{e}, Text: e.Text}
+	converted := &Expr{Form: Call, Function: Lookup(to.Kind.String()), Args: []*Expr{e}, Text: e.Text, implied: true}
 	if e.Type.Kind == schema.Null {
 		return LiteralOf(to, schema.Value{Null: true})
 	}
@@ -160,20 +160,20 @@ func throughText(formatter text.Formatter, parser text.Parser) kernel {
 
 func toFloatKernel(from, to schema.Type) kernel {
 	unit := math.Pow10(from.Scale)
+	narrow := to.Kind == schema.Float32
 	return func(c *call) {
 		x := c.args[0]
 		for i, w := range x.Words {
-			var f float64
+			f := float64(w) / unit
 			switch {
 			case from.IsFloat():
 				f = x.Floats()[i]
-			case !x.IsWide() && w > -1<<53 && w < 1<<53 && from.Scale <= 22: // both are exact floats, so one rounding
-				f = float64(w) / unit
-			default:
+			// Unless both are exact floats, or where the quotient is midway between two float32s, it would be rounded twice.
+			case x.IsWide() || w <= -1<<53 || w >= 1<<53 || from.Scale > 22 || narrow && math.Float64bits(f)<<35 == 1<<63:
 				c.scratch = schema.AppendText(c.scratch[:0], from, schema.Value{Int: x.Int128(i)})
-				f, _ = strconv.ParseFloat(borrowed(c.scratch), 64)
+				f, _ = strconv.ParseFloat(borrowed(c.scratch), to.FloatBits())
 			}
-			if to.Kind == schema.Float32 {
+			if narrow {
 				f = float64(float32(f))
 			}
 			c.setFloat(i, f, schema.Overflow)

@@ -52,6 +52,7 @@ type call struct {
 	constant  vector.Vector
 	choice    []int64
 	scratch   []byte
+	claimed   []Fault
 	earlier   int // how many faults there were before the arguments were evaluated
 }
 
@@ -141,9 +142,31 @@ func (c *call) callFunction(b *vector.Batch) *vector.Vector {
 		for _, arg := range c.args {
 			c.out.AddNulls(arg)
 		}
+		if len(c.args) > 1 && len(c.evaluator.faults) > c.earlier {
+			c.claimImpliedFaults()
+		}
 	}
 	c.run(c)
 	return &c.out
+}
+
+// claimImpliedFaults treats a fault in converting an argument as the call's own:
+// it comes after those of all the arguments, and a null one leaves none.
+func (c *call) claimImpliedFaults() {
+	ev := c.evaluator
+	c.claimed = c.claimed[:0]
+	others := slices.DeleteFunc(ev.faults[c.earlier:], func(f Fault) bool {
+		implied := c.implies(f.at)
+		if implied && !c.out.IsNull(int(f.Row)) {
+			c.claimed = append(c.claimed, f)
+		}
+		return implied
+	})
+	ev.faults = append(ev.faults[:c.earlier+len(others)], c.claimed...)
+}
+
+func (c *call) implies(part *call) bool {
+	return slices.ContainsFunc(c.children, func(child *call) bool { return child.implied && (child == part || child.implies(part)) })
 }
 
 // branch evaluates an operand that matters only where c.choice is taken.

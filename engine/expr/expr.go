@@ -41,6 +41,7 @@ type Expr struct {
 
 	kernel   func() kernel // nil where the value is that of the first argument
 	mayFail  bool
+	implied  bool // the author did not write it: it is a step of the call that takes it
 	variable bool // a literal that comes from a parameter
 }
 

@@ -3,7 +3,6 @@ package expr
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/schema"
@@ -87,7 +86,7 @@ func formatFunctions() []*Function {
 				places, err := e.constantArg(1, 0, schema.MaxPrecision)
 				e.Type = stringType
 				e.uses(buildText(func(r row, dst []byte) ([]byte, *schema.Problem) {
-					return strconv.AppendFloat(dst, schema.PlainZero(halfAway.roundFloat(r.args[0].Floats()[r.index], places)), 'f', places, 64), nil
+					return halfAway.appendRounded(dst, r.args[0].Floats()[r.index], places), nil
 				}))
 				return err
 			},

@@ -28,19 +28,19 @@ func mathFunctions() []*Function {
 		binary("ldexp", "x", "p", "`x` times 2 to the whole power `p`.", "ldexp(3, 4)", "48.0", partial, ldexp),
 		unary("sqrt", "The square root.", "2.25", "1.5", partial, math.Sqrt),
 		unary("cbrt", "The cube root.", "-27", "-3.0", total, math.Cbrt),
-		unary("exp", "e to the power `x`.", "0", "1.0", partial, math.Exp),
+		unary("exp", "e to the power `x`.", "0", "1.0", partial, exp),
 		unary("ln", "The natural logarithm.", "1", "0.0", partial, math.Log),
 		unary("log10", "The logarithm to base 10.", "1000", "3.0", partial, log10),
 		unary("log2", "The logarithm to base 2.", "1024", "10.0", partial, math.Log2),
 		unary("sin", "The sine of an angle in radians.", "0", "0.0", total, math.Sin),
 		unary("cos", "The cosine.", "0", "1.0", total, math.Cos),
 		unary("tan", "The tangent.", "0", "0.0", total, math.Tan),
-		unary("asin", "The arc sine.", "1", "1.5707963267948966", partial, math.Asin),
-		unary("acos", "The arc cosine.", "1", "0.0", partial, math.Acos),
+		unary("asin", "The arc sine.", "1", "1.5707963267948966", partial, asin),
+		unary("acos", "The arc cosine.", "1", "0.0", partial, acos),
 		unary("atan", "The arc tangent.", "1", "0.7853981633974483", total, math.Atan),
 		binary("atan2", "y", "x", "The angle of the point (x, y).", "atan2(0, -1)", "3.141592653589793", total, math.Atan2),
-		unary("sinh", "The hyperbolic sine.", "0", "0.0", partial, math.Sinh),
-		unary("cosh", "The hyperbolic cosine.", "0", "1.0", partial, math.Cosh),
+		unary("sinh", "The hyperbolic sine.", "0", "0.0", partial, hyperbolic(math.Sinh)),
+		unary("cosh", "The hyperbolic cosine.", "0", "1.0", partial, hyperbolic(math.Cosh)),
 		unary("tanh", "The hyperbolic tangent.", "0", "0.0", total, math.Tanh),
 		unary("degrees", "An angle in radians, in degrees.", "pi()", "180.0", partial, func(x float64) float64 { return x * (180 / math.Pi) }),
 		unary("radians", "An angle in degrees, in radians.", "180", "3.141592653589793", total, func(x float64) float64 { return x * (math.Pi / 180) }),
@@ -69,6 +69,30 @@ func bindMath(total bool, f func(a, b float64) float64) func(*Expr) error {
 		})(e)
 	}
 }
+
+// Package math gives up on e to a power past this, a little before a float64 does.
+const largestExponent = 709
+
+func exp(x float64) float64 {
+	if x > largestExponent {
+		return math.Exp(x-1) * math.E
+	}
+	return math.Exp(x)
+}
+
+func hyperbolic(f func(float64) float64) func(float64) float64 {
+	return func(x float64) float64 {
+		if math.Abs(x) > largestExponent {
+			return f(x-math.Copysign(2, x)) * (math.E * math.E)
+		}
+		return f(x)
+	}
+}
+
+// Near 1, math.Asin and math.Acos lose half of their digits.
+func asin(x float64) float64 { return math.Atan2(x, math.Sqrt((1-x)*(1+x))) }
+
+func acos(x float64) float64 { return math.Atan2(math.Sqrt((1-x)*(1+x)), x) }
 
 // log10 is exact at the powers of ten, where math.Log10 can fall short, so that floor(log10(x)) counts digits.
 func log10(x float64) float64 {

@@ -69,6 +69,7 @@ func extreme(name, doc, example, result string, beats outcomes) *Function {
 				if best, err = e.Function.Call(e.Text, e.Args[:last]...); err != nil {
 					return err
 				}
+				best.implied = true
 				best, _ = Fold(best)
 			}
 			a, b, t, err := unify(best, e.Args[last])

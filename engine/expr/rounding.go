@@ -1,7 +1,10 @@
 package expr
 
 import (
+	"bytes"
 	"math"
+	"slices"
+	"strconv"
 
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
@@ -25,7 +28,7 @@ func roundingFunctions() []*Function {
 	return []*Function{
 		{
 			Name: "round", Params: params,
-			Doc: "Rounds half away from zero, to 0 places unless told. A decimal gets that scale. " +
+			Doc: "Rounds half away from zero, to 0 places unless told. A decimal gets that scale, and a float counts as its shortest digits. " +
 				"The modes are `round_inf` (this one), `half_even`, `trunc_zero`, `floor` and `ceil`.",
 			Example: "round(-2.345, 2)", Gives: "-2.35", bind: bindRounding(halfAway),
 		},
@@ -102,20 +105,57 @@ func roundKernel(unit schema.Int128, mode roundingMode) kernel {
 	}
 }
 
+// roundFloat rounds the digits that x is written with, so that 1.005 is a half although its bits fall short of one.
 func (m roundingMode) roundFloat(x float64, places int) float64 {
-	unit := math.Pow10(places)
-	if math.Abs(x*unit) >= 1<<53 { // it has no digits left to lose
+	size, unit := math.Abs(x), math.Pow10(places)
+	if size == math.Trunc(size) {
 		return x
 	}
-	// Stepping from the nearest keeps 0.29 at two places, although 0.29 * 100 falls short of 29.
-	nearest := math.Round(x * unit)
-	switch {
-	case m == halfEven:
-		nearest = math.RoundToEven(x * unit)
-	case nearest/unit > x && (m == down || m == towardZero && x > 0):
-		nearest--
-	case nearest/unit < x && (m == up || m == towardZero && x < 0):
-		nearest++
+	if places > 22 || !(size*unit < 1e14) {
+		var buffer [64]byte
+		rounded, _ := strconv.ParseFloat(borrowed(m.appendRounded(buffer[:0], x, places)), 64)
+		return rounded
 	}
-	return nearest / unit
+	// The steps and their halves have 15 digits at most, so x compares with their floats as its digits do with theirs.
+	steps := math.Round(size * unit)
+	switch nearest := steps / unit; {
+	case nearest == size:
+		return x
+	case nearest > size:
+		steps--
+	}
+	half := (steps + 0.5) / unit
+	if m == down && x < 0 || m == up && x > 0 || m == halfAway && size >= half || m == halfEven && (size > half || size == half && int64(steps)&1 == 1) {
+		steps++
+	}
+	return math.Copysign(steps/unit, x)
+}
+
+// appendRounded writes a float's shortest digits, rounded or padded to so many places.
+func (m roundingMode) appendRounded(dst []byte, x float64, places int) []byte {
+	var buffer [32]byte
+	mantissa, exponent, _ := bytes.Cut(strconv.AppendFloat(buffer[:0], math.Abs(x), 'e', -1, 64), []byte("e"))
+	mantissa = slices.DeleteFunc(mantissa, func(c byte) bool { return c == '.' })
+	units, _ := strconv.ParseUint(borrowed(mantissa), 10, 64)
+	power, _ := strconv.Atoi(borrowed(exponent))
+	zeros := power + 1 - len(mantissa) + places
+	if zeros < 0 {
+		unit := schema.Pow10(min(-zeros, 18)) // no float has 18 digits
+		units, zeros = (units+m.bias(unit, x < 0).Lo+units/unit.Lo&uint64(vector.Bit(m == halfEven)))/unit.Lo, 0
+	}
+	if x < 0 && units > 0 {
+		dst = append(dst, '-')
+	}
+	digits := strconv.AppendUint(buffer[:0], units, 10)
+	for range places + 1 - len(digits) - zeros {
+		dst = append(dst, '0')
+	}
+	dst = append(dst, digits...)
+	for range zeros {
+		dst = append(dst, '0')
+	}
+	if places == 0 {
+		return dst
+	}
+	return slices.Insert(dst, len(dst)-places, '.')
 }

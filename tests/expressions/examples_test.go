@@ -85,12 +85,6 @@ func TestSyntax(t *testing.T) {
 	})
 }
 
-func TestFloatsRoundAsTheyAreWritten(t *testing.T) {
-	expect(t, "floor(x, 2)", "float64", []string{"0.29", "-0.29", "0.291", "-0.291"}, []string{"0.29", "-0.29", "0.29", "-0.3"})
-	expect(t, "ceil(x, 2)", "float64", []string{"0.07", "1.1", "0.071"}, []string{"0.07", "1.1", "0.08"})
-	expect(t, "floor(log10(x))", "float64", []string{"1000", "1e15", "999.99", "0.001"}, []string{"3.0", "15.0", "2.0", "-3.0"})
-}
-
 func TestEachRowHasItsOwnKey(t *testing.T) {
 	expect(t, "left(hmac_sha256(x, y), 8)", "string;string",
 		[]string{"what do ya want for nothing?,Jefe", `"",""`, "The quick brown fox jumps over the lazy dog,key"}, []string{"5bdcc146", "b613679a", "f7bc83f4"})

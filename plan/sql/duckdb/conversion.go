@@ -39,7 +39,7 @@ func conversion(c *sql.Call) sql.Outcome {
 	case from.IsString():
 		return readText(c, x.SQL)
 	case from.IsFloat() && to.IsExact():
-		return readExact(c, asText(x.SQL))
+		return readExact(c, c.Let(spelling(c, x)))
 	case from.IsExact() && to.IsExact():
 		return exactAs(c, x)
 	case from.IsExact():
@@ -57,10 +57,13 @@ func tryCast(c *sql.Call, value string, t schema.Type) string {
 }
 
 // spelling returns the text that a file shows for a value.
-func spelling(x sql.Operand) string {
+func spelling(c *sql.Call, x sql.Operand) string {
 	switch t := x.Type; {
 	case t.IsString():
 		return x.SQL
+	case t.Kind == schema.Float32: // DuckDB writes some with more digits than they need
+		text := c.Let(asText("partita_shortest(" + x.SQL + ")"))
+		return fmt.Sprintf("if(CAST(%s AS FLOAT) = %s, %[1]s, %[3]s)", text, x, asText(x.SQL))
 	case t.Kind == schema.Binary:
 		return "lower(hex(" + x.SQL + "))"
 	case t.Kind == schema.TimestampTZ:
@@ -72,7 +75,7 @@ func spelling(x sql.Operand) string {
 }
 
 func sizedText(c *sql.Call, x sql.Operand) sql.Outcome {
-	out := sql.Outcome{Value: spelling(x)}
+	out := sql.Outcome{Value: spelling(c, x)}
 	if c.Type.Length > 0 && !c.Type.Holds(x.Type) {
 		out.Fault = sql.Rejects(fmt.Sprintf("length(%s) > %d", out.Value, c.Type.Length), overLength)
 	}
@@ -102,8 +105,10 @@ func readText(c *sql.Call, text string) sql.Outcome {
 	}
 }
 
-// padded returns the literal of a pattern that matches all of a text but its padding.
-func padded(pattern string) string { return quoted("^" + ignoredSpace + pattern + ignoredSpace + "$") }
+// padded returns the literal of a pattern that matches all of a text but its padding. The pattern has first claim on a leading space.
+func padded(pattern string) string {
+	return quoted("^" + ignoredSpace + "?" + pattern + ignoredSpace + "$")
+}
 
 // unpadded returns a text without its padding if the rest matches a pattern, and otherwise an empty one.
 func unpadded(text, pattern string) string {

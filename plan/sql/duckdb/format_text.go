@@ -43,7 +43,7 @@ func readFormatted(c *sql.Call, text, format string) sql.Outcome {
 	var pattern strings.Builder
 	var groups []string
 	for i, t := range tags {
-		if pattern.WriteString(t.pattern(i == 0, i == len(tags)-1)); t.part != "" {
+		if pattern.WriteString(t.pattern(i == 0, tags[i+1:])); t.part != "" {
 			groups = append(groups, t.part)
 		}
 	}
@@ -79,24 +79,27 @@ func assembled(read map[string]string, kind schema.Kind) string {
 	return value
 }
 
-// takesAllDigits tests that a number did not leave the next tag a digit for which it had room.
+// takesAllDigits tests that a number did not leave a digit for which it had room to a next one that may start with a space.
 func takesAllDigits(parts string, t tag, later []tag) string {
-	if t.names != nil || t.fewest == t.most || len(later) == 0 {
+	if !t.spaces || len(later) == 0 || !later[0].spaces {
 		return ""
 	}
-	full := fmt.Sprintf("strlen(%s.%s) = %d", parts, t.part, t.most)
-	switch next := later[0]; {
-	case next.part != "" && next.names == nil:
-		return fmt.Sprintf("(%s OR starts_with(%s.%s, ' '))", full, parts, next.part)
-	case strings.IndexAny(next.text, "0123456789") == 0:
-		return full
-	}
-	return ""
+	return fmt.Sprintf("(strlen(%s.%s) = %d OR starts_with(%[1]s.%[4]s, ' '))", parts, t.part, t.most, later[0].part)
+}
+
+func (t tag) startsWithDigit() bool {
+	return t.part != "" && t.names == nil && !t.spaces || strings.IndexAny(t.text, "0123456789") == 0
 }
 
 // pattern matches the tag, as a group unless it is a literal. At an end of the text, its spaces count as padding.
-func (t tag) pattern(first, last bool) string {
+func (t tag) pattern(first bool, later []tag) string {
 	var choices []string
+	digits := func(most int) string {
+		if len(later) > 0 && later[0].startsWithDigit() { // a number takes all the digits that it has room for
+			return fmt.Sprintf(`\d{%d}`, most)
+		}
+		return fmt.Sprintf(`\d{%d,%d}`, t.fewest, most)
+	}
 	switch {
 	case t.part == "":
 		return inAnyCase(t.text)
@@ -106,17 +109,17 @@ func (t tag) pattern(first, last bool) string {
 			if first {
 				written = strings.TrimLeft(written, " ")
 			}
-			if last {
+			if len(later) == 0 {
 				written = strings.TrimRight(written, " ")
 			}
 			choices = append(choices, inAnyCase(written), inAnyCase(name), inAnyCase(name[:min(len(name), 3)]))
 		}
 	case t.spaces:
 		for spaces := range t.most {
-			choices = append(choices, fmt.Sprintf(`%s\d{1,%d}`, strings.Repeat(" ", spaces), t.most-spaces))
+			choices = append(choices, strings.Repeat(" ", spaces)+digits(t.most-spaces))
 		}
 	default:
-		choices = append(choices, fmt.Sprintf(`\d{%d,%d}`, t.fewest, t.most))
+		choices = append(choices, digits(t.most))
 	}
 	return "(" + strings.Join(slices.Compact(choices), "|") + ")"
 }

@@ -28,7 +28,7 @@ var formattingRules = rules{
 		return sql.Outcome{Value: text}
 	},
 	"suppress_zeros": func(c *sql.Call) sql.Outcome {
-		text := spelling(c.Args[0])
+		text := spelling(c, c.Args[0])
 		if c.Args[0].Type.Scale > 0 {
 			text = "rtrim(rtrim(" + text + ", '0'), '.')"
 		}
@@ -36,7 +36,12 @@ var formattingRules = rules{
 	},
 	"float_to_string": func(c *sql.Call) sql.Outcome {
 		places := knownInt(c, 1)
-		return sql.Outcome{Value: fmt.Sprintf("printf('%%.%df', %s)", places, roundedFloat(c, c.Args[0], places, "round_inf"))}
+		units := c.Let("ltrim(" + floatUnits(c, c.Args[0], places, "round_inf") + ", '0')")
+		text := fmt.Sprintf("repeat('0', %d - strlen(%s)) || %[2]s", places+1, units)
+		if places > 0 {
+			text = fmt.Sprintf("left(%s, -%d) || '.' || right(%[1]s, %[2]d)", text, places)
+		}
+		return sql.Outcome{Value: fmt.Sprintf("if(%s < 0 AND %s <> '', '-', '') || %s", c.Args[0], units, text)}
 	},
 }
 

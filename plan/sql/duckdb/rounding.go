@@ -65,7 +65,7 @@ func rounding(usual string) sql.Rule {
 		x, places, mode := c.Args[0], knownInt(c, 1), strings.ToLower(knownText(c, 2, usual))
 		switch {
 		case x.Type.IsFloat():
-			return sql.Outcome{Value: roundedFloat(c, x, places, mode)}
+			return sql.Outcome{Value: fmt.Sprintf("CAST(%s || 'e-%d' AS DOUBLE) * sign(%s) + 0", floatUnits(c, x, places, mode), places, x)}
 		case places >= x.Type.Scale:
 			return fitted(c, x.SQL, x.Type)
 		}
@@ -79,13 +79,13 @@ func rounding(usual string) sql.Rule {
 	}
 }
 
-// roundedFloat rounds the digits that a float64 is written with.
-func roundedFloat(c *sql.Call, operand sql.Operand, places int, mode string) string {
+// floatUnits rounds the digits that a float64 is written with. It returns the text of their units at so many places, with no sign.
+func floatUnits(c *sql.Call, operand sql.Operand, places int, mode string) string {
 	x := c.Let(asDouble(c, operand))
 	text := c.Let("string_split(" + asText("abs("+x+")") + ", 'e')")
 	surplus := c.Let(fmt.Sprintf("strlen(split_part(%s[1], '.', 2)) - coalesce(CAST(%[1]s[2] AS INTEGER), 0) - %d", text, places))
 	digits := fmt.Sprintf("CAST(replace(%s[1], '.', '') AS BIGINT)", text)
 	unit := fmt.Sprintf("CAST('1' || repeat('0', least(%s, 18)) AS BIGINT)", surplus) // no float has 18 digits
 	grows := cutOff{rest: digits + " % " + unit, half: unit + " // 2", odd: digits + " // " + unit + " % 2 = 1", x: x}.grows(mode)
-	return fmt.Sprintf("CASE WHEN %s <= 0 THEN %s ELSE CAST((%s // %s + CAST(%s AS BIGINT)) * sign(%[2]s) || 'e-%[6]d' AS DOUBLE) END", surplus, x, digits, unit, grows, places)
+	return fmt.Sprintf("CASE WHEN %s <= 0 THEN %s || repeat('0', -%[1]s) ELSE CAST(%[2]s // %s + CAST(%s AS BIGINT) AS VARCHAR) END", surplus, digits, unit, grows)
 }

@@ -34,7 +34,7 @@ func readTemporal(c *sql.Call, text string) sql.Outcome {
 	case schema.TimestampTZ:
 		groups = captured(text, datePattern+"(?:[T ]"+clockPattern+" ?)?"+zonePattern, "date", "clock", "half", "sign", "hours", "minutes")
 	}
-	parts := c.Let(sql.Where(fmt.Sprintf("(%s = %s AND %s) IS NOT TRUE", spelling(usual), text, inSpan(usual.SQL, kind)), groups))
+	parts := c.Let(sql.Where(fmt.Sprintf("(%s = %s AND %s) IS NOT TRUE", spelling(c, usual), text, inSpan(usual.SQL, kind)), groups))
 	day, clock := unixEpoch, parts+".clock"
 	if kind != schema.Time {
 		day, clock = fmt.Sprintf("try_strptime(translate(%s.date, '/. ,', '---'), %s)", parts, dateLayouts), fmt.Sprintf("coalesce(nullif(%s, ''), '0:00')", clock)

@@ -1,0 +1,294 @@
+package expressions
+
+import (
+	"cmp"
+	"database/sql"
+	"encoding/hex"
+	"flag"
+	"fmt"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/partita-etl/partita/apply/verify"
+	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/engine/vector"
+	oracle "github.com/partita-etl/partita/plan/sql"
+	"github.com/partita-etl/partita/plan/sql/duckdb"
+	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+var (
+	ruleSeed  = flag.Uint64("rules.seed", 1, "the seed of the values on which the engine and the oracle's rules are compared")
+	ruleCalls = flag.Int("rules.calls", 12, "how many choices of argument types each function is compared on")
+)
+
+const ruleRows = 200
+
+// samplersByParam replaces the samplers of a parameter. The key is its name, or "function.name".
+var samplersByParam = map[string][]sampler{
+	"places":    literals(schema.Int64, "0", "1", "2", "7", "19", "23", "38"),
+	"digits":    literals(schema.Int64, "1", "3", "12", "38"),
+	"precision": literals(schema.Int64, "2", "12", "19", "38"),
+	"scale":     literals(schema.Int64, "0", "2", "19", "38"),
+	"length":    literals(schema.Int64, "1", "4", "21"),
+	"group":     literals(schema.Int64, "0", "1"),
+	"mode":      literals(schema.String, "round_inf", "HALF_EVEN", "half_even", "trunc_zero", "floor", "ceil"),
+	"unit":      literals(schema.String, "year", "Quarter", "month", "week", "day", "hour", "minute", "second"),
+	"weekday":   literals(schema.String, "sun", "Monday", "THU", "saturday"),
+	"origin":    literals(schema.String, "sun", "Monday", "THU", "saturday"),
+	"encoding":  literals(schema.String, "utf-8", "latin-1", "windows-1252", "ibm037", "ibm1047", "ibm1140"),
+	"format":    literals(schema.String, timeFormats...),
+
+	"shift_left.places":  numberSamplers,
+	"shift_right.places": numberSamplers,
+	"bit_compress.s":     {spelled(from(schema.String, madeOf(9, "0", "1", "00000000", "1111111111111111")))},
+}
+
+var timeFormats = []string{
+	"%yyyy%mm%dd", "%dd%mm%1950yy", "%yyyy%ddd", "%hh%nn%ss", "%hh%nn%ss%SSS", "%yyyy%mm%dd%hh%nn%ss%SSSSSS", "%yy%WW%E",
+	"%d/%m/%yyyy", " %eee, %(d,s) %(mmm,u) %9950yy ", "%(mmmm,-10)|%(dd,v)|%yyyy|%(eeee,w,+10)", "%(mmmm,+9) %dd.%yyyy (%e %E %W) 100%% é",
+	"%(m,s)%(d,s)%yyyy", "%(ddd,s)%yyyy", "%yyyy %(ddd,v) %(eeee,-9)", "%h:%n:%s", "%(H,s)%nn%(aa,t)", "%HH:%nn:%ss.3 %aa", "%(ss.0,v)'%nn'%hh",
+	"%yyyy-%mm-%ddT%hh:%nn:%(s.6,s)", "%eee %ddd %yyyy %WW %H:%nn %aa",
+}
+
+func samplersOf(f *expr.Function, p expr.Param) []sampler {
+	for _, key := range []string{f.Name + "." + p.Name, p.Name} {
+		if samplers := samplersByParam[key]; samplers != nil {
+			return samplers
+		}
+	}
+	all := slices.Concat(numberSamplers, temporalSamplers, otherSamplers, literals(schema.Int64, "1", "-100"), literals(schema.String, "a", "2000-01-01"))
+	return slices.DeleteFunc(all, func(s sampler) bool { return !p.Takes.Includes(s.Type) })
+}
+
+// trial compares the engine with the oracle's rules.
+type trial struct {
+	*testing.T
+	conn *sql.Conn
+	r    *rand.Rand
+}
+
+func connect(t *testing.T) *sql.Conn {
+	db, err := sql.Open("duckdb", "?threads=1")
+	harness.Must(t, err)
+	conn, err := db.Conn(t.Context())
+	harness.Must(t, err)
+	harness.Must(t, verify.RegisterHelpers(conn))
+	_, err = conn.ExecContext(t.Context(), "PRAGMA disable_optimizer")
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, cmp.Or(conn.Close(), db.Close())) })
+	return conn
+}
+
+func newTrial(t *testing.T, conn *sql.Conn) trial {
+	return trial{t, conn, rand.New(rand.NewPCG(*ruleSeed, uint64(crc32.ChecksumIEEE([]byte(t.Name())))))}
+}
+
+// sampleTable is the same rows for the engine and for DuckDB.
+type sampleTable struct {
+	batch   vector.Batch
+	columns []string
+	texts   []any // for each column
+}
+
+// add returns an argument, which is a new column unless it is a constant.
+func (s *sampleTable) add(r *rand.Rand, from sampler) *expr.Expr {
+	if from.constant {
+		return expr.LiteralOf(from.Type, from.value(r))
+	}
+	t, id := from.OrNull(r.IntN(2) == 0), vector.ID(len(s.batch.Vectors))
+	v, cells := vector.New(t), make([]string, s.batch.Rows)
+	v.Reset(len(cells))
+	for row := range cells {
+		value := from.value(r)
+		if cells[row] = hex.EncodeToString([]byte(schema.Format(t, value))); t.Nullable && r.IntN(12) == 0 {
+			value, cells[row] = schema.Value{Null: true}, "null"
+		}
+		v.Set(row, value)
+	}
+	column := "decode(unhex(nullif(unnest(string_split(?, ',')), 'null')))"
+	if t.Kind == schema.Binary {
+		column = "unhex(" + column + ")"
+	}
+	s.columns = append(s.columns, fmt.Sprintf("CAST(%s AS %s) AS %s", column, duckdb.Dialect{}.Type(t), oracle.Column(id)))
+	s.batch.Vectors, s.texts = append(s.batch.Vectors, v), append(s.texts, strings.Join(cells, ","))
+	return expr.ColumnOf(id, t)
+}
+
+func newSampleTable(rows int) *sampleTable {
+	return &sampleTable{batch: vector.Batch{Rows: rows, Vectors: []*vector.Vector{nil}}, columns: []string{fmt.Sprintf("unnest(range(%d)) AS n", rows)}}
+}
+
+func (s *sampleTable) String() string { return "(SELECT " + strings.Join(s.columns, ", ") + ")" }
+
+// ask returns an outcome for each row of a table, in the order of its column n.
+func (t trial) ask(result oracle.Result, table string, texts []any) (outcomes []string) {
+	value := "CAST(" + result.SQL + " AS VARCHAR)"
+	if result.Type.Kind == schema.Binary {
+		value = "hex(" + result.SQL + ")"
+	}
+	query := fmt.Sprintf("SELECT %s, %s FROM %s ORDER BY n", value, cmp.Or(result.Fault, "NULL"), table)
+	rows, err := t.conn.QueryContext(t.Context(), query, texts...)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, query)
+	}
+	for rows.Next() {
+		var text, fault sql.NullString
+		harness.Must(t, rows.Scan(&text, &fault))
+		if result.Type.Kind == schema.TimestampTZ {
+			text.String += "Z"
+		}
+		switch v, problem := schema.Parse(result.Type, []byte(text.String)); {
+		case fault.Valid:
+			outcomes = append(outcomes, "rejected: "+fault.String)
+		case !text.Valid:
+			outcomes = append(outcomes, "null")
+		case problem != nil || text.String == "-0.0" && result.Type.IsFloat() || result.Type.IsString() && v.Text != text.String:
+			outcomes = append(outcomes, "no "+result.Type.String()+": "+text.String)
+		default:
+			outcomes = append(outcomes, shown(result.Type, v))
+		}
+	}
+	harness.Must(t, rows.Err())
+	return outcomes
+}
+
+func shown(t schema.Type, v schema.Value) string {
+	if v.Null {
+		return "null"
+	}
+	return fmt.Sprintf("%q", schema.Format(t, v))
+}
+
+// call compares one call, and reports whether the function takes such arguments.
+func (t trial) call(f *expr.Function, samplers ...sampler) bool {
+	if _, err := f.Call("", newSampleTable(0).arguments(t.r, f, samplers)...); err != nil {
+		return false
+	}
+	table := newSampleTable(ruleRows)
+	args := table.arguments(t.r, f, samplers)
+	e, err := f.Call("", args...)
+	if err != nil {
+		return false
+	}
+	script := oracle.NewScript(duckdb.Dialect{}, oracle.Run{})
+	scope := script.NewScope()
+	result := scope.Value(e)
+	harness.Must(t, script.Err())
+	want, got := t.ask(result, scope.Over(table.String()), table.texts), evaluated(e, &table.batch)
+	for row := range got {
+		if got[row] != want[row] {
+			var given []string
+			for _, arg := range args {
+				given = append(given, arg.Type.String()+" "+evaluated(arg, &table.batch)[row])
+			}
+			t.Errorf("%s(%s) is %s, but its rule gives %s", f.Name, strings.Join(given, ", "), got[row], want[row])
+			break
+		}
+	}
+	return true
+}
+
+func (s *sampleTable) arguments(r *rand.Rand, f *expr.Function, samplers []sampler) (args []*expr.Expr) {
+	for _, from := range samplers {
+		arg := s.add(r, from)
+		if f.Catches {
+			if converted, err := expr.Lookup("int8").Call("", arg); err == nil {
+				arg = converted
+			}
+		}
+		args = append(args, arg)
+	}
+	return args
+}
+
+func evaluated(e *expr.Expr, b *vector.Batch) []string {
+	v, faults := expr.NewEvaluator(e).Evaluate(b)
+	outcomes := make([]string, b.Rows)
+	for _, fault := range faults {
+		outcomes[fault.Row] = cmp.Or(outcomes[fault.Row], "rejected: "+fault.Problem.Reason)
+	}
+	for row := range outcomes {
+		if outcomes[row] == "" {
+			outcomes[row] = shown(e.Type, v.Value(row))
+		}
+	}
+	return outcomes
+}
+
+// calls compares a function on random choices of arguments. Any samplers that are given supply the first.
+func (t trial) calls(f *expr.Function, count int, first ...sampler) {
+	made := 0
+	for try := 0; made < count && try < 200*count; try++ {
+		var samplers []sampler
+		for i := 0; i < len(f.Params) || i > 0 && f.Params[len(f.Params)-1].Repeats && t.r.IntN(3) == 0; i++ {
+			p := f.Params[min(i, len(f.Params)-1)]
+			if p.Optional && t.r.IntN(3) == 0 {
+				break
+			}
+			samplers = append(samplers, pick(t.r, samplersOf(f, p)...))
+		}
+		if len(first) > 0 {
+			samplers[0] = first[made%len(first)]
+		}
+		if t.call(f, samplers...) {
+			made++
+		}
+	}
+	if made == 0 {
+		t.Errorf("no call of %s could be made", f.Signature())
+	}
+}
+
+func TestEngineAgreesWithRules(t *testing.T) {
+	conn := connect(t)
+	for _, f := range expr.Functions() {
+		if oracle.HasRule(duckdb.Dialect{}, f.Name) && !f.ReadsPartition && f.Family != "Run facts" {
+			t.Run(f.Family+"/"+f.Name, func(t *testing.T) { newTrial(t, conn).calls(f, *ruleCalls*max(len(f.Params), 1)/2) })
+		}
+	}
+}
+
+func TestEngineReadsTextAsRulesDo(t *testing.T) {
+	conn := connect(t)
+	for _, kind := range schema.Kinds() {
+		t.Run(kind.String(), func(t *testing.T) {
+			trial, f := newTrial(t, conn), expr.Lookup(kind.String())
+			switch to := schema.Of(kind); {
+			case to.IsNumber():
+				trial.calls(f, *ruleCalls, numberSpellings...)
+			case to.IsTemporal():
+				for _, spelling := range temporalSpellings {
+					trial.call(f, spelling)
+				}
+			case to.IsString():
+				all := slices.Concat(numberSamplers, temporalSamplers, otherSamplers)
+				trial.calls(f, 2*len(all), all...)
+			default:
+				trial.calls(f, 2, damaged(joined("true|T|Yes|y|1|FALSE|f|no|N|0|on|")), damaged(joined("|00|fF|c3A9|0")))
+			}
+		})
+	}
+}
+
+func TestEngineFollowsFormatsAsRulesDo(t *testing.T) {
+	trial := newTrial(t, connect(t))
+	for _, constant := range literals(schema.String, timeFormats...) {
+		for _, values := range temporalSamplers {
+			format, err := schema.NewOutputFormat(constant.draw(nil), values.Kind)
+			if err != nil {
+				continue
+			}
+			written := damaged(sampler{draw: func(r *rand.Rand) string { return string(format.Append(nil, values.value(r).Int.Int64())) }})
+			trial.call(expr.Lookup("format"), values, constant)
+			trial.call(expr.Lookup(values.Kind.String()), written, constant)
+			if format.Digits() > 0 {
+				trial.call(expr.Lookup("decimal_to_"+values.Kind.String()), sampler{Type: schema.DecimalOf(30, 1), draw: written.draw}, constant)
+			}
+		}
+	}
+}
