@@ -13,6 +13,8 @@ type TimeFormat struct {
 	kind    Kind
 	parts   []formatPart
 	derived bool // it has a tag that takes more than year, month and day to work out
+
+	leadingSpaces int // the most that a number at the start is padded with
 }
 
 const maxFormatBytes = 256
@@ -40,6 +42,9 @@ func NewOutputFormat(source string, kind Kind) (*TimeFormat, error) {
 	}
 	f := &TimeFormat{source: source, kind: kind, parts: parts}
 	f.derived = f.hasAny(yearDayField, weekdayField, isoWeekdayField, weekField)
+	if i := slices.IndexFunc(parts, func(p formatPart) bool { return p.field != literalField || p.expected != "" }); i >= 0 && parts[i].spaced {
+		f.leadingSpaces = max(parts[i].maxDigits-1, 0)
+	}
 	return f, f.checkSense()
 }
 
@@ -74,19 +79,17 @@ func (v *fieldValues) derive(date int64) {
 func (f *TimeFormat) Parse(text []byte) (int64, *Problem) {
 	text = bytes.TrimRightFunc(text, unicode.IsSpace)
 	start := len(text) - len(bytes.TrimLeftFunc(text, unicode.IsSpace))
-	v, problem := f.parseTrimmed(text[start:])
-	// Some of the spaces in front may be the first number's own.
-	for kept := 1; problem == WrongFormat && f.parts[0].spaced && kept < f.parts[0].maxDigits && kept <= start; kept++ {
-		v, problem = f.parseTrimmed(text[start-kept:])
-	}
-	return v, problem
-}
-
-func (f *TimeFormat) parseTrimmed(text []byte) (int64, *Problem) {
-	c := cursor{rest: text}
+	var c cursor
 	var v fieldValues
-	for i := range f.parts {
-		v[f.parts[i].field] = f.parts[i].read(&c)
+	// Spaces in front are the first number's own, if the rest then fits.
+	for kept := min(f.leadingSpaces, start); kept >= 0; kept-- {
+		c = cursor{rest: text[start-kept:]}
+		for i := range f.parts {
+			v[f.parts[i].field] = f.parts[i].read(&c)
+		}
+		if !c.failed && len(c.rest) == 0 {
+			break
+		}
 	}
 	if v[meridiemField] > 0 {
 		v[hourField] = c.dayHour(v[halfDayHourField], v[meridiemField] == 2)

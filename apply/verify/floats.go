@@ -17,9 +17,9 @@ var floatHelpers = []helper{
 	{"partita_math", []duckdb.Type{duckdb.TYPE_VARCHAR, duckdb.TYPE_DOUBLE, duckdb.TYPE_DOUBLE}, duckdb.TYPE_DOUBLE, func(args []driver.Value) (any, error) {
 		return libraryValue(args[0].(string), args[1].(float64), args[2].(float64)), nil
 	}},
-	// It gives the float64 that has a float32's fewest digits.
-	{"partita_shortest", []duckdb.Type{duckdb.TYPE_FLOAT}, duckdb.TYPE_DOUBLE, func(args []driver.Value) (any, error) {
-		return strconv.ParseFloat(strconv.FormatFloat(float64(args[0].(float32)), 'e', -1, 32), 64)
+	// It gives the fewest digits of a float of so many bits, with an exponent.
+	{"partita_shortest", []duckdb.Type{duckdb.TYPE_DOUBLE, duckdb.TYPE_INTEGER}, duckdb.TYPE_VARCHAR, func(args []driver.Value) (any, error) {
+		return strconv.FormatFloat(args[0].(float64), 'e', -1, int(args[1].(int32))), nil
 	}},
 	// It takes an aggregate's name, the values with spaces between, and whether they are floats.
 	{"partita_fold", []duckdb.Type{duckdb.TYPE_VARCHAR, duckdb.TYPE_VARCHAR, duckdb.TYPE_BOOLEAN}, duckdb.TYPE_DOUBLE, func(args []driver.Value) (any, error) {
@@ -28,7 +28,7 @@ var floatHelpers = []helper{
 }
 
 var libraryFunctions = map[string]func(float64) float64{
-	"cbrt": math.Cbrt, "exp": math.Exp, "ln": math.Log, "log10": math.Log10, "log2": math.Log2,
+	"cbrt": math.Cbrt, "exp": math.Exp, "ln": math.Log, "log2": math.Log2,
 	"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "atan": math.Atan,
 	"sinh": math.Sinh, "cosh": math.Cosh, "tanh": math.Tanh,
 }
@@ -37,9 +37,16 @@ var libraryFunctions = map[string]func(float64) float64{
 func libraryValue(name string, x, p float64) float64 {
 	switch name {
 	case "**", "power":
+		if x != 0 && math.Abs(x) < 0x1p-1022 {
+			return math.Pow(x*0x1p54, p) * math.Pow(0x1p-54, p)
+		}
 		return math.Pow(x, p)
+	case "ln":
+		if x < 0x1p-1022 {
+			return math.Log(x*0x1p54) - 54*math.Ln2
+		}
 	case "atan2":
-		return math.Atan2(x, p)
+		return math.Copysign(math.Atan2(x, p), x)
 	case "ldexp":
 		return math.Ldexp(x, int(max(min(p, math.MaxInt16), math.MinInt16)))
 	case "asin":
@@ -55,9 +62,11 @@ func libraryValue(name string, x, p float64) float64 {
 			return libraryFunctions[name](x-math.Copysign(2, x)) * (math.E * math.E)
 		}
 	case "log10":
-		if whole := math.Round(math.Log10(x)); x > 0 && math.Pow10(int(whole)) == x {
+		log := libraryValue("ln", x, p) * (1 / math.Ln10)
+		if whole := math.Round(log); math.Abs(whole-log) < 1e-9 && math.Pow10(int(whole)) == x {
 			return whole
 		}
+		return log
 	}
 	return libraryFunctions[name](x)
 }

@@ -22,6 +22,10 @@ func TestFloatEdges(t *testing.T) {
 		{"float32(1152921573326323713)", "1.1529216e+18"}, // 2^60 + 2^36 + 1, just past midway between two float32s
 		{"float32('0.0001')", "0.0001"},
 		{"round(exp(709.7) / 1e308, 6)", "1.654984"},
+		{"round(ln(5e-324), 6)", "-744.440072"},
+		{"round(5e-324 ** 0.001, 6)", "0.475"},
+		{"round(log10(5e-324), 6)", "-323.306215"},
+		{"atan2(-5e-324, -10)", "-3.141592653589793"},
 		{"round(cosh(710) / 1e308, 6)", "1.116997"},
 		{"round(acos(1 - 2 ** -40) * 2 ** 20, 12)", "1.414213562373"},
 	})
@@ -41,7 +45,7 @@ func TestNullOutranksAnImpliedConversion(t *testing.T) {
 }
 
 func TestFormatReadsItsOwnLeadingSpace(t *testing.T) {
-	checkConstants(t, [][2]string{{"time(format(time('1:30'), '%(h,s)%nn'), '%(h,s)%nn')", "01:30:00"}})
+	checkConstants(t, [][2]string{{"time(format(time('1:30'), '%(h,s)%nn'), '%(h,s)%nn')", "01:30:00"}, {"time(' 130', '%(h,s)%n')", "01:30:00"}})
 }
 
 func TestTotalsLoseNothingOnTheWay(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"hash/crc32"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -43,15 +44,19 @@ var samplersByParam = map[string][]sampler{
 	"encoding":  literals(schema.String, "utf-8", "latin-1", "windows-1252", "ibm037", "ibm1047", "ibm1140"),
 	"format":    literals(schema.String, timeFormats...),
 
+	"width": sizes, "repeat.count": sizes, "space.count": sizes, "set_field.n": sizes,
 	"shift_left.places":  numberSamplers,
 	"shift_right.places": numberSamplers,
 	"bit_compress.s":     {spelled(from(schema.String, madeOf(9, "0", "1", "00000000", "1111111111111111")))},
 }
 
+// sizes are small or past any limit, since those between make strings of megabytes.
+var sizes = []sampler{exactsOf(schema.Of(schema.Int8)), {Type: schema.Of(schema.Int64), draw: joined("|-", "0|1|3|40|9223372036854775807|4294967297").draw}}
+
 var timeFormats = []string{
 	"%yyyy%mm%dd", "%dd%mm%1950yy", "%yyyy%ddd", "%hh%nn%ss", "%hh%nn%ss%SSS", "%yyyy%mm%dd%hh%nn%ss%SSSSSS", "%yy%WW%E",
 	"%d/%m/%yyyy", " %eee, %(d,s) %(mmm,u) %9950yy ", "%(mmmm,-10)|%(dd,v)|%yyyy|%(eeee,w,+10)", "%(mmmm,+9) %dd.%yyyy (%e %E %W) 100%% é",
-	"%(m,s)%(d,s)%yyyy", "%(ddd,s)%yyyy", "%yyyy %(ddd,v) %(eeee,-9)", "%h:%n:%s", "%(H,s)%nn%(aa,t)", "%HH:%nn:%ss.3 %aa", "%(ss.0,v)'%nn'%hh",
+	"%(m,s)%(d,s)%yyyy", "%(ddd,s)%yyyy", " %(n,s)%h", "%yyyy %(ddd,v) %(eeee,-9)", "%h:%n:%s", "%(H,s)%nn%(aa,t)", "%HH:%nn:%ss.3 %aa", "%(ss.0,v)'%nn'%hh",
 	"%yyyy-%mm-%ddT%hh:%nn:%(s.6,s)", "%eee %ddd %yyyy %WW %H:%nn %aa",
 }
 
@@ -130,6 +135,8 @@ func (t trial) ask(result oracle.Result, table string, texts []any) (outcomes []
 	value := "CAST(" + result.SQL + " AS VARCHAR)"
 	if result.Type.Kind == schema.Binary {
 		value = "hex(" + result.SQL + ")"
+	} else if result.Type.IsFloat() {
+		value = result.SQL
 	}
 	query := fmt.Sprintf("SELECT %s, %s FROM %s ORDER BY n", value, cmp.Or(result.Fault, "NULL"), table)
 	rows, err := t.conn.QueryContext(t.Context(), query, texts...)
@@ -147,7 +154,7 @@ func (t trial) ask(result oracle.Result, table string, texts []any) (outcomes []
 			outcomes = append(outcomes, "rejected: "+fault.String)
 		case !text.Valid:
 			outcomes = append(outcomes, "null")
-		case problem != nil || text.String == "-0.0" && result.Type.IsFloat() || result.Type.IsString() && v.Text != text.String:
+		case problem != nil || text.String == "-0" && result.Type.IsFloat() || result.Type.IsString() && v.Text != text.String:
 			outcomes = append(outcomes, "no "+result.Type.String()+": "+text.String)
 		default:
 			outcomes = append(outcomes, shown(result.Type, v))
@@ -289,6 +296,20 @@ func TestEngineFollowsFormatsAsRulesDo(t *testing.T) {
 			if format.Digits() > 0 {
 				trial.call(expr.Lookup("decimal_to_"+values.Kind.String()), sampler{Type: schema.DecimalOf(30, 1), draw: written.draw}, constant)
 			}
+		}
+	}
+}
+
+// A float's fewest digits are hardest to find at a power of two, where its neighbours are unequally far.
+func TestEngineWritesFloatsAsRulesDo(t *testing.T) {
+	trial := newTrial(t, connect(t))
+	for kind, lowest := range map[schema.Kind]int{schema.Float32: -149, schema.Float64: -1074} {
+		for first := lowest; first < -lowest; first += ruleRows {
+			power := first
+			trial.call(expr.Lookup("string"), sampler{Type: schema.Of(kind), draw: func(*rand.Rand) string {
+				power++
+				return fmt.Sprint(math.Ldexp(1, lowest+(power-1-lowest)%(-2*lowest)))
+			}})
 		}
 	}
 }

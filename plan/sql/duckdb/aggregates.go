@@ -97,7 +97,7 @@ func floatFold(aggregate string, power int) sql.Rule {
 		const largest = "1e140"
 		x, text := asDouble(c, c.Args[0]), asText(c.Args[0].SQL)
 		if c.Args[0].Type.IsFloat() {
-			text = asText(x)
+			text = doubleText(x)
 		}
 		own := c.Total(fmt.Sprintf("%s(CASE WHEN abs(%s) < %s THEN %[2]s END)", aggregate, x, largest))
 		exact := c.Let(fmt.Sprintf("partita_fold(%s, %s, %t)", quoted(c.Name), c.Total("string_agg("+text+", ' ')"), c.Args[0].Type.IsFloat()))

@@ -62,8 +62,10 @@ func spelling(c *sql.Call, x sql.Operand) string {
 	case t.IsString():
 		return x.SQL
 	case t.Kind == schema.Float32: // DuckDB writes some with more digits than they need
-		text := c.Let(asText("partita_shortest(" + x.SQL + ")"))
+		text := c.Let(asText("CAST(partita_shortest(" + x.SQL + ", 32) AS DOUBLE)"))
 		return fmt.Sprintf("if(CAST(%s AS FLOAT) = %s, %[1]s, %[3]s)", text, x, asText(x.SQL))
+	case t.Kind == schema.Float64:
+		return doubleText(x.SQL)
 	case t.Kind == schema.Binary:
 		return "lower(hex(" + x.SQL + "))"
 	case t.Kind == schema.TimestampTZ:
@@ -72,6 +74,11 @@ func spelling(c *sql.Call, x sql.Operand) string {
 		return "replace(" + asText(x.SQL) + ", '.', '0.')"
 	}
 	return asText(x.SQL)
+}
+
+// doubleText works round DuckDB's wrong digits for some powers of two, such as 2^81.
+func doubleText(x string) string {
+	return fmt.Sprintf("if(TRY_CAST(%s AS DOUBLE) = %s, %[1]s, partita_shortest(%[2]s, 64))", asText(x), x)
 }
 
 func sizedText(c *sql.Call, x sql.Operand) sql.Outcome {

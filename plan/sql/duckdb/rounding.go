@@ -82,7 +82,7 @@ func rounding(usual string) sql.Rule {
 // floatUnits rounds the digits that a float64 is written with. It returns the text of their units at so many places, with no sign.
 func floatUnits(c *sql.Call, operand sql.Operand, places int, mode string) string {
 	x := c.Let(asDouble(c, operand))
-	text := c.Let("string_split(" + asText("abs("+x+")") + ", 'e')")
+	text := c.Let("string_split(" + doubleText("abs("+x+")") + ", 'e')")
 	surplus := c.Let(fmt.Sprintf("strlen(split_part(%s[1], '.', 2)) - coalesce(CAST(%[1]s[2] AS INTEGER), 0) - %d", text, places))
 	digits := fmt.Sprintf("CAST(replace(%s[1], '.', '') AS BIGINT)", text)
 	unit := fmt.Sprintf("CAST('1' || repeat('0', least(%s, 18)) AS BIGINT)", surplus) // no float has 18 digits
