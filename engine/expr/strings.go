@@ -25,7 +25,7 @@ func stringFunctions() []*Function {
 		},
 		{
 			Name: "title_case", Params: []Param{subject},
-			Doc: "The first of each run of letters, digits and accents in title case, which is mostly upper case, and the rest in lower.", Example: "title_case('ANNE-MARIE łoś')", Gives: "Anne-Marie Łoś",
+			Doc: "Each run of letters, digits and accents with its first character in title case, which is mostly upper case, and the rest in lower.", Example: "title_case('ANNE-MARIE łoś')", Gives: "Anne-Marie Łoś",
 			bind: recases(buildText(appendTitle)),
 		},
 		{
@@ -107,7 +107,10 @@ func appendTitle(r row, dst []byte) ([]byte, *schema.Problem) {
 	inWord := false
 	return appendMapped(dst, r.text(0), func(c rune) rune {
 		first := !inWord
-		if inWord = isAlphanumeric(c) || unicode.IsMark(c); first {
+		switch inWord = isAlphanumeric(c) || unicode.IsMark(c); {
+		case !inWord:
+			return c
+		case first:
 			return unicode.ToTitle(c)
 		}
 		return unicode.ToLower(c)

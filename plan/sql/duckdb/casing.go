@@ -10,8 +10,8 @@ var casingRules = rules{
 	"upper": recasing(uppered),
 	"lower": recasing(lowered),
 	"title_case": recasing(func(text string) string {
-		const inWord = `\pL\p{Nd}\pM`
-		return gluedEach(fmt.Sprintf(`regexp_extract_all(%s, '(?s)[%s]+|.')`, text, inWord), titled("x[1]")+" || "+lowered("x[2:]"))
+		pieces := `regexp_extract_all(` + text + `, '(?s)([\pL\p{Nd}\pM]+)|(.)', ['word', 'other'])`
+		return gluedEach(pieces, concatenated(titled("x['word'][1]"), lowered("x['word'][2:]"), "x['other']"))
 	}),
 }
 

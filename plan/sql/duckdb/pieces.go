@@ -31,9 +31,9 @@ func gluedEach(list, item string) string {
 	return glued(fmt.Sprintf("list_transform(%s, lambda x, i: %s)", list, item), "''")
 }
 
-// constantOf returns an operand's value, if that is known and not null.
+// constantOf returns an operand's value, if that is not null and was written as a literal, not worked out by the engine.
 func constantOf(o sql.Operand) (schema.Value, bool) {
-	if o.Known == nil || o.Known.Null {
+	if o.Known == nil || o.Known.Null || o.SQL != (Dialect{}).Literal(o.Type, *o.Known) {
 		return schema.Value{}, false
 	}
 	return *o.Known, true
