@@ -47,10 +47,6 @@ var samplersByParam = map[string][]sampler{
 	"width": sizes, "repeat.count": sizes, "space.count": sizes, "set_field.n": sizes,
 	"shift_left.places":  numberSamplers,
 	"shift_right.places": numberSamplers,
-	"width":              sizeSamplers,
-	"repeat.count":       sizeSamplers,
-	"space.count":        sizeSamplers,
-	"set_field.n":        sizeSamplers,
 	"bit_compress.s":     {spelled(from(schema.String, madeOf(9, "0", "1", "00000000", "1111111111111111")))},
 }
 
