@@ -88,11 +88,12 @@ func (s *exactSum) Result(dst *vector.Vector, low, high int) bool {
 	least, most := s.result.Range()
 	for i, t := range s.totals[low:high] {
 		v, fits := t.sum, t.wraps == 0
-		if t.count == 0 {
+		switch {
+		case t.count == 0:
 			dst.NullMarks()[i] = true
-		} else if s.mean && fits {
+		case s.mean && fits:
 			v, fits = v.ScaledDiv(s.result.Scale-s.arg.Scale, schema.Int128From(t.count))
-		} else if s.mean {
+		case s.mean:
 			v, fits = schema.ScaledQuotient(t.big(), s.result.Scale-s.arg.Scale, schema.Int128From(t.count))
 		}
 		if !fits || !v.Within(least, most) {

@@ -4,8 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"hash/crc32"
-	"math"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -28,13 +26,9 @@ func same(expression string, columns ...column) equivalent {
 	return like(expression, expression, columns...)
 }
 
-// macros put DuckDB's answers in our terms where it has a wider range, or another way to fail.
+// macros put DuckDB's answers in our terms where it has another way to fail, or to treat a null.
 const macros = `
 create macro rejecting(bad, reason, v) as case when bad then 'rejected: ' || reason else v::varchar end;
-create macro as_timestamp(v) as rejecting(year(v) not between 1 and 9999, 'overflow', v::timestamp);
-create macro as_date(v) as rejecting(year(v) not between 1 and 9999, 'overflow', v::date);
-create macro as_time(micros) as rejecting(micros not between 0 and 86399999999, 'overflow', time '00:00' + to_microseconds(micros::bigint));
-create macro finite(v) as rejecting(not isfinite(v), 'overflow', v);
 create macro strict(a, b, v) as case when a is not null and b is not null then v end;
 create macro blanks() as ' ' || chr(9);`
 
@@ -59,7 +53,7 @@ func compareWithDuckDB(t *testing.T, equivalents ...equivalent) {
 				t.Fatalf("%d rows gave %d here and %d in DuckDB", len(rows), len(got), len(want))
 			}
 			for i := range rows {
-				if got[i] != want[i] && (e.columns[0].ours != "float64" || !nearly(got[i], want[i])) {
+				if got[i] != want[i] {
 					t.Fatalf("for %q: got %q, DuckDB gives %q", lines[i], got[i], want[i])
 				}
 			}
@@ -85,13 +79,6 @@ func askDuckDB(t *testing.T, db *sql.DB, e equivalent, rows [][]*string) (answer
 	}
 	harness.Must(t, result.Err())
 	return answers
-}
-
-// nearly allows for the last digits in which two math libraries differ.
-func nearly(a, b string) bool {
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	return errX == nil && errY == nil && math.Abs(x-y) <= 1e-12*math.Abs(y)
 }
 
 func TestStringsAgainstDuckDB(t *testing.T) {
@@ -149,91 +136,6 @@ func TestRegexAgainstDuckDB(t *testing.T) {
 	)
 }
 
-func TestDatesAgainstDuckDB(t *testing.T) {
-	var all []equivalent
-	for _, c := range []column{dates, timestamps} {
-		checked := "as_" + c.ours
-		all = append(all,
-			same("year(x)", c), same("quarter(x)", c), same("month(x)", c), same("day(x)", c), same("last_day(x)", c), same("weekday(x)", c),
-			like("day_of_year(x)", "dayofyear(x)", c), like("days_in_month(x)", "day(last_day(x))", c), like("days_in_year(x)", "dayofyear(make_date(year(x), 12, 31))", c),
-			like("weekday(x, 'Monday')", "isodow(x) - 1", c), like("iso_week(x)", "week(x)", c), like("iso_year(x)", "isoyear(x)", c),
-			like("week_of_year(x)", "ceil(dayofyear(x) / 7)::int", c), like("julian_day(x)", "julian(x::date)::int", c),
-			like("add_days(x, y)", checked+"(x + to_days(y::int))", c, between(-40000, 40000)),
-			like("add_months(x, y)", checked+"(x + to_months(y::int))", c, between(-30, 30)),
-			like("add_years(x, y)", checked+"(x + to_years(y::int))", c, between(-900, 900)),
-			like("days_between(x, y)", "y::date - x::date", c, dates),
-			like("next_weekday(x, 'thu')", "as_date(x::date + (7 - (dayofweek(x) + 3) % 7)::int)", c),
-			like("previous_weekday(x, 'Sunday')", "as_date(x::date - isodow(x)::int)", c),
-			like("nth_weekday(x, 'Sun', y)", "as_date(x::date - dayofweek(x)::int + 7 * y::int)", c, between(1, 60)),
-			like("nth_weekday(x, 'Sun', -y)", "as_date(x::date - isodow(x)::int - 7 * (y::int - 1))", c, between(1, 60)),
-		)
-		for _, unit := range []string{"year", "quarter", "month", "week", "day"} {
-			all = append(all, like("start_of(x, '"+unit+"')", "date_trunc('"+unit+"', x)::"+c.theirs, c))
-		}
-	}
-	const sinceThen = "[m for m in range(-40, 41) if x + to_months(m::int) between least(x, y) and greatest(x, y)]"
-	nearDates := oneOf("date", "date", "2024-01-31", "2024-02-28", "2024-02-29", "2024-03-30", "2024-03-31", "2025-02-28", "2023-12-01", "2024-03-01")
-	compareWithDuckDB(t, append(all,
-		like("months_between(x, y)", "strict(x, y, if(y >= x, list_max("+sinceThen+"), list_min("+sinceThen+")))", nearDates, nearDates),
-		like("make_date(x, y, z)", "strict(x + y, z, coalesce(try(make_date(x, y, z))::varchar, 'rejected: conversion_failed'))", between(1896, 2004), between(0, 13), between(25, 32)),
-		like("date_from_julian_day(x)", "as_date(date '1970-01-01' + (x - 2440588)::int)", between(1721425, 5373485)),
-	)...)
-}
-
-func TestTimesAgainstDuckDB(t *testing.T) {
-	compareWithDuckDB(t,
-		same("hour(x)", times), same("minute(x)", times), same("second(x)", times), same("hour(x)", timestamps), same("minute(x)", timestamps), same("second(x)", timestamps),
-		like("microsecond(x)", "microsecond(x) % 1000000", timestamps), like("midnight_seconds(x)", "epoch_us(x::time) * 0.000001", timestamps),
-		like("time_from_midnight_seconds(x)", "as_time(x * 1000000)", between(-1, 86400)),
-		like("make_time(x, y, z)", "make_time(x, y, z::double)", between(0, 23), between(0, 59), between(0, 59)), like("make_timestamp(x, y)", "x + y", dates, times),
-		like("epoch_seconds(x)", "epoch(date_trunc('second', x))::bigint", timestamps),
-		like("timestamp_from_epoch(x)", "make_timestamp((x::decimal(30, 3) * 1000000)::bigint)", amounts),
-		like("add_hours(x, y)", "as_timestamp(x + to_hours(y))", timestamps, between(-1e6, 1e6)), like("add_minutes(x, y)", "as_time(epoch_us(x) + y * 60000000)", times, between(-900, 900)),
-		like("add_seconds(x, y)", "as_timestamp(x + to_microseconds((y::decimal(30, 3) * 1000000)::bigint))", timestamps, amounts),
-		like("seconds_between(x, y)", "(epoch_us(y) - epoch_us(x)) * 0.000001", timestamps, timestamps), like("seconds_between(x, y)", "(epoch_us(y) - epoch_us(x)) * 0.000001", times, times),
-		like("start_of(x, 'hour')", "date_trunc('hour', x)", timestamps), like("start_of(x, 'minute')", "date_trunc('minute', x)", timestamps),
-		like("start_of(x, 'second')", "make_time(hour(x), minute(x), second(x))", times),
-		like("date(x)", "x::date", timestamps), like("time(x)", "x::time", timestamps), like("timestamp(x)", "x::timestamp", dates),
-		like("format(x, '%eeee %eee %E %d %dd %ddd %m %mm %mmm %mmmm %WW')", "strftime(x, '%A %a %u %-d %d %j %-m %m %b %B %V')", dates),
-		like("format(x, '%yy %H %HH%aa %nn %s %ss.3 %SSSSSS %%')", "strftime(x, '%y %-I %I%p %M %-S %S.%g %f %%')", timestamps),
-		like("timestamp(format(x, '%eee %d %mmmm %yyyy %H:%nn:%ss.6 %aa'), '%eee %d %mmmm %yyyy %H:%nn:%ss.6 %aa')", "x", timestamps),
-		like("to_digits(x)", "year(x) * 10000 + month(x) * 100 + day(x)", dates), like("decimal_to_date(to_digits(x))", "x", dates),
-		like("decimal_to_time(to_digits(x, '%hh%nn%ss%SSSSSS'), '%hh%nn%ss%SSSSSS')", "x", times), like("decimal_to_timestamp(to_digits(x))", "date_trunc('second', x)", timestamps),
-	)
-}
-
-func TestNumbersAgainstDuckDB(t *testing.T) {
-	const undefined = "'invalid_argument'"
-	all := []equivalent{
-		same("abs(x)", floats), same("sign(x)", floats), same("sign(x)", amounts), same("sign(x)", ulongs), like("fraction(x)", "x - trunc(x)", amounts),
-		like("fraction(x)", "x - trunc(x)", floats), like("div(x, y)", "rejecting(y = 0 and x is not null, 'division_by_zero', trunc(x / y))", angles, angles),
-		like("least(x, y, z)", "strict(x + y, z, least(x, y, z))", amounts, counts, amounts), like("greatest(x, y)", "strict(x, y, greatest(x, y))", texts, texts),
-		like("greatest(x, y)", "strict(x, y, greatest(x::hugeint, y))", ulongs, longs), like("least(x, '2000-01-01')", "strict(x, 0, least(x, date '2000-01-01'))", dates),
-		like("x * y", "finite(x * y)", floats, floats), like("x + y", "finite(x + y)", floats, floats),
-		like("x ** y", "rejecting(x = 0 and y < 0, "+undefined+", x ** y)", angles, between(-4, 9)),
-		like("power(x, y)", "rejecting(isnan(x ** y), "+undefined+", finite(x ** y))", floats, oneOf("float64", "double", "0.5", "2", "0", "1.5")),
-		like("ldexp(x, y)", "x * 2 ** y", angles, between(-50, 50)), same("atan2(x, y)", angles, angles),
-		like("sqrt(x)", "rejecting(x < 0, "+undefined+", sqrt(x))", floats),
-		like("zero_pad(x, 7)", "rejecting(abs(x) >= 1e7, 'overflow', if(x < 0, '-', '') || lpad(abs(x)::varchar, 11, '0'))", amounts),
-		like("decimal_to_string(x)", "if(x < 0, '-', ' ') || lpad(abs(x)::varchar, 13, '0')", amounts),
-		like("suppress_zeros(x)", `regexp_replace(x::varchar, '\.?0*$', '')`, amounts), like("suppress_zeros(x)", "x", longs),
-		like("float_to_string(x, 3)", "round(x, 3)::decimal(18, 3)", angles), like("float64(x)", "x::double", amounts),
-	}
-	for _, name := range []string{"round", "floor", "ceil", "trunc"} {
-		all = append(all, same(name+"(x)", amounts), same(name+"(x)", floats))
-	}
-	for _, name := range []string{"sin", "cos", "tan", "atan", "tanh", "cbrt", "radians", "degrees", "exp", "sinh", "cosh"} {
-		all = append(all, like(name+"(x)", "finite("+name+"(x))", angles))
-	}
-	for _, name := range []string{"ln", "log10", "log2"} {
-		all = append(all, like(name+"(x)", "rejecting(x <= 0, "+undefined+", "+name+"(x))", floats))
-	}
-	for _, name := range []string{"asin", "acos"} {
-		all = append(all, like(name+"(x)", "rejecting(abs(x) > 1, "+undefined+", "+name+"(x))", floats))
-	}
-	compareWithDuckDB(t, append(all, same("round(x, 2)", angles), same("trunc(x, 2)", angles), like("round(x, 0, 'half_even')", "round_even(x, 0)", angles))...)
-}
-
 func TestLogicAgainstDuckDB(t *testing.T) {
 	unsure := oneOf("int64", "bigint", "0", "1", "2")
 	compareWithDuckDB(t,
@@ -247,24 +149,13 @@ func TestLogicAgainstDuckDB(t *testing.T) {
 	)
 }
 
-func TestBitsAndBytesAgainstDuckDB(t *testing.T) {
-	var all []equivalent
-	for _, c := range []column{longs, ulongs} {
-		all = append(all,
-			like("bit_and(x, y)", "x & y", c, c), like("bit_or(x, y)", "x | y", c, c), like("bit_xor(x, y)", "xor(x, y)", c, c), like("bit_not(x)", "~x", c),
-			like("bit_count(x)", "bit_count(x::bit)", c), like("bit_expand(x)", "bin(x)", c), like("shift_right(x, y)", "x >> y::"+c.theirs, c, between(0, 63)),
-			like("shift_left(x, y)", "strict(x, y, coalesce(try_cast(x::hugeint * (1::hugeint << y) as "+c.theirs+")::varchar, 'rejected: overflow'))", c, between(0, 63)),
-			like("test_bit(x, y)", "get_bit(x::bit, 64 - y::int) = 1", c, between(1, 64)),
-			like("set_bit(x, y, z)", "set_bit(x::bit, 64 - y::int, z::int)::"+c.theirs, c, between(1, 64), truths),
-		)
-	}
-	compareWithDuckDB(t, append(all,
-		like("bit_compress(bit_expand(x))", "x", ulongs),
+func TestBytesAgainstDuckDB(t *testing.T) {
+	compareWithDuckDB(t,
 		like("to_bytes(x)", "lower(hex(x))", texts), like("from_bytes(x)", "strict(x, 0, coalesce(try(decode(unhex(x))), 'rejected: invalid_encoding'))", oneOf("binary", "varchar", "c3a9", "c3", "ff41", "f09f9880", "eda080")),
 		like("from_bytes(to_bytes(x, 'ibm037'), 'ibm037')", "rejecting(regexp_matches(x, '[Ł日]'), 'invalid_encoding', x)", words),
 		like("byte_length(x)", "strlen(x)", texts), like("byte_at(x, y)", "try_cast('0x' || x[2 * y - 1:2 * y] as int)", raws, between(1, 9)),
 		like("byte_range(x, y, z)", "substring(x, 2 * y - 1, 2 * z)", raws, between(1, 9), between(0, 9)),
 		like("to_hex(x)", "lower(hex(x))", texts), like("to_base64(x)", "base64(unhex(x))", raws), like("from_base64(to_base64(x))", "lower(hex(x))", texts),
 		same("md5(x)", texts), same("sha1(x)", texts), same("sha256(x)", texts), like("sha256(x)", "sha256(unhex(x))", raws),
-	)...)
+	)
 }

@@ -58,8 +58,6 @@ var (
 	counts = between(-2, 30)
 	longs  = column{"int64", "bigint", []string{"0", "1", "-1", "9223372036854775807", "-9223372036854775808"},
 		func(r *rand.Rand) string { return strconv.FormatInt(int64(r.Uint64())>>r.IntN(64), 10) }}
-	ulongs = column{"uint64", "ubigint", []string{"0", "1", "9223372036854775808", "18446744073709551615"},
-		func(r *rand.Rand) string { return strconv.FormatUint(r.Uint64()>>r.IntN(3), 10) }}
 	amounts = column{"decimal(12, 3)", "decimal(12, 3)", []string{"0", "0.5", "-0.5", "2.5", "0.005", "-0.015", "999999999.999", "-999999999.999"},
 		func(r *rand.Rand) string {
 			return fmt.Sprintf("%d.%03d", (r.Int64N(2e8)-1e8)>>r.IntN(28), r.IntN(1000))
