@@ -44,9 +44,9 @@ func Open(ctx context.Context, settings Settings) (_ *Oracle, err error) {
 	if o.scratch, err = os.MkdirTemp(settings.Scratch, "partita-verify-"); err != nil {
 		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}
-	// Nothing is fetched. The optimizer is off, so that the SQL runs as it is written, as the job does not.
+	// Nothing is fetched or cached. The optimizer is off, so that the SQL runs just as it is written.
 	statements := "SET autoinstall_known_extensions = false; SET autoload_known_extensions = false; PRAGMA disable_optimizer;" +
-		"SET max_expression_depth = 100000; SET temp_directory = " + literal(filepath.Join(o.scratch, "spill")) + ";"
+		"SET enable_external_file_cache = false; SET max_expression_depth = 100000; SET temp_directory = " + literal(filepath.Join(o.scratch, "spill")) + ";"
 	if settings.Threads > 0 {
 		statements += fmt.Sprintf("SET threads = %d;", settings.Threads)
 	}
@@ -120,14 +120,19 @@ func (o *Oracle) prepare(ctx context.Context, s *translation.Stage) (cause strin
 		}
 	}
 	for _, check := range s.Checks {
-		switch err := o.conn.QueryRowContext(ctx, check.Query).Scan(new(int)); {
-		case err == nil:
-			return s.Address + ": " + check.Cause, nil
-		case !errors.Is(err, sql.ErrNoRows):
-			return "", &QueryError{check.Query, err}
+		if found, err := o.givesRow(ctx, check.Query); found || err != nil {
+			return s.Address + ": " + check.Cause, err
 		}
 	}
 	return "", nil
+}
+
+func (o *Oracle) givesRow(ctx context.Context, query string) (bool, error) {
+	err := o.conn.QueryRowContext(ctx, query).Scan(new(int))
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return false, &QueryError{query, err}
+	}
+	return err == nil, nil
 }
 
 // write returns a file with an output's lines. It lasts until the next call.

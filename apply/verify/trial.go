@@ -95,9 +95,14 @@ func (o *Oracle) try(ctx context.Context, t Trial, dir string, started time.Time
 	return result, context.Cause(ctx)
 }
 
+func (r outcome) hasBytes(name string) bool {
+	info, err := os.Stat(r.files[name])
+	return err == nil && info.Size() > 0
+}
+
 // given returns the file of a link, if the engine gave it rows.
 func (r outcome) given(l *link.Link) string {
-	if info, err := os.Stat(r.files[l.Address]); r.failure != nil || err != nil || info.Size() == 0 {
+	if r.failure != nil || !r.hasBytes(l.Address) {
 		return ""
 	}
 	return r.files[l.Address]

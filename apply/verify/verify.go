@@ -134,6 +134,13 @@ func (c *comparison) output(ctx context.Context, address string, output sql.Outp
 	if c.outcomes[0].files[output.Name] == "" { // nothing reads it, so the engine does not make it
 		return nil
 	}
+	// Most links of rejects are empty, which is quick to confirm.
+	if !slices.ContainsFunc(c.outcomes, func(r outcome) bool { return r.hasBytes(output.Name) }) {
+		if found, err := c.givesRow(ctx, output.AnyRow); !found {
+			c.Links = append(c.Links, verdict.Link{Name: output.Name, Equal: true})
+			return err
+		}
+	}
 	path, err := c.write(ctx, output)
 	if err != nil {
 		return err

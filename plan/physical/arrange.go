@@ -15,7 +15,7 @@ import (
 // stage needs no exchange; it is empty if the stage can see which partition a row is in.
 func (b *Builder) Arrange(s Stream, in *link.Input, instead string) Stream {
 	var order link.Order
-	if in.Sorted != link.Kept {
+	if in.Sorted != link.Kept || !b.Optimize && !in.Sequenced { // a join by sort leaves its order to be made later
 		order = in.Sort
 	}
 	p := in.Partitioning

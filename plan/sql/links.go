@@ -109,7 +109,8 @@ func (s *Script) compare(l *link.Link, columns link.Columns) {
 
 // Write makes an output of some values, as the fields of a delimited file.
 func (r *Rows) Write(name string, fields []schema.Field, values []Operand, delimiter byte, ordered bool) {
-	output := Output{Name: name, Ordered: ordered, Lines: r.lines(r.line(fields, values, delimiter), ordered)}
+	output := Output{Name: name, Ordered: ordered, AnyRow: "SELECT 1 FROM " + r.from + " LIMIT 1"}
+	output.Lines = r.lines(r.line(fields, values, delimiter), ordered)
 	for _, f := range fields {
 		output.Columns = append(output.Columns, f.Name)
 	}

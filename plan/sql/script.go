@@ -60,6 +60,7 @@ type Output struct {
 	Name    string
 	Columns []string
 	Lines   string // a query of one column: each row as a delimited file shows it, or null if it lacks a required value
+	AnyRow  string // a query that gives a row if Lines does, at less cost
 	Ordered bool   // the order of the rows is promised
 	// ReadBack is set where the engine writes no delimited text. It returns a query like Lines, of the file that it wrote.
 	ReadBack func(path string) string

@@ -141,10 +141,8 @@ func (c *changeApply) Translate(q *sql.Script) {
 	rows.GiveValues(c.output, sql.Choose(sql.InPlay(fate), "NOT "+is(deleted), rows.hasLeft), rows.values)
 
 	rejects := c.sides.stage.Rejects
-	for _, column := range rejects.Link.Columns {
-		if c.right.Columns.Has(column.Name) {
-			rows.Define(column.ID, q.Cast(rows.right.Named(column.Name).SQL, column.Type))
-		}
+	for _, column := range c.right.Columns {
+		rows.Define(c.onRight(column.Name).ID, q.Cast(rows.right.Of(column).SQL, c.column(column.Name).Type))
 	}
 	rows.Reject(rejects.translated(), fate)
 }

@@ -30,9 +30,9 @@ func (d *scd) Translate(q *sql.Script) {
 	highest := h.Window("max("+sql.Where(h.isVersion, key.SQL)+")", nil)
 	made := h.Window("count("+sql.Where(h.starts, "1")+")", nil, h.Position())
 	newKey := h.Mark(q.Cast(sql.Choose(highest+" > 0", highest, "0"), schema.DecimalOf(schema.MaxPrecision, 0)) + " + " + made)
-	ownKey := h.Mark(sql.Choose(h.isVersion, key.SQL, h.starts, newKey))
 	_, most := key.Type.Range()
-	h.FailIf(sql.All(h.starts, newKey+" > "+most.Big().String()), "the surrogate keys run out")
+	ownKey := h.Mark(sql.Choose(h.isVersion, key.SQL, sql.All(h.starts, newKey+" <= "+most.Big().String()), newKey))
+	h.FailIf(sql.All(h.starts, ownKey+" IS NULL"), "the surrogate keys run out")
 
 	h.giveRows(ownKey)
 	h.giveVersions(ownKey)

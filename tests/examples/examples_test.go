@@ -27,13 +27,17 @@ func TestExamples(t *testing.T) {
 			if filepath.Base(folder) == "tpch" { // tests/tpch makes its data
 				return
 			}
-			for _, setting := range harness.Settings {
+			oracle := harness.Oracle(t)
+			for i, setting := range harness.Settings {
 				dir := t.TempDir()
 				harness.Must(t, os.CopyFS(dir, os.DirFS(folder)))
 				harness.Must(t, os.RemoveAll(filepath.Join(dir, "out")))
 				for _, job := range module.Jobs.All {
 					for _, s := range job.Stages {
 						used[[2]string{s.Role, s.Kind}] = true
+					}
+					if i == 0 {
+						harness.Verify(t, oracle, dir, job.Name, setting)
 					}
 					_, err := harness.Apply(t, dir, job.Name, setting)
 					harness.Must(t, err)

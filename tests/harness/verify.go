@@ -19,14 +19,20 @@ func Oracle(t testing.TB) *verify.Oracle {
 	return o
 }
 
+// Trial plans a job with each of its links written out.
+func Trial(t testing.TB, dir, job string, setting Setting) verify.Trial {
+	t.Helper()
+	taps := &verify.Taps{}
+	return verify.Trial{Plan: watchedPlan(t, dir, job, setting, taps), Taps: taps, Tuning: setting.Tuning}
+}
+
 // Verify compares each link of a job with DuckDB's, under each setting, and ends the test if they differ.
 // That the two agree on a failure is in the verdict.
 func Verify(t testing.TB, o *verify.Oracle, dir, job string, settings ...Setting) *verdict.Verdict {
 	t.Helper()
 	var trials []verify.Trial
 	for _, setting := range settings {
-		taps := &verify.Taps{}
-		trials = append(trials, verify.Trial{Plan: watchedPlan(t, dir, job, setting, taps), Taps: taps, Tuning: setting.Tuning})
+		trials = append(trials, Trial(t, dir, job, setting))
 	}
 	found, err := o.Compare(t.Context(), dir, nil, trials...)
 	if problem := Disagreement(found, err, settings); problem != "" {

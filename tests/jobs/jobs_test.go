@@ -50,6 +50,7 @@ func TestProjects(t *testing.T) {
 			for _, setting := range harness.Settings {
 				t.Run(setting.String(), func(t *testing.T) { p.check(t, setting) })
 			}
+			t.Run("oracle", p.checkOracle)
 			t.Run("forks that rejoin", p.checkForks)
 			t.Run("empty inputs", p.checkEmpty)
 		})
@@ -117,6 +118,21 @@ func (p *project) check(t *testing.T, setting harness.Setting) {
 	for _, w := range p.wants {
 		if difference := cmp.Diff(w.rows(t, w.text), w.rows(t, harness.Read(t, p.dir, "out/"+w.file))); difference != "" {
 			t.Errorf("%s (-want +got):\n%s", w.file, difference[:min(len(difference), 2000)])
+		}
+	}
+}
+
+// checkOracle holds every link against DuckDB. Since the targets are known to be right, this tests the oracle's rules.
+func (p *project) checkOracle(t *testing.T) {
+	oracle := harness.Oracle(t)
+	for _, job := range p.jobs(t) {
+		cause, fails := p.failures[job]
+		if found := harness.Verify(t, oracle, p.dir, job, harness.Settings[3]); found.Failure != nil && !(fails && strings.Contains(found.Failure.Engine, cause)) {
+			t.Errorf("%s: %s", job, found.Failure.Engine)
+		}
+		if !fails { // a later job may read its targets
+			_, err := harness.Apply(t, p.dir, job, harness.Settings[0])
+			harness.Must(t, err)
 		}
 	}
 }

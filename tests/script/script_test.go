@@ -28,8 +28,22 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true, RequireUniqueNames: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "only": only, "rows": rows, "signal": signal},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"alone": alone, "exits": exits, "only": only, "rows": rows, "signal": signal},
 	})
+}
+
+// alone puts partita in $WORK/bin, with nothing beside it or in the PATH.
+func alone(ts *testscript.TestScript, _ bool, _ []string) {
+	own, err := os.Executable()
+	ts.Check(err)
+	program, err := os.ReadFile(own)
+	ts.Check(err)
+	ts.Check(os.Mkdir(ts.MkAbs("bin"), 0o777))
+	// A fork for another script must not inherit the file while it is open for writing, or it could not be run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	ts.Check(os.WriteFile(ts.MkAbs("bin/partita"), program, 0o777))
+	ts.Setenv("PATH", ts.MkAbs("bin"))
 }
 
 // exits CODE COMMAND... runs a command that must end with that exit code.

@@ -18,7 +18,10 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-var scale = flag.Float64("scale", 0.01, "the scale factor: 0.01, 0.1 or 1")
+var (
+	scale = flag.Float64("scale", 0.01, "the scale factor: 0.01, 0.1 or 1")
+	links = flag.Bool("links", true, "also compare every link with the oracle's")
+)
 
 func TestAnswers(t *testing.T) {
 	dir := t.TempDir()
@@ -28,6 +31,7 @@ func TestAnswers(t *testing.T) {
 	defer func() { harness.Must(t, db.Close()) }()
 	_, err = db.ExecContext(t.Context(), fmt.Sprintf("CALL dbgen(sf = %g); EXPORT DATABASE '%s/data' (HEADER)", *scale, strings.ReplaceAll(dir, "'", "''")))
 	harness.Must(t, err)
+	oracle := harness.Oracle(t)
 	for query := 1; query <= 22; query++ {
 		job := fmt.Sprintf("q%02d", query)
 		t.Run(job, func(t *testing.T) {
@@ -37,6 +41,9 @@ func TestAnswers(t *testing.T) {
 				_, err := harness.Apply(t, dir, job, setting)
 				harness.Must(t, err)
 				compare(t, harness.Read(t, dir, "out/"+job+".csv"), answer)
+			}
+			if *links {
+				harness.Verify(t, oracle, dir, job, harness.Settings[1])
 			}
 		})
 	}

@@ -26,18 +26,29 @@ type grammar struct {
 }
 
 func grammarOf(layout delimited.Sighting) grammar {
-	delimiter, newline, space := fmt.Sprintf(`\x%02x`, layout.Delimiter), fmt.Sprintf(`\x%02x`, layout.Newline), ""
-	if layout.Spaced {
-		space = " ?"
+	delimiter, newline := fmt.Sprintf(`\x%02x`, layout.Delimiter), fmt.Sprintf(`\x%02x`, layout.Newline)
+	const inQuotes = `"(?:[^"]|"")*"`
+	bare := func(notFirst string) string {
+		return `(?:[^"` + notFirst + delimiter + newline + `][^` + delimiter + newline + `]*)?`
 	}
-	inQuotes, bare := `"(?:[^"]|"")*"`, `(?:[^"`+delimiter+newline+`][^`+delimiter+newline+`]*)?`
-	fields := func(field string) string { return field + "(?:" + delimiter + space + field + ")*" }
-	filler := `[` + delimiter + ` \t\r\x1a]`
+	// fields says what a record is, given what may follow a closing quote.
+	fields := func(afterQuotes string) string {
+		field := "(?:" + inQuotes + afterQuotes + "|" + bare("") + ")"
+		later := field
+		if layout.Spaced {
+			later = "(?: " + field + "|" + inQuotes + afterQuotes + "|" + bare(" ") + ")"
+		}
+		return field + "(?:" + delimiter + later + ")*"
+	}
+	field, filler := "("+inQuotes+"|"+bare("")+")"+delimiter, `[`+delimiter+` \t\r\x1a]`
+	if layout.Spaced {
+		field = " ?" + field
+	}
 	return grammar{
 		Sighting:   layout,
-		record:     fields("(?:"+inQuotes+")?"+bare) + newline,
-		wellFormed: quoted(fields("(?:" + inQuotes + "|" + bare + ")")),
-		field:      quoted(space + "(" + inQuotes + "|" + bare + ")" + delimiter),
+		record:     fields(bare("")) + newline,
+		wellFormed: quoted(fields("")),
+		field:      quoted(field),
 		blank:      quoted(`(?:` + filler + `|""(?:` + filler + `|$))*`),
 	}
 }
@@ -86,6 +97,12 @@ func layoutOf(file delimited.Sighting) delimited.Sighting {
 // literalPath keeps a path from being taken for a pattern.
 var literalPath = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
+// mended is a blob, content, as text with Undecodable for each bad byte. It works on the blob's own text, where all
+// but plain ASCII is written as \xNN. One more bad byte is put at the end, so that every run of good ones has one after it.
+var mended = strings.ReplaceAll(`decode(regexp_replace(content::VARCHAR || '\xFF', `+
+	`'((?:[^\\]|\\x(?:[0-7].|(?:C[^01]|D.)~|(?:E0\\x[AB].|ED\\x[89].|E[^0D]~)~|(?:F0\\x[9AB].|F4\\x8.|F[1-3]~)~~))*)\\x..', `+
+	`'\1\\xF4\\x8F\\xBF\\xBF', 'g')::BLOB)[:-2]`, "~", `\\x[89AB].`)
+
 // records returns a query of the raw records of the files from first up to end, each with where its file has the fields.
 func (g grammar) records(source sql.Delimited, first, end int) string {
 	var paths, names []string
@@ -97,10 +114,6 @@ func (g grammar) records(source sql.Delimited, first, end int) string {
 	if first == end {
 		files = "(SELECT 0 AS file_number, '' AS name, ''::BLOB AS content, '' AS text)"
 	}
-	// DuckDB puts a question mark for each bad byte, so the file's own change places with the stand-in.
-	// It also swallows the byte after a character that is cut short, so that is given a question mark to swallow.
-	const cutShort = `'(\\x[CD].|\\xE.(?:\\x[89AB].)?|\\xF.(?:\\x[89AB].){0,2})([^\\]|\\x[0-7])', '\1?\2', 'g'`
-	mended := fmt.Sprintf(`translate(decode(regexp_replace(replace(content::VARCHAR, '?', '\xF4\x8F\xBF\xBF'), %s)::BLOB, 'replace'), '?%s', '%[2]s?')`, cutShort, Undecodable)
 	newline := quoted(string(rune(g.Newline)))
 	return fmt.Sprintf(`SELECT file_number, name, damaged, %s, unnest(records) AS raw, generate_subscripts(records, 1) AS number
 FROM (SELECT *, %s FROM (SELECT *, regexp_extract_all(CASE WHEN text = '' OR ends_with(text, %s) THEN text ELSE text || %[3]s END, %s) AS records
