@@ -69,7 +69,7 @@ func (w *recordWriter) delimited(delimiter string) {
 		if i > 0 {
 			w.add(quoted(delimiter))
 		}
-		if f := w.fields[i]; isFreeText(f) || f.Type.Kind == schema.Binary || !strings.Contains(",;|\t", delimiter) {
+		if f := w.fields[i]; isFreeText(f) || f.Type.Kind == schema.Binary || !strings.ContainsAny(delimiter, ",;|\t") {
 			text = fmt.Sprintf(`CASE WHEN regexp_matches(%s, %s) THEN '"' || replace(%[1]s, '"', '""') || '"' ELSE %[1]s END`, text, special)
 		}
 		w.add(text)
