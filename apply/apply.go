@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/apply/publish"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/scratch"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/stage"
 )
@@ -18,12 +19,19 @@ type Options struct {
 	flow.Tuning
 	Dir      string // the project's root
 	Memory   int64  // bytes; 0 is no limit
+	Scratch  string // the folder for rows that do not fit; by default, one under the project's .partita
+	Profile  bool   // report each stage's costs
 	Progress *flow.Progress
 }
 
 // Run runs a plan. If it fails, the targets are as they were, unless the error is publish.ErrPartlyPublished.
 func Run(ctx context.Context, p *plan.Plan, options Options) (*Report, error) {
 	start := time.Now()
+	folder, err := openScratch(options)
+	if err != nil {
+		return nil, err
+	}
+	folder.Sweep()
 	set := &publish.Set{Root: options.Dir}
 	defer set.Close()
 	targets, outputs := map[*stage.Stage]*publish.File{}, map[*flow.Node]io.Writer{}
@@ -40,7 +48,7 @@ func Run(ctx context.Context, p *plan.Plan, options Options) (*Report, error) {
 	budget := memory.NewBudget(options.Memory)
 	counts, err := flow.Run(ctx, p.Graph, flow.Options{
 		Job: p.Job, Environment: p.Environment, Started: start,
-		Tuning: options.Tuning, Partitions: p.Partitions, Dir: options.Dir, Budget: budget, Outputs: outputs, Progress: options.Progress,
+		Tuning: options.Tuning, Partitions: p.Partitions, Dir: options.Dir, Budget: budget, Scratch: folder, Timed: options.Profile, Outputs: outputs, Progress: options.Progress,
 	})
 	if err != nil {
 		return nil, err
@@ -59,5 +67,18 @@ func Run(ctx context.Context, p *plan.Plan, options Options) (*Report, error) {
 	if err := set.Publish(); err != nil {
 		return nil, err
 	}
-	return outcome.report(time.Since(start), budget.Peak()), nil
+	report := outcome.report(time.Since(start), budget.Peak())
+	if options.Profile {
+		report.Profile = outcome.profile()
+	}
+	return report, nil
+}
+
+// openScratch tries a stated folder at once, so that a slip is not found only on the night that a job spills.
+func openScratch(options Options) (*scratch.Folder, error) {
+	if options.Scratch == "" {
+		return scratch.InProject(options.Dir), nil
+	}
+	folder := &scratch.Folder{Path: options.Scratch}
+	return folder, folder.Check()
 }

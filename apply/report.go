@@ -12,17 +12,19 @@ import (
 
 // Report is what a run that succeeded did.
 type Report struct {
-	Job         string        `json:"job"`
-	Environment string        `json:"environment,omitempty"`
-	Partitions  int           `json:"partitions"`
-	Seconds     float64       `json:"seconds"`
-	PeakMemory  int64         `json:"peak_memory_bytes"`
-	Rejected    int64         `json:"rejected"`
-	UserStatus  *string       `json:"user_status,omitempty"`
-	Links       []LinkReport  `json:"links"`
-	Stages      []StageReport `json:"stages"`
-	Targets     []FileReport  `json:"targets"`
-	Peeks       []PeekReport  `json:"peeks,omitempty"`
+	Job         string         `json:"job"`
+	Environment string         `json:"environment,omitempty"`
+	Partitions  int            `json:"partitions"`
+	Seconds     float64        `json:"seconds"`
+	PeakMemory  int64          `json:"peak_memory_bytes"`
+	Spilled     int64          `json:"spilled_bytes"`
+	Rejected    int64          `json:"rejected"`
+	UserStatus  *string        `json:"user_status,omitempty"`
+	Links       []LinkReport   `json:"links"`
+	Stages      []StageReport  `json:"stages"`
+	Targets     []FileReport   `json:"targets"`
+	Peeks       []PeekReport   `json:"peeks,omitempty"`
+	Profile     []StageProfile `json:"profile,omitempty"`
 }
 
 // LinkReport is the rows on one output of a stage.
@@ -88,6 +90,9 @@ func (o *outcome) rows(l *link.Link) int64 {
 
 func (o *outcome) report(elapsed time.Duration, peakMemory int64) *Report {
 	r := &Report{Job: o.Job, Environment: o.Environment, Partitions: o.Partitions, Seconds: elapsed.Seconds(), PeakMemory: peakMemory, Targets: []FileReport{}}
+	for _, counts := range o.counts {
+		r.Spilled += counts.Profile.SpilledBytes
+	}
 	for _, s := range o.Stages {
 		t := o.tallies[s.Address()]
 		if r.Rejected += t.Rejected; t.Status != nil {

@@ -21,6 +21,7 @@ import (
 
 func (s *session) applyCommand() *cobra.Command {
 	var memory string
+	var options apply.Options
 	var detailedExitCode bool
 	c := &cobra.Command{
 		Use:     "apply [NAME]",
@@ -28,11 +29,11 @@ func (s *session) applyCommand() *cobra.Command {
 		Example: "  partita apply load_orders --set day=2026-03-31 --memory 2GiB",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(c *cobra.Command, args []string) error {
-			limit, err := memoryLimit(memory)
-			if err != nil {
+			var err error
+			if options.Memory, err = memoryLimit(memory); err != nil {
 				return err
 			}
-			if err := s.apply(c, args, limit); err != nil || !detailedExitCode || s.result.Report.Rejected == 0 {
+			if err := s.apply(c, args, options); err != nil || !detailedExitCode || s.result.Report.Rejected == 0 {
 				return err
 			}
 			return withRejects
@@ -40,6 +41,8 @@ func (s *session) applyCommand() *cobra.Command {
 	}
 	s.planFlags(c)
 	memoryFlag(c, &memory)
+	c.Flags().StringVar(&options.Scratch, "scratch", "", "the `folder` for rows that do not fit in memory (default: the project's .partita/scratch)")
+	c.Flags().BoolVar(&options.Profile, "profile", false, "show each stage's time, memory, spill and skew")
 	c.Flags().BoolVar(&detailedExitCode, "detailed-exitcode", false, "exit 2 if the run succeeded with rejects")
 	return c
 }
@@ -68,17 +71,17 @@ func untilStopped() context.Context {
 	return ctx
 }
 
-func (s *session) apply(c *cobra.Command, args []string, memory int64) error {
+func (s *session) apply(c *cobra.Command, args []string, options apply.Options) error {
 	ctx := untilStopped()
 	s.options.Complete = true
 	p, err := s.plan(c, args)
 	if err != nil {
 		return err
 	}
-	apply.TuneRuntime(memory)
-	progress := &flow.Progress{}
-	stop := view.ShowProgress(os.Stderr, p, progress)
-	s.result.Report, err = apply.Run(ctx, p, apply.Options{Dir: s.options.Dir, Memory: memory, Progress: progress})
+	apply.TuneRuntime(options.Memory)
+	options.Dir, options.Progress = s.options.Dir, &flow.Progress{}
+	stop := view.ShowProgress(os.Stderr, p, options.Progress)
+	s.result.Report, err = apply.Run(ctx, p, options)
 	stop()
 	switch {
 	case err == nil || errors.Is(err, publish.ErrPartlyPublished):

@@ -10,7 +10,7 @@ func (p *page) fetched(f *lang.Fetched) {
 	for _, pin := range f.Modules {
 		rows = append(rows, []painted{plain(pin.URL), plain(pin.Ref), p.paint(dim, "commit "+pin.Commit[:12])})
 	}
-	p.table(rows, -1)
+	p.table(rows)
 	lock := "needed no change"
 	if f.LockChanged {
 		lock = "was written; commit it"

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -77,8 +78,8 @@ func width(text painted) int { return cells.StringWidth(escapeCode.ReplaceAllStr
 
 func plain(text string) painted { return painted(printable(text)) }
 
-// table writes rows in aligned columns. The one at rightAligned, if any, holds numbers.
-func (p *page) table(rows [][]painted, rightAligned int) {
+// table writes rows in aligned columns. Those at rightAligned hold numbers.
+func (p *page) table(rows [][]painted, rightAligned ...int) {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
@@ -91,7 +92,7 @@ func (p *page) table(rows [][]painted, rightAligned int) {
 	for _, row := range rows {
 		var text painted
 		for i, cell := range row {
-			if padding := painted(strings.Repeat(" ", widths[i]-width(cell))); i == rightAligned {
+			if padding := painted(strings.Repeat(" ", widths[i]-width(cell))); slices.Contains(rightAligned, i) {
 				text += "  " + padding + cell
 			} else {
 				text += "  " + cell + padding

@@ -21,7 +21,7 @@ func (p *page) peek(r apply.PeekReport) {
 			rows[1+i] = append(rows[1+i], p.peeked(value))
 		}
 	}
-	p.table(rows, -1)
+	p.table(rows)
 }
 
 // peeked quotes a value only where it could be misread.

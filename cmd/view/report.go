@@ -36,6 +36,7 @@ func (p *page) report(r *apply.Report) {
 		targets = append(targets, []painted{plain(t.Path), plain(count(t.Rows, "row")), p.paint(dim, t.Mode)})
 	}
 	p.section("Published", targets)
+	p.profile(r)
 	if r.UserStatus != nil {
 		p.line("\n%s %s", p.paint(bold, "User status:"), *r.UserStatus)
 	}

@@ -43,7 +43,7 @@ func (p *page) score(s *score.Score) {
 func (p *page) section(title string, rows [][]painted) {
 	if len(rows) > 0 {
 		p.heading(title)
-		p.table(rows, -1)
+		p.table(rows)
 	}
 }
 

@@ -6,9 +6,22 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
+// Shedder is an accumulator that keeps each pair of a group and a value, so that even one group can outgrow memory.
+type Shedder interface {
+	Accumulator
+	// OnGrowth sets a function to call between batches of new pairs. It may call Shed.
+	OnGrowth(func())
+	// Shed hands over the pairs so far, and forgets them.
+	Shed() (groups, values *vector.Vector)
+	// Restore takes back one different pair for each of some groups.
+	Restore(groups []int32)
+}
+
 // distinctCounter keeps each pair of a group and a value once, and chains a group's pairs so that they can be merged.
 type distinctCounter struct {
 	Counter
+	arg         schema.Type
+	grown       func()
 	pairs       *keys.Index
 	probe       keys.Probe
 	heads, next []int32 // pair numbers plus one, by group and by pair
@@ -18,10 +31,27 @@ type distinctCounter struct {
 }
 
 func newDistinctCounter(arg schema.Type) *distinctCounter {
-	d := &distinctCounter{pairs: keys.NewIndex([]vector.Column{{Type: schema.Of(schema.Int64)}, {Type: arg}})}
+	d := &distinctCounter{arg: arg, pairs: newPairs(arg), grown: func() {}}
 	d.values.Class = vector.ClassOf(arg)
 	return d
 }
+
+func newPairs(arg schema.Type) *keys.Index {
+	return keys.NewIndex([]vector.Column{{Type: schema.Of(schema.Int64)}, {Type: arg}})
+}
+
+func (d *distinctCounter) OnGrowth(grown func()) { d.grown = grown }
+
+func (d *distinctCounter) Shed() (groups, values *vector.Vector) {
+	groups, values = d.pairs.Keys[0], d.pairs.Keys[1]
+	for _, g := range groups.Words {
+		d.heads[g], d.Counts[g] = 0, 0
+	}
+	d.pairs, d.next = newPairs(d.arg), nil
+	return groups, values
+}
+
+func (d *distinctCounter) Restore(groups []int32) { d.Counter.Add(groups, nil) }
 
 func (d *distinctCounter) Resize(groups int) {
 	d.Counter.Resize(groups)
@@ -56,6 +86,7 @@ func (d *distinctCounter) addPairs(values *vector.Vector) {
 		d.Counts[g]++
 	}
 	d.rows, d.groups.Words = d.rows[:0], d.groups.Words[:0]
+	d.grown()
 }
 
 func (d *distinctCounter) Merge(into []int32, other Accumulator, from []int32) {

@@ -99,7 +99,7 @@ func (e *encoder) Push(_ int, b *vector.Batch) error {
 	}
 	buffer := vector.Extend(e.piece.Bytes, size+vector.Slack)
 	e.piece = flow.Piece{Bytes: buffer[:at+joinRows(buffer[at:], e.cells, b.Rows, e.Delimiter)], Rows: e.piece.Rows + b.Rows}
-	if len(buffer) < maxPieceBytes {
+	if len(buffer) < min(maxPieceBytes, e.lane.Share()) {
 		return nil
 	}
 	return e.put(false)

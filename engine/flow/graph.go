@@ -52,13 +52,18 @@ type Phase struct {
 
 // Downstream returns the nodes that rows reach during the phase, each after its inputs.
 func (g *Graph) Downstream(phase Phase) []*Node {
-	emits := map[*Node]bool{phase.Root: true}
+	return g.reached(phase.Root, func(*Node) bool { return false })
+}
+
+// reached returns the nodes that a root's rows stream to, when some keep them for later.
+func (g *Graph) reached(root *Node, defers func(*Node) bool) []*Node {
+	emits := map[*Node]bool{root: true}
 	var nodes []*Node
 	for _, node := range g.Nodes {
 		for _, input := range node.Inputs {
 			if emits[input.Node] {
 				nodes = append(nodes, node)
-				emits[node] = !node.Holds
+				emits[node] = !node.Holds && !defers(node)
 				break
 			}
 		}
@@ -123,6 +128,19 @@ type Finisher interface {
 type Producer interface {
 	// Produce is called by each worker. It takes units in increasing order and runs each with Lane.RunUnit.
 	Produce(*Lane) error
+}
+
+// Deferrer is an instance that streams, unless a table that it uses has spilled. Then its consumers
+// keep a phase's rows, and the phase's units are run again from there, so that nothing downstream can tell.
+type Deferrer interface {
+	// Rounds returns how often the units must be run again; 0 if it streams. Only the last round emits.
+	Rounds() int
+	// BeginRound is called before each, counting from 0.
+	BeginRound(round int) error
+	// Replay takes up the rows that it kept of the lane's unit.
+	Replay(*Lane) error
+	// EndRounds is called after the last.
+	EndRounds() error
 }
 
 // Closer is an instance that acts once nothing needs it, even after a failure.

@@ -1,10 +1,15 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/partita-etl/partita/engine/vector"
 )
 
 // worker is a goroutine's place in a run. Its lanes last from phase to phase.
@@ -15,6 +20,9 @@ type worker struct {
 	cancel context.CancelFunc
 	unit   Unit
 	enders []*Lane
+
+	running *Lane // if the run is timed: where the time since the mark has gone
+	mark    time.Time
 }
 
 // phaseRun keeps the failure of the earliest unit. Earlier units run on after
@@ -26,46 +34,72 @@ type phaseRun struct {
 	firstSerial int
 	claimed     atomic.Int64
 
-	mu       sync.Mutex
-	units    int
-	failedAt int
-	failure  error
+	notesPartitions bool
+
+	mu         sync.Mutex
+	partitions []int32 // of each unit, if they will be run again
+	units      int
+	failedAt   int
+	failure    error
 }
 
 const betweenUnits = math.MaxInt - 1
 
 func (r *run) runPhase(ctx context.Context, number int, phase Phase) error {
-	p := &phaseRun{number: number, workers: r.workers[:r.graph.Partitions(phase, len(r.workers))], firstSerial: r.units, failedAt: math.MaxInt}
+	p := &phaseRun{number: number, workers: r.workers[:r.graph.Partitions(phase, len(r.workers))], firstSerial: r.units}
+	downstream := r.graph.reached(phase.Root, r.defers)
+	p.notesPartitions = slices.ContainsFunc(downstream, r.defers)
+	producer := r.sites[phase.Root].instance.(Producer)
+	err := r.sweep(ctx, p, phase.Root, downstream, producer.Produce, func(*Lane) error { return nil })
+	if r.units += p.units; err != nil {
+		return err
+	}
+	return r.catchUp(ctx, p, downstream)
+}
+
+// sweep has each worker produce units at a root, and then one of them run the closing unit.
+func (r *run) sweep(ctx context.Context, p *phaseRun, root *Node, downstream []*Node, produce, closing func(*Lane) error) error {
 	progress := r.options.Progress
 	progress.Units.Store(0)
 	progress.UnitsDone.Store(0)
 	progress.Rows.Store(0)
-	downstream := r.graph.Downstream(phase)
+	p.failedAt = math.MaxInt
+	r.shareOut(len(p.workers), append([]*Node{root}, downstream...))
 	for _, w := range p.workers {
 		w.phase, w.unit.Index = p, betweenUnits
 		w.ctx, w.cancel = context.WithCancel(ctx)
 		defer w.cancel()
-		r.wire(w, phase.Root, downstream)
+		r.wire(w, root, downstream)
 	}
-	root := r.sites[phase.Root]
+	lanes := r.sites[root].lanes
 	var group sync.WaitGroup
 	for _, w := range p.workers {
 		group.Go(func() {
-			err := Guarded(func() error { return root.instance.(Producer).Produce(root.lanes[w.index]) })
-			if err != nil {
-				p.fail(w, blame(phase.Root, err))
+			lane := lanes[w.index]
+			if err := Guarded(func() error { return lane.timed(func() error { return produce(lane) }) }); err != nil {
+				p.fail(w, blame(root, err))
 			}
 		})
 	}
 	if group.Wait(); p.failure == nil {
 		p.closing = true
-		p.failure = root.lanes[0].RunUnit(p.units, 0, func() error { return nil })
+		p.failure = blame(root, lanes[0].RunUnit(p.units, 0, func() error { return closing(lanes[0]) }))
 	}
-	r.units += p.units
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return p.failure
+}
+
+// shareOut divides the working space among the nodes that gather rows while they run together.
+func (r *run) shareOut(workers int, nodes []*Node) {
+	users := 0
+	for _, node := range nodes {
+		if node.Holds || len(node.Outputs) == 0 || r.defers(node) {
+			users++
+		}
+	}
+	r.share = cmp.Or(r.options.SpillBytes, r.options.Budget.Share(workers*max(users, 1)))
 }
 
 // wire gives a worker its lanes for a phase.
@@ -75,6 +109,9 @@ func (r *run) wire(w *worker, root *Node, downstream []*Node) {
 		lane := r.lane(w, node)
 		if lane.consumer == nil {
 			lane.consumer = lane.instance.(Receiver).Consumer(lane)
+			if r.options.Timed {
+				lane.consumer = timedConsumer{lane.consumer, lane}
+			}
 		}
 		if _, ok := lane.consumer.(UnitEnder); ok {
 			w.enders = append(w.enders, lane)
@@ -120,6 +157,10 @@ func (p *phaseRun) enter(w *worker, index, partition int) error {
 	w.unit = Unit{Index: index, Serial: p.firstSerial + index, Partition: partition}
 	if index == betweenUnits {
 		return nil
+	}
+	if p.notesPartitions {
+		p.partitions = vector.Extend(p.partitions, max(index+1-len(p.partitions), 0))
+		p.partitions[index] = int32(partition)
 	}
 	if p.units = max(p.units, index+1); index > p.failedAt {
 		return context.Canceled

@@ -57,13 +57,15 @@ type run struct {
 	workers []*worker
 	files   []string
 	units   int // in the phases so far
+	share   int
+	stopped func() error
 	counts  map[*Node]*Counts
 }
 
 // Run runs a graph, checks that no row vanished, and returns each node's counts.
 func Run(ctx context.Context, graph *Graph, options Options) (map[*Node]*Counts, error) {
 	options.setDefaults()
-	r := &run{graph: graph, options: options, sites: map[*Node]*Site{}, counts: map[*Node]*Counts{}}
+	r := &run{graph: graph, options: options, stopped: ctx.Err, sites: map[*Node]*Site{}, counts: map[*Node]*Counts{}}
 	for range options.Workers {
 		r.workers = append(r.workers, &worker{index: len(r.workers)})
 	}
@@ -100,7 +102,7 @@ func (r *run) runPhases(ctx context.Context) error {
 		for _, node := range r.graph.Nodes {
 			site := r.sites[node]
 			if finisher, ok := site.instance.(Finisher); ok && lastInput[node] == i {
-				if err := finisher.Finish(); err != nil {
+				if err := site.timed(finisher.Finish); err != nil {
 					return blame(node, err)
 				}
 			}
@@ -136,7 +138,7 @@ func (r *run) lastPhases() (lastInput, lastUse map[*Node]int) {
 func (r *run) settle(site *Site) error {
 	lanes := site.lanes
 	site.close()
-	counts := &Counts{Tally: site.Tally, Emitted: make([]int64, len(site.Node.Outputs))}
+	counts := &Counts{Tally: site.Tally, Emitted: make([]int64, len(site.Node.Outputs)), Profile: site.profileOf(lanes)}
 	for _, lane := range lanes {
 		if lane == nil {
 			continue
@@ -160,5 +162,6 @@ func (s *Site) close() {
 		closer.Close()
 	}
 	s.Memory.Close()
+	s.spilled.CloseFiles()
 	s.closed, s.instance, s.lanes = true, nil, nil
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/scratch"
 	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
 )
 
 // Cores is how many the process may use.
@@ -21,6 +23,7 @@ type Tuning struct {
 	BatchRows    int  // most rows in a batch
 	ChunkBytes   int  // size of a unit of a file
 	ConstantHash bool // every key collides
+	SpillBytes   int  // if set, no rows stay in memory, and this is each operator's working space
 }
 
 // Options is what a run needs besides its graph.
@@ -31,19 +34,33 @@ type Options struct {
 	Started          time.Time
 	Dir              string // relative paths start here
 	Budget           *memory.Budget
+	Scratch          *scratch.Folder     // optional
+	Timed            bool                // measure each node's time
 	Outputs          map[*Node]io.Writer // where each target's bytes go
 	Progress         *Progress           // optional
 }
 
+// bytesPerWorker is the least memory in which a worker does well.
+const bytesPerWorker = 16 << 20
+
 func (o *Options) setDefaults() {
 	if o.Workers == 0 {
 		o.Workers = min(o.Partitions, Cores)
+		if limit := o.Budget.Limit(); limit > 0 {
+			o.Workers = int(min(int64(o.Workers), max(limit/bytesPerWorker, 1)))
+		}
+	}
+	if o.SpillBytes > 0 {
+		o.Budget.KeepNothing()
 	}
 	if o.BatchRows == 0 {
 		o.BatchRows = 2048
 	}
 	if o.ChunkBytes == 0 {
 		o.ChunkBytes = 256 << 10
+	}
+	if o.Scratch == nil {
+		o.Scratch = scratch.InProject(o.Dir)
 	}
 	if o.Progress == nil {
 		o.Progress = &Progress{}
@@ -66,25 +83,40 @@ type Site struct {
 	instance  Instance
 	lanes     []*Lane // by worker
 	closed    bool
+	profile   Profile
+	spilled   scratch.Usage
 	lastInput int // the last phase that gives it rows
 }
 
 // Used returns the instance of one of the node's Uses.
 func (s *Site) Used(index int) Instance { return s.run.sites[s.Node.Uses[index]].instance }
 
+const spareIDs = 4
+
+// Spare returns one of a few int64 columns that no port carries, for the rows that an operator keeps to itself.
+func (s *Site) Spare(index int) vector.Column {
+	return vector.Column{ID: vector.ID(s.run.graph.IDs + index), Type: schema.Of(schema.Int64)}
+}
+
+// Share returns how many bytes of rows each worker of a node may work on at once, in this phase.
+func (s *Site) Share() int { return s.run.share }
+
+// NewScratchFile returns a file that is closed with the node at the latest. It fails once the run is stopped.
+func (s *Site) NewScratchFile() *scratch.File { return s.Scratch.NewFile(s.run.stopped, &s.spilled) }
+
 // NewBatch returns an empty batch with vectors of its own for columns.
 func (s *Site) NewBatch(columns []vector.Column) *vector.Batch {
-	return vector.NewBatch(s.run.graph.IDs, columns)
+	return vector.NewBatch(s.run.graph.IDs+spareIDs, columns)
 }
 
 // NewTable returns an empty table.
 func (s *Site) NewTable(columns []vector.Column) *vector.Table {
-	return vector.NewTable(s.run.graph.IDs, columns)
+	return vector.NewTable(s.run.graph.IDs+spareIDs, columns)
 }
 
 // NewWindow returns a window on some columns.
 func (s *Site) NewWindow(columns []vector.Column) *vector.Window {
-	return vector.NewWindow(s.run.graph.IDs, columns)
+	return vector.NewWindow(s.run.graph.IDs+spareIDs, columns)
 }
 
 // Origin is a line of an input file, in one word, so that a row can carry it.
@@ -129,6 +161,7 @@ type Lane struct {
 	worker   *worker
 	consumer Consumer
 	readers  [][]laneReader // by port
+	spent    time.Duration
 	received int64
 	emitted  []int64 // by port
 }
@@ -187,9 +220,9 @@ func (l *Lane) Pass(port int, b *vector.Batch) error {
 }
 
 // InBatches calls f for each batch's worth of n rows.
-func (l *Lane) InBatches(n int, f func(low, high int) error) error {
-	for low := 0; low < n; low += l.BatchRows {
-		if err := f(low, min(low+l.BatchRows, n)); err != nil {
+func (s *Site) InBatches(n int, f func(low, high int) error) error {
+	for low := 0; low < n; low += s.BatchRows {
+		if err := f(low, min(low+s.BatchRows, n)); err != nil {
 			return err
 		}
 	}

@@ -80,6 +80,7 @@ type Counts struct {
 	Tally
 	Received int64
 	Emitted  []int64 // by port
+	Profile  Profile
 }
 
 // balance checks that each row met exactly one fate, and that those fates made the rows that left.

@@ -12,6 +12,8 @@ import (
 type Hasher struct {
 	// Constant gives every key one hash, to prove that no result rests on hashes differing.
 	Constant bool
+	// Seed gives other hashes, for rows that were already shared out by the usual ones.
+	Seed uint64
 
 	hashes, words []uint64
 }
@@ -32,6 +34,11 @@ func (h *Hasher) Hash(columns []*vector.Vector, n int) []uint64 {
 		return h.hashes
 	}
 	hashes := h.hashes
+	if h.Seed != 0 {
+		for i := range hashes {
+			hashes[i] = h.Seed
+		}
+	}
 	for _, v := range columns {
 		for i, w := range h.wordsOf(v)[:len(hashes)] {
 			hashes[i] = Mix(hashes[i] + w)
@@ -73,3 +80,9 @@ func (h *Hasher) wordsOf(v *vector.Vector) []uint64 {
 
 // Bucket maps a hash to one of n buckets, by bits that an Index does not use.
 func Bucket(hash uint64, n int) int { return int(uint64(uint32(hash)) * uint64(n) >> 32) }
+
+// Place returns the part of a hash that decides its Bucket. Buckets are ranges of places.
+func Place(hash uint64) int64 { return int64(uint32(hash)) }
+
+// BucketStart returns the least Place in one of n buckets.
+func BucketStart(bucket, n int) int64 { return (int64(bucket)<<32 + int64(n) - 1) / int64(n) }

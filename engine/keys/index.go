@@ -54,6 +54,17 @@ func (x *Index) Size() int {
 	return size
 }
 
+// IndexSize returns the most that Size comes to, with room reserved for n keys from these columns.
+func IndexSize(columns []*vector.Vector, n int) int {
+	size := 8 << bits.Len(uint(max(2*n-1, 1)))
+	for _, v := range columns {
+		if size += 2 * (8*(n+len(v.High)) + len(v.Nulls)); v.Class == vector.Text {
+			size += 2 * v.TextBytes()
+		}
+	}
+	return size
+}
+
 // Clear forgets all keys and keeps the storage.
 func (x *Index) Clear() {
 	x.count = 0

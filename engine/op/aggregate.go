@@ -2,6 +2,7 @@ package op
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/partita-etl/partita/engine/aggregate"
 	"github.com/partita-etl/partita/engine/flow"
@@ -39,16 +40,18 @@ type Measure struct {
 
 // Open implements flow.Operator.
 func (a *Aggregate) Open(site *flow.Site) (flow.Instance, error) {
-	return &aggregation{Aggregate: a, site: site, keyColumns: vector.Pick(site.Node.Inputs[0].Columns, a.Keys)}, nil
+	columns := site.Node.Inputs[0].Columns
+	x := &aggregation{Aggregate: a, site: site, columns: columns, keyColumns: vector.Pick(columns, a.Keys)}
+	x.shared = x.newExchange()
+	return x, nil
 }
 
 type aggregation struct {
 	flow.State
 	*Aggregate
-	site       *flow.Site
-	keyColumns []vector.Column
-	partial    []*totals
-	buckets    [][][]int32 // the groups of each partial in each bucket
+	site                *flow.Site
+	columns, keyColumns []vector.Column
+	shared              *totalsExchange // for Anywhere
 }
 
 // totals is one worker's groups.
@@ -56,41 +59,64 @@ type totals struct {
 	*aggregation
 	lane         *flow.Lane
 	gauge        memory.Gauge
+	size         int
 	index        *keys.Index
 	probe        keys.Probe
-	adjacent     keys.Groups
 	rows         aggregate.Counter
 	accumulators []aggregate.Accumulator
+	sheds        []*shedPairs // for those that are shedders
 
-	keys         []*vector.Vector
-	groups, tops []int32
-	out          *vector.Batch
+	keys []*vector.Vector
+	out  *vector.Batch
 }
 
 func (a *aggregation) newTotals(lane *flow.Lane) *totals {
-	t := &totals{aggregation: a, lane: lane, gauge: lane.NewGauge(), index: keys.NewIndex(a.keyColumns), out: lane.NewBatch(a.keyColumns)}
-	t.probe.Constant, t.adjacent.Columns = lane.ConstantHash, a.Keys
+	t := &totals{aggregation: a, lane: lane, gauge: lane.NewGauge(), out: lane.NewBatch(a.keyColumns)}
+	t.probe.Hasher = a.newHasher()
 	for _, m := range a.Measures {
-		t.accumulators = append(t.accumulators, m.Function.New(m.Arg.Type, m.Result.Type))
 		t.out.Vectors[m.Result.ID] = vector.New(m.Result.Type)
 	}
+	t.renew()
 	return t
+}
+
+func (a *aggregation) newHasher() keys.Hasher {
+	return keys.Hasher{Constant: a.site.ConstantHash, Seed: uint64(vector.Bit(a.Grouping == InUnit))}
+}
+
+func (a *aggregation) newAccumulators() (accumulators []aggregate.Accumulator) {
+	for _, m := range a.Measures {
+		accumulators = append(accumulators, m.Function.New(m.Arg.Type, m.Result.Type))
+	}
+	return accumulators
+}
+
+// renew forgets the groups, and lets their storage go.
+func (t *totals) renew() {
+	t.index, t.rows, t.accumulators, t.size = keys.NewIndex(t.keyColumns), aggregate.Counter{}, t.newAccumulators(), 0
+	t.sheds = nil
 }
 
 func (a *aggregation) Consumer(lane *flow.Lane) flow.Consumer {
 	t := a.newTotals(lane)
-	a.partial = append(a.partial, t)
-	return t
+	if a.Grouping == Adjacent {
+		t.shedWhenFull()
+		return &adjacentTotals{totals: t, adjacent: keys.Groups{Columns: a.Keys}, window: lane.NewWindow(a.columns)}
+	}
+	h := &hashedTotals{totals: t}
+	if a.Grouping == Anywhere {
+		a.shared.join(h)
+	}
+	return h
 }
 
-func (t *totals) Push(_ int, b *vector.Batch) error {
+// addByHash folds a batch into its groups, which may be new.
+func (t *totals) addByHash(b *vector.Batch) error {
 	t.keys = b.Gather(t.keys, t.Keys)
-	var groups []int32
-	if t.Grouping == Adjacent {
-		groups = t.numberAdjacent(b)
-	} else {
-		groups = t.index.Add(&t.probe, t.keys, b.Rows)
-	}
+	return t.add(b, t.index.Add(&t.probe, t.keys, b.Rows))
+}
+
+func (t *totals) add(b *vector.Batch, groups []int32) error {
 	if err := t.resize(t.index.Len()); err != nil {
 		return err
 	}
@@ -104,9 +130,51 @@ func (t *totals) Push(_ int, b *vector.Batch) error {
 	return nil
 }
 
-func (t *totals) numberAdjacent(b *vector.Batch) []int32 {
+func (t *totals) resize(groups int) error {
+	t.rows.Resize(groups)
+	t.size = t.index.Size() + t.rows.Size()
+	for _, accumulator := range t.accumulators {
+		accumulator.Resize(groups)
+		t.size += accumulator.Size()
+	}
+	for _, shed := range t.sheds {
+		if shed.err != nil {
+			return shed.err
+		}
+	}
+	return t.gauge.Set(t.size)
+}
+
+// adjacentTotals is the groups of a stream whose equal keys follow each other.
+type adjacentTotals struct {
+	*totals
+	adjacent     keys.Groups
+	window       *vector.Window
+	groups, tops []int32
+}
+
+func (t *adjacentTotals) Push(_ int, b *vector.Batch) error {
 	starts := t.adjacent.Starts(b)
-	t.groups = vector.Resize(t.groups, b.Rows)
+	if t.size <= t.lane.Share() && t.index.Len() < mostTotals {
+		return t.addAdjacent(b, starts)
+	}
+	next := slices.Index(starts, 1)
+	if next < 0 {
+		return t.addAdjacent(b, starts)
+	}
+	if err := t.addAdjacent(t.window.Of(b, 0, next), starts[:next]); err != nil {
+		return err
+	}
+	if err := t.drain(); err != nil {
+		return err
+	}
+	t.renew()
+	t.shedWhenFull()
+	return t.addAdjacent(t.window.Of(b, next, b.Rows), starts[next:])
+}
+
+func (t *adjacentTotals) addAdjacent(b *vector.Batch, starts []uint8) error {
+	t.keys, t.groups = b.Gather(t.keys, t.Keys), vector.Resize(t.groups, b.Rows)
 	group := int32(t.index.Len()) - 1
 	for i, start := range starts {
 		group += int32(start)
@@ -114,31 +182,21 @@ func (t *totals) numberAdjacent(b *vector.Batch) []int32 {
 	}
 	t.tops = vector.Select(t.tops, starts, 1)
 	t.index.List(&t.probe, t.keys, t.tops)
-	return t.groups
+	return t.add(b, t.groups)
 }
 
-func (t *totals) resize(groups int) error {
-	if groups > keys.MaxKeys {
-		return fmt.Errorf("over %d groups; use method = \"sort\"", keys.MaxKeys)
-	}
-	t.rows.Resize(groups)
-	size := t.index.Size() + t.rows.Size()
-	for _, accumulator := range t.accumulators {
-		accumulator.Resize(groups)
-		size += accumulator.Size()
-	}
-	return t.gauge.Set(size)
-}
-
-func (t *totals) EndUnit() error {
-	if t.Grouping == Anywhere {
-		return nil
-	}
+func (t *adjacentTotals) EndUnit() error {
+	t.adjacent.Restart()
 	return t.drain()
 }
 
 // drain emits the groups and forgets them.
 func (t *totals) drain() error {
+	for _, shed := range t.sheds {
+		if err := shed.restore(); err != nil {
+			return err
+		}
+	}
 	err := t.lane.InBatches(len(t.rows.Counts), func(low, high int) error {
 		t.out.Rows = high - low
 		for i, id := range t.Keys {
@@ -161,70 +219,5 @@ func (t *totals) drain() error {
 		return err
 	}
 	t.index.Clear()
-	t.adjacent.Restart()
 	return t.resize(0)
-}
-
-// groupsPerBucket keeps the merging of a bucket within a core's cache.
-const groupsPerBucket = 16 << 10
-
-// Finish is the exchange: it shares out each worker's groups by hash.
-func (a *aggregation) Finish() error {
-	if a.Grouping != Anywhere {
-		return nil
-	}
-	buckets := a.site.Partitions
-	for _, t := range a.partial {
-		buckets = max(buckets, t.index.Len()/groupsPerBucket)
-	}
-	if len(a.Keys) == 0 {
-		buckets = 1
-	}
-	a.buckets = make([][][]int32, len(a.partial))
-	return flow.Parallel(a.site.Workers, len(a.partial), func(i int) error {
-		a.buckets[i] = a.partial[i].index.Buckets(&a.partial[i].probe, buckets)
-		return a.site.Memory.Charge(4 * a.partial[i].index.Len())
-	})
-}
-
-func (a *aggregation) Produce(lane *flow.Lane) error {
-	merged := a.newTotals(lane)
-	for _, c := range a.keyColumns {
-		merged.keys = append(merged.keys, vector.New(c.Type))
-	}
-	buckets := len(a.buckets[0])
-	return lane.EachUnit(buckets, func(bucket int) error {
-		return lane.RunUnit(bucket, bucket*lane.Partitions/buckets, func() error {
-			for i, part := range a.partial {
-				if err := merged.absorb(part, a.buckets[i][bucket]); err != nil {
-					return err
-				}
-			}
-			if len(a.Keys) == 0 {
-				if err := merged.resize(1); err != nil {
-					return err
-				}
-			}
-			return merged.drain()
-		})
-	})
-}
-
-// absorb merges some of another worker's groups into t.
-func (t *totals) absorb(part *totals, groups []int32) error {
-	return t.lane.InBatches(len(groups), func(low, high int) error {
-		from := groups[low:high]
-		for i, v := range t.keys {
-			v.Take(part.index.Keys[i], from)
-		}
-		into := t.index.Add(&t.probe, t.keys, len(from))
-		if err := t.resize(t.index.Len()); err != nil {
-			return err
-		}
-		t.rows.Merge(into, &part.rows, from)
-		for i, accumulator := range t.accumulators {
-			accumulator.Merge(into, part.accumulators[i], from)
-		}
-		return nil
-	})
 }

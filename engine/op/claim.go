@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/spill"
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
@@ -27,7 +28,13 @@ func (c *Claim) Open(*flow.Site) (flow.Instance, error) { return &claim{Claim: c
 type claim struct {
 	flow.State
 	*Claim
-	tail flow.Relay[*vector.Table] // the rows so far that are not yet emitted
+	tail flow.Relay[claimTail]
+}
+
+// claimTail is the rows so far that are not yet emitted.
+type claimTail struct {
+	rows     *vector.Table
+	overflow *stableSort // all but the last few, if they are too many
 }
 
 func (c *claim) Consumer(lane *flow.Lane) flow.Consumer {
@@ -50,10 +57,16 @@ type claimChecker struct {
 
 func (c *claimChecker) Push(_ int, b *vector.Batch) error {
 	c.rows.Append(b)
-	return c.gauge.Set(c.rows.Size() + c.spare.Size() + c.sorter.Size())
+	if err := c.gauge.Set(c.rows.Size() + c.spare.Size() + c.sorter.Size()); err != nil || spill.Weigh(c.rows) <= c.lane.Share() {
+		return err
+	}
+	return c.advance(false)
 }
 
-func (c *claimChecker) EndUnit() error {
+func (c *claimChecker) EndUnit() error { return c.advance(true) }
+
+// advance waits for the unit's turn, and emits the groups that have ended.
+func (c *claimChecker) advance(unitEnds bool) error {
 	rows := &c.rows.Batch
 	defer c.rows.Clear()
 	var disorder error
@@ -64,36 +77,60 @@ func (c *claimChecker) EndUnit() error {
 	if err != nil {
 		return err
 	}
-	if *baton == nil {
-		*baton = c.lane.NewTable(c.rows.Columns)
+	if baton.rows == nil {
+		baton.rows = c.lane.NewTable(c.rows.Columns)
 	}
-	tail := *baton
+	tail, overflow := baton.rows, baton.overflow
 	if tail.Rows > 0 && rows.Rows > 0 {
 		disorder = cmp.Or(c.check(&tail.Batch, tail.Rows-1, rows, 0), disorder)
 	}
 	if disorder != nil {
 		return disorder
 	}
-	cut := c.lastGroup(tail)
-	if cut < 0 {
-		before := tail.Size()
-		tail.Append(rows)
-		defer c.tail.Pass(c.lane)
-		return c.lane.Memory.Charge(tail.Size() - before)
+	cut := c.lastGroup(tail, unitEnds)
+	if cut >= 0 {
+		c.spare.Append(c.window.Of(rows, cut, rows.Rows))
+		*baton, c.spare = claimTail{rows: c.spare}, tail
+	} else if err := c.lengthen(baton); err != nil {
+		return err
 	}
-	c.spare.Append(c.window.Of(rows, cut, rows.Rows))
-	*baton, c.spare = c.spare, tail
-	c.tail.Pass(c.lane)
+	if unitEnds {
+		c.tail.Pass(c.lane)
+	}
+	if cut < 0 {
+		return nil
+	}
 	defer tail.Clear()
-	tail.Append(c.window.Of(rows, 0, cut))
-	return c.emit(&tail.Batch)
+	if tail.Append(c.window.Of(rows, 0, cut)); overflow == nil {
+		return c.emit(&tail.Batch)
+	}
+	if err := overflow.add(&tail.Batch); err != nil {
+		return err
+	}
+	return overflow.drain(func(b *vector.Batch) error { return c.lane.Pass(0, b) })
+}
+
+// lengthen adds the unit's rows to the tail, whose group they go on.
+func (c *claimChecker) lengthen(tail *claimTail) error {
+	if tail.rows.Append(&c.rows.Batch); c.rows.Rows == 0 || spill.Weigh(tail.rows) <= c.lane.Share() {
+		return nil
+	}
+	if tail.overflow == nil {
+		tail.overflow = newStableSort(c.lane.Site, c.rows.Columns, c.Keys)
+	}
+	if err := tail.overflow.add(c.window.Of(&tail.rows.Batch, 0, tail.rows.Rows-1)); err != nil {
+		return err
+	}
+	tail.rows.Clear()
+	tail.rows.Append(c.window.Of(&c.rows.Batch, c.rows.Rows-1, c.rows.Rows))
+	return nil
 }
 
 // lastGroup returns where the unit's rows that must wait for the next unit start, or -1 if the tail must too.
-func (c *claimChecker) lastGroup(tail *vector.Table) int {
+func (c *claimChecker) lastGroup(tail *vector.Table, unitEnds bool) int {
 	rows := &c.rows.Batch
 	switch last := rows.Rows - 1; {
-	case c.lane.InputEnds():
+	case unitEnds && c.lane.InputEnds():
 		return rows.Rows
 	case last < 0:
 		return -1

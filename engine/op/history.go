@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
@@ -52,10 +51,11 @@ type history struct {
 
 func (h *history) Consumer(lane *flow.Lane) flow.Consumer {
 	ports := lane.Node.Outputs
-	return &historian{
-		history: h, lane: lane, gauge: lane.NewGauge(), groups: keys.Groups{Columns: h.Keys}, rows: lane.NewTable(lane.Node.Inputs[0].Columns),
+	columns := lane.Node.Inputs[0].Columns
+	return newWholeGroups(lane, h.TwoSided, &historian{
+		history: h, lane: lane, gauge: lane.NewGauge(), rows: lane.NewTable(columns), window: lane.NewWindow(columns),
 		rowsOut: lane.NewTable(vector.Without(ports[0].Columns, h.RowKey)), versionsOut: lane.NewBatch(ports[1].Columns),
-	}
+	})
 }
 
 // version is made of rows of the unit. -1 is no row.
@@ -70,12 +70,12 @@ type version struct {
 
 const openEnd = math.MaxInt64
 
-// historian holds a unit until its end, when it learns how many keys the units before have taken.
+// historian holds a unit until its end, if that fits, when it learns how many keys the units before have taken.
 type historian struct {
 	*history
 	lane   *flow.Lane
 	gauge  memory.Gauge
-	groups keys.Groups
+	window *vector.Window
 	rows   *vector.Table
 
 	versions    []version
@@ -87,37 +87,58 @@ type historian struct {
 	picked      []int32
 }
 
-func (h *historian) Push(_ int, b *vector.Batch) error {
-	h.rows.Append(b)
-	return h.gauge.Set(h.rows.Size() + 64*h.rows.Rows)
-}
-
-func (h *historian) EndUnit() error {
-	defer h.rows.Clear()
-	h.versions, h.sources, h.versionOf = h.versions[:0], h.sources[:0], h.versionOf[:0]
-	if h.rows.Rows > 0 {
-		h.groups.Restart()
-		starts := append(vector.Select(nil, h.groups.Starts(&h.rows.Batch), 1), int32(h.rows.Rows))
-		for g, end := range starts[1:] {
-			if err := h.applyGroup(starts[g], firstRight(h.rows.Vectors[h.Side].Words, starts[g], end), end); err != nil {
-				return err
-			}
+func (h *historian) take(b *vector.Batch, starts []int32) error {
+	shift := int32(h.rows.Rows) - starts[0]
+	h.rows.Append(h.window.Of(b, int(starts[0]), int(starts[len(starts)-1])))
+	for g, end := range starts[1:] {
+		start, end := starts[g]+shift, end+shift
+		if err := h.applyGroup(start, firstRight(h.rows.Vectors[h.Side].Words, start, end), end); err != nil {
+			return err
 		}
 	}
+	if err := h.gauge.Set(h.rows.Size() + 64*h.rows.Rows); err != nil || h.rows.Used() <= h.lane.Share() {
+		return err
+	}
+	return h.flush(false)
+}
+
+func (h *historian) endUnit() error { return h.flush(true) }
+
+// flush emits all that is held, once the unit has its turn.
+func (h *historian) flush(unitEnds bool) error {
+	defer h.clear()
 	if err := h.giveKeys(); err != nil {
 		return err
 	}
+	if unitEnds {
+		h.inserted.Pass(h.lane)
+	}
+	return h.emit(len(h.versions))
+}
+
+// emit gives the source rows, and so many versions.
+func (h *historian) emit(versions int) error {
 	if err := h.lane.InBatches(len(h.sources), h.emitSources); err != nil {
 		return err
 	}
-	return h.lane.InBatches(len(h.versions), h.emitVersions)
+	return h.lane.InBatches(versions, h.emitVersions)
+}
+
+func (h *historian) clear() {
+	h.rows.Clear()
+	h.versions, h.sources, h.versionOf = h.versions[:0], h.sources[:0], h.versionOf[:0]
 }
 
 func (h *historian) moment(column vector.ID, row int32, otherwise int64) int64 {
-	if column == 0 || h.rows.Vectors[column].IsNull(int(row)) {
+	return momentOf(h.rows.Vectors[column], row, otherwise)
+}
+
+// momentOf takes a nil vector for a column that the stage does not have.
+func momentOf(v *vector.Vector, row int32, otherwise int64) int64 {
+	if v == nil || v.IsNull(int(row)) {
 		return otherwise
 	}
-	return h.rows.Vectors[column].Words[row]
+	return v.Words[row]
 }
 
 func (h *historian) end(row int32) int64 {
@@ -132,11 +153,31 @@ func (h *historian) equal(columns []vector.ID, a, b int32) bool {
 	return a == b || !slices.ContainsFunc(columns, func(id vector.ID) bool { return !keys.Equal(h.rows.Vectors[id], int(a), h.rows.Vectors[id], int(b)) })
 }
 
+// timeline is how far the rows of one key have been applied.
+type timeline struct {
+	ended      int64 // where its last version from the dimension ends
+	next       int   // the first of its versions that may hold a later row
+	latest     int32 // the last source row that was applied to a version that has not ended, or -1
+	incomplete bool  // the dimension has further versions
+}
+
+func newTimeline(first int) timeline { return timeline{ended: math.MinInt64, next: first, latest: -1} }
+
 func (h *historian) applyGroup(start, middle, end int32) error {
 	first := len(h.versions)
-	for row := start; row < middle; row++ {
+	t := newTimeline(first)
+	if err := h.addVersions(&t, start, middle); err != nil {
+		return err
+	}
+	h.applySources(&t, middle, end, end-1)
+	h.settle(h.versions[first:], t.latest)
+	return nil
+}
+
+func (h *historian) addVersions(t *timeline, start, end int32) error {
+	for row := start; row < end; row++ {
 		v := version{original: row, values: row, latest: row, from: h.moment(h.From, row, math.MinInt64), to: h.end(row), key: h.rows.Vectors[h.Surrogate].Words[row]}
-		if v.to < v.from || row > start && v.from < h.versions[len(h.versions)-1].to {
+		if v.to < v.from || v.from < t.ended {
 			fault := "two rows at once"
 			if v.to < v.from {
 				fault = "a row that ends before it starts"
@@ -145,24 +186,43 @@ func (h *historian) applyGroup(start, middle, end int32) error {
 			r.File, r.Line = h.lane.LocateRow(h.rows.Vectors[h.Origin], int(row))
 			return r
 		}
-		h.versions = append(h.versions, v)
+		h.versions, t.ended = append(h.versions, v), v.to
 	}
-	latest := int32(-1)
-	for row := middle; row < end; row++ {
-		h.sources = append(h.sources, row)
-		// Of the rows of one moment, the last decides.
-		if at := h.moment(h.From, row, math.MinInt64); row+1 == end || h.moment(h.From, row+1, math.MinInt64) != at {
-			index := h.apply(first, row, at)
-			for len(h.versionOf) < len(h.sources) {
-				h.versionOf = append(h.versionOf, int32(index))
-			}
-			if index >= 0 && h.versions[index].to == openEnd {
-				latest = row
-			}
+	return nil
+}
+
+// applySources returns how many rows it applied; the others need versions that are yet to be added.
+// Of the rows of one moment, the last decides. final is the one that decides for the last of these.
+func (h *historian) applySources(t *timeline, start, end, final int32) int {
+	for row := start; row < end; row++ {
+		// The versions follow each other, so only the first that ends after the moment can hold it.
+		at, decider := h.moment(h.From, row, math.MinInt64), row
+		for t.next < len(h.versions) && h.versions[t.next].to <= at {
+			t.next++
+		}
+		if t.next == len(h.versions) && t.incomplete {
+			return int(row - start)
+		}
+		if h.sources = append(h.sources, row); row+1 == end {
+			decider = final
+		} else if h.moment(h.From, row+1, math.MinInt64) == at {
+			continue
+		}
+		index := h.apply(t.next, decider, at)
+		for len(h.versionOf) < len(h.sources) {
+			h.versionOf = append(h.versionOf, int32(index))
+		}
+		if index >= 0 && h.versions[index].to == openEnd {
+			t.latest = decider
 		}
 	}
-	for i := range h.versions[first:] {
-		v := &h.versions[first+i]
+	return int(end - start)
+}
+
+// settle gives versions the type 1 values of the latest row, if there is one, and their codes.
+func (h *historian) settle(versions []version, latest int32) {
+	for i := range versions {
+		v := &versions[i]
 		if latest >= 0 {
 			v.latest = latest
 		}
@@ -172,13 +232,10 @@ func (h *historian) applyGroup(start, middle, end int32) error {
 			v.code = Edited
 		}
 	}
-	return nil
 }
 
-// apply returns the version, from first on, that a source row belongs to, or -1.
-func (h *historian) apply(first int, row int32, at int64) int {
-	// The versions follow each other, so only the first that ends after the moment can hold it.
-	index := first + sort.Search(len(h.versions)-first, func(i int) bool { return h.versions[first+i].to > at })
+// apply returns the version that a source row belongs to, or -1. To apply a row again changes nothing.
+func (h *historian) apply(index int, row int32, at int64) int {
 	if index < len(h.versions) {
 		switch v := &h.versions[index]; {
 		case v.from > at:
@@ -198,13 +255,14 @@ func (h *historian) apply(first int, row int32, at int64) int {
 	return len(h.versions) - 1
 }
 
+// giveKeys waits for the unit's turn.
 func (h *historian) giveKeys() error {
 	inserted, err := h.inserted.Take(h.lane)
 	if err != nil {
 		return err
 	}
 	for i := range h.versions {
-		if v := &h.versions[i]; v.original < 0 {
+		if v := &h.versions[i]; v.original < 0 && v.key == 0 {
 			highest := max(h.moment(h.Highest, 0, 0), 0)
 			if *inserted++; *inserted > h.MaxSurrogate-highest {
 				return fmt.Errorf("the surrogate keys have run out at %d; give the column a wider type", h.MaxSurrogate)
@@ -212,7 +270,6 @@ func (h *historian) giveKeys() error {
 			v.key = highest + *inserted
 		}
 	}
-	h.inserted.Pass(h.lane)
 	return nil
 }
 

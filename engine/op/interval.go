@@ -36,6 +36,9 @@ type intervals struct {
 	disjoint  bool    // no two ranges of a key overlap, so a value can be in only the last that starts by it
 }
 
+// intervalBytes is what building intervals takes for each row.
+const intervalBytes = 48
+
 func newIntervals(r Range, rows *vector.Table, numbers []int32, count int) *intervals {
 	x := &intervals{Range: r, low: rows.Vectors[r.Low], high: rows.Vectors[r.High], starts: make([]int32, count+1)}
 	keyNumbers := &vector.Vector{Words: make([]int64, len(numbers))}

@@ -1,8 +1,6 @@
 package op
 
 import (
-	"sync"
-
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/vector"
 )
@@ -25,16 +23,15 @@ type Join struct {
 }
 
 // Open implements flow.Operator.
-func (j *Join) Open(*flow.Site) (flow.Instance, error) { return &join{Join: j}, nil }
-
-type join struct {
-	flow.State
-	*Join
-}
-
-func (j *join) Consumer(lane *flow.Lane) flow.Consumer {
-	own := vector.Having(lane.Node.Outputs[0].Columns, vector.IDs(lane.Node.Inputs[0].Columns))
-	return &joiner{Join: j.Join, lane: lane, prober: newProber(lane, 0, j.Match), out: lane.NewTable(own)}
+func (j *Join) Open(site *flow.Site) (flow.Instance, error) {
+	own := vector.Having(site.Node.Outputs[0].Columns, vector.IDs(site.Node.Inputs[0].Columns))
+	wanted := anyMatch
+	if j.Pairing == EveryMatch {
+		wanted = allMatches
+	}
+	return newMatching(site, []question{{j.Match, wanted}}, func(lane *flow.Lane, probers []*prober) matcher {
+		return &joiner{Join: j, lane: lane, prober: probers[0], out: lane.NewTable(own)}
+	}), nil
 }
 
 type joiner struct {
@@ -45,7 +42,12 @@ type joiner struct {
 	left, right []int32
 }
 
+func (*joiner) defineKeys(*vector.Batch, int) {}
+
 func (j *joiner) Push(_ int, b *vector.Batch) error {
+	if j.Pairing == EveryMatch && j.prober.recall != nil {
+		return j.multiplyRecalled(b)
+	}
 	firsts, tally := j.prober.find(b, false), &j.lane.Tally
 	j.prober.use(firsts)
 	keeps := [2]int64{vector.Bit(j.Pairing != NoMatch), vector.Bit(j.KeepUnmatched)}
@@ -91,31 +93,42 @@ func (j *joiner) multiply(b *vector.Batch, rows []int32) error {
 	return flush()
 }
 
-// Unmatched produces the rows of the Table that it uses which no row matched, under the table's own IDs.
-type Unmatched struct{}
-
-// Open implements flow.Operator.
-func (*Unmatched) Open(*flow.Site) (flow.Instance, error) { return &unmatched{}, nil }
-
-type unmatched struct {
-	flow.State
-	once    sync.Once
-	matched bitmap
-}
-
-func (u *unmatched) Produce(lane *flow.Lane) error {
-	t := lane.Used(0).(*table)
-	u.once.Do(func() { u.matched = t.matched() })
-	out, size := lane.NewTable(lane.Node.Outputs[0].Columns), lane.BatchRows
-	var rows []int32
-	return lane.EachUnit((t.rows.Rows+size-1)/size, func(index int) error {
-		rows = rows[:0]
-		for row := int32(index * size); int(row) < min((index+1)*size, t.rows.Rows); row++ {
-			if !u.matched.has(row) {
-				rows = append(rows, row)
+// multiplyRecalled is multiply for a spilled table, whose matches come a batch at a time in the order of b's rows.
+func (j *joiner) multiplyRecalled(b *vector.Batch) error {
+	p, tally := j.prober, &j.lane.Tally
+	var next int32 // the first row that has met no fate
+	skipTo := func(row int32) {
+		for ; next < row; next++ {
+			if !j.KeepUnmatched {
+				tally.Filtered++
+				continue
 			}
+			j.left, j.right = append(j.left, next), append(j.right, -1)
+			tally.Passed++
 		}
-		lane.Tally.Read += int64(len(rows))
-		return lane.RunUnit(index, index%lane.Partitions, func() error { return lane.Pass(0, out.Take(&t.rows.Batch, rows)) })
+	}
+	flush := func() error {
+		defer func() { j.left, j.right = j.left[:0], j.right[:0] }()
+		p.use(j.right)
+		return j.lane.InBatches(len(j.left), func(low, high int) error {
+			out := j.out.Take(b, j.left[low:high])
+			p.take(out, j.right[low:high])
+			return j.lane.Emit(0, out)
+		})
+	}
+	err := p.recall.each(func(answers *vector.Batch, matches, rows []int32) error {
+		p.rows.Take(answers, matches)
+		for i, row := range rows {
+			skipTo(row)
+			tally.Passed += vector.Bit(row == next)
+			tally.Copies += vector.Bit(row != next)
+			j.left, j.right, next = append(j.left, row), append(j.right, int32(i)), row+1
+		}
+		return flush()
 	})
+	if err != nil {
+		return err
+	}
+	skipTo(int32(b.Rows))
+	return flush()
 }

@@ -43,17 +43,20 @@ type Reference struct {
 }
 
 // Open implements flow.Operator.
-func (l *Lookup) Open(*flow.Site) (flow.Instance, error) { return &lookup{Lookup: l}, nil }
-
-type lookup struct {
-	flow.State
-	*Lookup
+func (l *Lookup) Open(site *flow.Site) (flow.Instance, error) {
+	questions := make([]question, len(l.References))
+	for i, r := range l.References {
+		if questions[i] = (question{r.Match, anyMatch}); r.OnMultiple == Continue {
+			questions[i].wanted = bestMatch
+		}
+	}
+	return newMatching(site, questions, l.newLooker), nil
 }
 
-func (l *lookup) Consumer(lane *flow.Lane) flow.Consumer {
-	c := &looker{Lookup: l.Lookup, lane: lane, gauge: lane.NewGauge(), rejects: reject.NewSink(l.Rejects, lane), out: lane.NewTable(lane.Node.Outputs[0].Columns)}
-	for i, r := range l.References {
-		c.probers, c.steppers = append(c.probers, newProber(lane, i, r.Match)), append(c.steppers, newStepper(r.Steps, lane))
+func (l *Lookup) newLooker(lane *flow.Lane, probers []*prober) matcher {
+	c := &looker{Lookup: l, lane: lane, gauge: lane.NewGauge(), probers: probers, rejects: reject.NewSink(l.Rejects, lane), out: lane.NewTable(lane.Node.Outputs[0].Columns)}
+	for _, r := range l.References {
+		c.steppers = append(c.steppers, newStepper(r.Steps, lane))
 	}
 	return c
 }
@@ -68,6 +71,15 @@ type looker struct {
 	rejects   *reject.Sink
 	out       *vector.Table
 	selection []int32
+}
+
+func (l *looker) defineKeys(b *vector.Batch, table int) {
+	l.reset(b.Rows)
+	for i, p := range l.probers[:table] {
+		l.steppers[i].run(b, &l.verdicts)
+		p.take(b, p.find(b, l.References[i].OnMultiple == Continue))
+	}
+	l.steppers[table].run(b, &l.verdicts)
 }
 
 func (l *looker) Push(_ int, b *vector.Batch) error {

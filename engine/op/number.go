@@ -52,7 +52,7 @@ func (n *numberer) claim(rows int) (int64, error) {
 func (n *numberer) Push(_ int, b *vector.Batch) error {
 	if n.held.Rows > 0 || !n.numbered.Ready(n.lane) {
 		n.held.Append(b)
-		if err := n.gauge.Set(n.held.Size()); err != nil || n.held.Used() < maxWaitingBytes {
+		if err := n.gauge.Set(n.held.Size()); err != nil || n.held.Used() < min(maxWaitingBytes, n.lane.Share()) {
 			return err
 		}
 		b = &n.held.Batch

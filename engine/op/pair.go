@@ -1,11 +1,11 @@
 package op
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
-	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/vector"
 )
 
@@ -14,52 +14,6 @@ import (
 type TwoSided struct {
 	Keys []vector.ID
 	Side vector.ID // 0 on the left, 1 on the right
-}
-
-// wholeGroups hands on a stream in batches that split no group. Only a group that spans batches is copied.
-type wholeGroups struct {
-	groups  keys.Groups
-	pending *vector.Table
-	window  *vector.Window
-	gauge   memory.Gauge
-	starts  []int32
-	// take gets groups: group i is the rows from starts[i] up to starts[i+1].
-	take func(b *vector.Batch, starts []int32) error
-}
-
-func newWholeGroups(lane *flow.Lane, columns []vector.ID, take func(*vector.Batch, []int32) error) *wholeGroups {
-	input := lane.Node.Inputs[0].Columns
-	return &wholeGroups{groups: keys.Groups{Columns: columns}, pending: lane.NewTable(input), window: lane.NewWindow(input), gauge: lane.NewGauge(), take: take}
-}
-
-func (g *wholeGroups) Push(_ int, b *vector.Batch) error {
-	g.starts = vector.Select(g.starts, g.groups.Starts(b), 1)
-	last := 0
-	if len(g.starts) > 0 {
-		g.pending.Append(g.window.Of(b, 0, int(g.starts[0])))
-		if err := g.takePending(); err != nil {
-			return err
-		}
-		if err := g.take(b, g.starts); err != nil {
-			return err
-		}
-		last = int(g.starts[len(g.starts)-1])
-	}
-	g.pending.Append(g.window.Of(b, last, b.Rows))
-	return g.gauge.Set(g.pending.Size())
-}
-
-func (g *wholeGroups) takePending() error {
-	if g.pending.Rows == 0 {
-		return nil
-	}
-	defer g.pending.Clear()
-	return g.take(&g.pending.Batch, []int32{0, int32(g.pending.Rows)})
-}
-
-func (g *wholeGroups) EndUnit() error {
-	g.groups.Restart()
-	return g.takePending()
 }
 
 // firstRight returns where a group's right rows start.
@@ -100,7 +54,7 @@ func (p *pair) Consumer(lane *flow.Lane) flow.Consumer {
 		return slices.DeleteFunc(slices.Clone(renames), func(r Rename) bool { return vector.IndexOf(columns, r.To) < 0 })
 	}
 	c := &pairer{Pair: p.Pair, lane: lane, out: lane.NewBatch(columns), renames: [3][]Rename{wanted(p.Left), wanted(p.Right), wanted(p.Either)}}
-	return newWholeGroups(lane, p.Keys, c.take)
+	return newWholeGroups(lane, p.TwoSided, c)
 }
 
 type pairer struct {
@@ -110,6 +64,7 @@ type pairer struct {
 	renames  [3][]Rename // left, right, either
 	rows     [3][]int32
 	repeated []int32 // -1 for a key's first pair
+	earlier  int32   // 1 if the key has had pairs already
 	taken    vector.Vector
 	partners []int32
 	marks    []uint8
@@ -123,7 +78,7 @@ func (p *pairer) take(b *vector.Batch, starts []int32) error {
 		middle := firstRight(sides, start, end)
 		for i := range max(middle-start, end-middle) {
 			l, r := (start+i)|(middle-start-i-1)>>31, (middle+i)|(end-middle-i-1)>>31 // -1 past the side's end
-			left, right, either, repeated = append(left, l), append(right, r), append(either, max(l, r)), append(repeated, i-1)
+			left, right, either, repeated = append(left, l), append(right, r), append(either, max(l, r)), append(repeated, p.earlier+i-1)
 			both += vector.Bit(l|r >= 0)
 		}
 	}
@@ -145,6 +100,22 @@ func (p *pairer) take(b *vector.Batch, starts []int32) error {
 		return p.lane.Pass(0, p.out)
 	})
 }
+
+// takeHuge pairs a batch of each side at a time.
+func (p *pairer) takeHuge(g *hugeGroup) error {
+	defer func() { p.earlier = 0 }()
+	rows := p.lane.NewTable(g.store.Columns)
+	return p.lane.InBatches(max(g.size(leftSide), g.size(rightSide)), func(low, high int) error {
+		rows.Clear()
+		if err := cmp.Or(g.appendTo(rows, leftSide, low, high), g.appendTo(rows, rightSide, low, high)); err != nil {
+			return err
+		}
+		p.earlier = int32(min(low, 1))
+		return p.take(&rows.Batch, []int32{0, int32(rows.Rows)})
+	})
+}
+
+func (*pairer) endUnit() error { return nil }
 
 func (p *pairer) markDifferent(d Difference, b *vector.Batch, left, right []int32) {
 	out := p.out.Vectors[d.Column]

@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync/atomic"
 
-	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/vector"
 )
@@ -33,12 +33,12 @@ type prober struct {
 	matches      []int32
 	found        bitmap // table rows that were matched; without a Range, only the first of each key
 	taken        []vector.Vector
+	recall       *recall // if the table has spilled; then p's own holds only the answers for a batch
 }
 
-func newProber(lane *flow.Lane, used int, match Match) *prober {
-	t := lane.Used(used).(*table)
+func (t *table) newProber(match Match) *prober {
 	p := &prober{table: t, match: match, found: newBitmap(t.rows.Rows), taken: make([]vector.Vector, len(match.Take))}
-	p.probe.Constant = lane.ConstantHash
+	p.probe.Constant = t.site.ConstantHash
 	t.probers = append(t.probers, p)
 	return p
 }
@@ -73,6 +73,9 @@ func (p *prober) numberKeys(b *vector.Batch) {
 
 // find returns the first table row for each row of b, or -1. Unless pick is set, that may be any of a range's several.
 func (p *prober) find(b *vector.Batch, pick bool) []int32 {
+	if p.recall != nil {
+		return p.firsts
+	}
 	p.numberKeys(b)
 	p.firsts = vector.Resize(p.firsts, b.Rows)
 	firsts, heads := p.firsts, p.heads
@@ -105,11 +108,11 @@ func (p *prober) find(b *vector.Batch, pick bool) []int32 {
 }
 
 // mayRepeat reports whether any row could have several matches.
-func (p *prober) mayRepeat() bool { return p.next != nil }
+func (p *prober) mayRepeat() bool { return p.next != nil || p.recall != nil }
 
 // hasSeveral reports whether a row that was found has more than one match.
 func (p *prober) hasSeveral(row int) bool {
-	if p.intervals != nil {
+	if p.intervals != nil || p.recall != nil {
 		return p.several[row]
 	}
 	return p.after(p.firsts[row]) >= 0
@@ -133,6 +136,10 @@ func (p *prober) all(row int32) []int32 {
 
 // use notes that table rows were matched; -1 is none.
 func (p *prober) use(rows []int32) {
+	if p.recall != nil {
+		p.recall.use(&p.rows.Batch, rows)
+		return
+	}
 	for _, row := range rows {
 		if row >= 0 {
 			p.found.set(row)
@@ -158,6 +165,15 @@ func newBitmap(n int) bitmap { return make(bitmap, (n+63)/64) }
 func (b bitmap) set(i int32) { b[i>>6] |= 1 << (i & 63) }
 
 func (b bitmap) has(i int32) bool { return b[i>>6]>>(i&63)&1 != 0 }
+
+// setShared and hasShared are for a bitmap that workers share.
+func (b bitmap) setShared(i int64) {
+	if !b.hasShared(i) {
+		atomic.OrUint64(&b[i>>6], 1<<(i&63))
+	}
+}
+
+func (b bitmap) hasShared(i int64) bool { return atomic.LoadUint64(&b[i>>6])>>(i&63)&1 != 0 }
 
 func (b bitmap) count() int {
 	n := 0

@@ -1,13 +1,13 @@
 package op
 
 import (
-	"cmp"
-	"fmt"
+	"errors"
 	"slices"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/spill"
 	"github.com/partita-etl/partita/engine/vector"
 )
 
@@ -21,15 +21,96 @@ type Table struct {
 
 // Open implements flow.Operator.
 func (t *Table) Open(site *flow.Site) (flow.Instance, error) {
-	return &table{Table: t, site: site, rows: site.NewTable(site.Node.Inputs[0].Columns)}, nil
+	return &heldTable{Table: t, site: site, tape: spill.NewTape(site, site.Node.Inputs[0].Columns, memory.Indexed)}, nil
+}
+
+// heldTable is, once it has all its rows, either a table in memory or a spilled one.
+type heldTable struct {
+	flow.State
+	*Table
+	site *flow.Site
+	tape *spill.Tape
+
+	inMemory *table
+	spilled  *spilledTable
+}
+
+type tableLoader struct {
+	lane     *flow.Lane
+	recorder *spill.Recorder
+}
+
+func (h *heldTable) Consumer(lane *flow.Lane) flow.Consumer {
+	return tableLoader{lane, h.tape.NewRecorder()}
+}
+
+func (l tableLoader) Push(_ int, b *vector.Batch) error {
+	_, err := l.recorder.Record(l.lane.Unit(), b)
+	return err
+}
+
+func (h *heldTable) Finish() (err error) {
+	h.tape.Finish()
+	defer h.tape.Close()
+	pages := h.tape.Pages()
+	if !h.tape.Spilled() && pages.Rows() <= keys.MaxKeys {
+		if h.inMemory, err = h.unpack(pages); !errors.Is(err, memory.ErrFull) {
+			return err
+		}
+	}
+	h.spilled, err = newSpilledTable(h, pages)
+	return err
+}
+
+// unpack builds the table in memory, or fails with memory.ErrFull.
+func (h *heldTable) unpack(pages spill.Pages) (_ *table, err error) {
+	account, cursor := h.site.Memory.Part(), h.tape.NewCursor()
+	t := &table{Table: h.Table, site: h.site, rows: h.site.NewTable(h.tape.Columns), charge: func(n int) error {
+		if len(pages) > 0 && !account.Reserve(n, memory.Indexed) {
+			return memory.ErrFull
+		}
+		return account.Charge(n)
+	}}
+	blocks, used := make([]*vector.Block, len(pages)), 0
+	for i, page := range pages {
+		if blocks[i], err = cursor.Block(page); err != nil {
+			return nil, err
+		}
+		used += blocks[i].Used(0, page.Rows)
+	}
+	if err = t.charge(used); err == nil {
+		t.rows.Rows = pages.Rows()
+		err = flow.Parallel(h.site.Workers, len(t.rows.Columns), func(i int) error {
+			t.unpackColumn(i, blocks)
+			return nil
+		})
+	}
+	if err == nil {
+		err = t.chain()
+	}
+	if err != nil {
+		account.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (h *heldTable) Close() {
+	var rows, matched int
+	switch {
+	case h.inMemory != nil:
+		rows, matched = h.inMemory.rows.Rows, h.inMemory.matched().count()
+	case h.spilled != nil:
+		rows, matched = h.spilled.sorter.Rows(), h.spilled.matched.count()
+	}
+	h.site.Tally.Matched, h.site.Tally.Unused = int64(matched), int64(rows-matched)
 }
 
 // table chains the rows of each key. Rows are stored plus one, so that zero ends a chain.
 type table struct {
-	flow.State
 	*Table
 	site    *flow.Site
-	loaders []*tableLoader
+	charge  func(bytes int) error // asked before they are allocated
 	probers []*prober
 
 	rows      *vector.Table
@@ -40,67 +121,16 @@ type table struct {
 	intervals *intervals // if it has a Range
 }
 
-type tableLoader struct {
-	lane      *flow.Lane
-	arena     memory.Arena
-	packer    vector.Packer
-	selection []int32
-	blocks    []unitBlock
-}
-
-type unitBlock struct {
-	*vector.Block
-	serial int
-}
-
-func (t *table) Consumer(lane *flow.Lane) flow.Consumer {
-	l := &tableLoader{lane: lane, arena: memory.Arena{Account: lane.Budget.NewAccount()}}
-	l.packer = vector.Packer{Columns: t.rows.Columns, Memory: &l.arena}
-	t.loaders = append(t.loaders, l)
-	return l
-}
-
-func (l *tableLoader) Push(_ int, b *vector.Batch) error {
-	l.selection = vector.Sequence(l.selection, 0, b.Rows)
-	block, err := l.packer.Pack(b, l.selection)
-	l.blocks = append(l.blocks, unitBlock{block, l.lane.Unit().Serial})
-	return err
-}
-
-func (t *table) Finish() error {
-	var blocks []unitBlock
-	for _, l := range t.loaders {
-		blocks = append(blocks, l.blocks...)
-		l.blocks = nil
-		defer l.arena.Close()
-	}
-	slices.SortStableFunc(blocks, func(a, b unitBlock) int { return cmp.Compare(a.serial, b.serial) })
-	for _, b := range blocks {
-		t.rows.Rows += b.Rows
-	}
-	if t.rows.Rows > keys.MaxKeys {
-		return fmt.Errorf("%d rows to match against, and %d is the most; make the smaller input the second", t.rows.Rows, keys.MaxKeys)
-	}
-	if err := flow.Parallel(t.site.Workers, len(t.rows.Columns), func(i int) error { return t.unpack(i, blocks) }); err != nil {
-		return err
-	}
-	return t.chain()
-}
-
-func (t *table) unpack(column int, blocks []unitBlock) error {
+func (t *table) unpackColumn(column int, blocks []*vector.Block) {
 	textBytes := 0
 	for _, b := range blocks {
 		textBytes += b.TextBytes(column)
-	}
-	if err := t.site.Memory.Charge(8*t.rows.Rows + textBytes); err != nil {
-		return err
 	}
 	v := t.rows.Vectors[t.rows.Columns[column].ID]
 	v.Adopt(memory.Large[int64](t.rows.Rows), memory.Large[byte](textBytes+vector.Slack))
 	for _, b := range blocks {
 		b.AppendColumn(v, column, 0, b.Rows)
 	}
-	return nil
 }
 
 // denseness is how many array slots a row may cost before a hash table is the better index.
@@ -109,6 +139,9 @@ const denseness = 8
 // numberKeys returns the key number of each row, and how many numbers there are.
 func (t *table) numberKeys(columns []*vector.Vector) ([]int32, int, error) {
 	n := t.rows.Rows
+	if err := t.charge(4 * n); err != nil {
+		return nil, 0, err
+	}
 	numbers := memory.Large[int32](n)
 	if len(columns) == 1 && n > 0 && plainWords(columns[0]) && !t.site.ConstantHash {
 		v := columns[0]
@@ -120,6 +153,9 @@ func (t *table) numberKeys(columns []*vector.Vector) ([]int32, int, error) {
 			return numbers, int(span) + 1, nil
 		}
 	}
+	if err := t.charge(keys.IndexSize(columns, n)); err != nil {
+		return nil, 0, err
+	}
 	t.index = keys.NewIndex(vector.Pick(t.rows.Columns, t.Keys))
 	t.index.Reserve(n)
 	probe := keys.Probe{Hasher: keys.Hasher{Constant: t.site.ConstantHash}}
@@ -128,7 +164,7 @@ func (t *table) numberKeys(columns []*vector.Vector) ([]int32, int, error) {
 		high := min(low+t.site.BatchRows, n)
 		copy(numbers[low:], t.index.Add(&probe, vector.Windows(windows, columns, low, high), high-low))
 	}
-	return numbers, t.index.Len(), t.site.Memory.Charge(t.index.Size())
+	return numbers, t.index.Len(), nil
 }
 
 func (t *table) chain() error {
@@ -136,11 +172,11 @@ func (t *table) chain() error {
 	if err != nil {
 		return err
 	}
-	if err := t.site.Memory.Charge(4 * (count + len(numbers))); err != nil {
+	if err := t.charge(4 * count); err != nil {
 		return err
 	}
 	if t.Range.Kind != 0 {
-		if err := t.site.Memory.Charge(4*count + 8*len(numbers)); err != nil {
+		if err := t.charge(4*count + intervalBytes*len(numbers)); err != nil {
 			return err
 		}
 		t.intervals = newIntervals(t.Range, t.rows, numbers, count)
@@ -189,13 +225,4 @@ func (t *table) matched() bitmap {
 		}
 	}
 	return marks
-}
-
-func (t *table) Close() {
-	if t.heads == nil {
-		return
-	}
-	marks := t.matched()
-	t.site.Tally.Matched = int64(marks.count())
-	t.site.Tally.Unused = int64(t.rows.Rows) - t.site.Tally.Matched
 }

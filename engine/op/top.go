@@ -6,6 +6,7 @@ import (
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/spill"
 	"github.com/partita-etl/partita/engine/vector"
 )
 
@@ -21,14 +22,18 @@ type Top struct {
 // Open implements flow.Operator.
 func (t *Top) Open(site *flow.Site) (flow.Instance, error) {
 	wanted := slices.Concat(keys.Columns(t.Keys), vector.IDs(site.Node.Outputs[0].Columns))
-	return &ranking{Top: t, columns: vector.Having(site.Node.Inputs[0].Columns, wanted)}, nil
+	columns := vector.Having(site.Node.Inputs[0].Columns, wanted)
+	return &ranking{Top: t, site: site, columns: columns, overflow: spill.NewSorter(site, columns, t.Keys)}, nil
 }
 
 type ranking struct {
 	flow.State
 	*Top
-	columns []vector.Column
-	lists   []*shortlist
+	site     *flow.Site
+	columns  []vector.Column
+	lists    []*shortlist
+	overflow *spill.Sorter // the rows that the lists had no room for
+	spilled  bool
 }
 
 // shortlist is the rows that one worker cannot yet rule out.
@@ -40,10 +45,12 @@ type shortlist struct {
 	sorter      keys.Sorter
 	full        bool // it starts with Rows rows in order, so a row must beat the worst of those
 	selection   []int32
+	overflow    *spill.Feeder
+	spilled     bool
 }
 
 func (r *ranking) Consumer(lane *flow.Lane) flow.Consumer {
-	l := &shortlist{Top: r.Top, lane: lane, gauge: lane.NewGauge(), rows: lane.NewTable(r.columns), spare: lane.NewTable(r.columns)}
+	l := &shortlist{Top: r.Top, lane: lane, gauge: lane.NewGauge(), rows: lane.NewTable(r.columns), spare: lane.NewTable(r.columns), overflow: r.overflow.NewFeeder()}
 	r.lists = append(r.lists, l)
 	return l
 }
@@ -63,7 +70,20 @@ func (l *shortlist) Push(_ int, b *vector.Batch) error {
 	if l.rows.AppendRows(b, l.selection); l.rows.Rows >= 2*l.Rows {
 		l.trim()
 	}
+	if !l.hasRoom(spill.Weigh(l.rows)) {
+		return l.spill()
+	}
 	return l.charge()
+}
+
+// hasRoom reports whether rows of a weight fit, with their spare copy and room to grow.
+func (l *shortlist) hasRoom(weight int) bool { return l.gauge.MayReach(3*weight, 3*l.lane.Share()) }
+
+func (l *shortlist) spill() error {
+	defer l.rows.Clear()
+	l.full, l.spilled = false, true
+	window := l.lane.NewWindow(l.rows.Columns)
+	return l.lane.InBatches(l.rows.Rows, func(low, high int) error { return l.overflow.Add(window.Of(&l.rows.Batch, low, high)) })
 }
 
 func (l *shortlist) charge() error {
@@ -97,7 +117,18 @@ func (l *shortlist) trim() {
 }
 
 func (r *ranking) Finish() error {
-	all := r.lists[0]
+	all, heaviest := r.lists[0], 0
+	for _, l := range r.lists {
+		r.spilled, heaviest = r.spilled || l.spilled, max(heaviest, spill.Weigh(l.rows))
+	}
+	if r.spilled = r.spilled || !all.hasRoom(min(len(r.lists), 2)*heaviest); r.spilled {
+		for _, l := range r.lists {
+			if err := l.spill(); err != nil {
+				return err
+			}
+		}
+		return r.overflow.Finish(r.site.Workers)
+	}
 	all.trim()
 	for _, other := range r.lists[1:] {
 		all.rows.Append(&other.rows.Batch)
@@ -109,10 +140,26 @@ func (r *ranking) Finish() error {
 func (r *ranking) Produce(lane *flow.Lane) error {
 	return lane.EachUnit(1, func(index int) error {
 		return lane.RunUnit(index, 0, func() error {
-			rows := r.lists[0].rows
+			if r.spilled {
+				return r.emitSpilled(lane)
+			}
+			rows, window := r.lists[0].rows, lane.NewWindow(r.columns)
 			lane.Tally.Filtered -= int64(rows.Rows)
-			window := lane.NewWindow(rows.Columns)
 			return lane.InBatches(rows.Rows, func(low, high int) error { return lane.Pass(0, window.Of(&rows.Batch, low, high)) })
 		})
+	})
+}
+
+func (r *ranking) emitSpilled(lane *flow.Lane) error {
+	window, skip, wanted := lane.NewWindow(r.columns), 0, r.Rows
+	if r.Last {
+		skip = max(r.overflow.Rows()-r.Rows, 0)
+	}
+	return r.overflow.NewReader().Sorted(spill.Range{}, func(b *vector.Batch) error {
+		low := min(skip, b.Rows)
+		high := min(low+wanted, b.Rows)
+		skip, wanted = skip-low, wanted-(high-low)
+		lane.Tally.Filtered -= int64(high - low)
+		return lane.Pass(0, window.Of(b, low, high))
 	})
 }

@@ -42,6 +42,15 @@ func (b *Batch) Gather(dst []*Vector, ids []ID) []*Vector {
 	return dst
 }
 
+// Borrow gives b the rows of src in some columns, without copying them. Its other vectors stay.
+func (b *Batch) Borrow(src *Batch, columns []Column) *Batch {
+	b.Rows = src.Rows
+	for _, c := range columns {
+		b.Vectors[c.ID] = src.Vectors[c.ID]
+	}
+	return b
+}
+
 // Window shows a stretch of another batch's rows, without copying them.
 type Window struct {
 	batch   *Batch

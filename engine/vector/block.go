@@ -5,8 +5,7 @@ import (
 	"unsafe"
 )
 
-// Allocator gives a block its storage: zeroed, aligned to a word, and followed by Slack.
-// Blocks are plain bytes, so where they live is the allocator's business alone.
+// Allocator gives a block its storage: aligned to a word, and followed by Slack.
 type Allocator interface {
 	Alloc(n int) ([]byte, error)
 }
@@ -128,6 +127,25 @@ func (p *packedColumn) unpack(words []int64, first int) {
 	}
 }
 
+// textStart returns where a row's text starts in data.
+func (p *packedColumn) textStart(row int) int {
+	var end [1]int64
+	if row > 0 && len(p.data) > 0 {
+		p.unpack(end[:], row-1)
+	}
+	return int(end[0])
+}
+
+// Used returns the bytes that the rows from low up to high take up in a Table.
+func (b *Block) Used(low, high int) int {
+	used := 0
+	for i := range b.columns {
+		p := &b.columns[i]
+		used += (high-low)*(8+8*min(len(p.high), 1)+min(len(p.nulls), 1)) + p.textStart(high) - p.textStart(low)
+	}
+	return used
+}
+
 // TextBytes returns the total length of the text in the block's column at an index.
 func (b *Block) TextBytes(column int) int { return len(b.columns[column].data) }
 
@@ -152,14 +170,11 @@ func (b *Block) AppendColumn(v *Vector, column, low, high int) {
 	if v.Class != Text {
 		return
 	}
-	var begin [1]int64
-	if low > 0 {
-		p.unpack(begin[:], low-1)
-	}
-	text := p.data[begin[0]:words[len(words)-1]]
+	from := p.textStart(low)
+	text := p.data[from:words[len(words)-1]]
 	at := v.Reserve(len(text))
 	copy(v.Data[at:], text)
-	from, shift := int(begin[0]), at-int(begin[0])
+	shift := at - from
 	for i, end := range words {
 		words[i] = int64(SpanOf(from+shift, int(end)-from))
 		from = int(end)

@@ -26,10 +26,10 @@ type Setting struct {
 }
 
 func (s Setting) String() string {
-	return fmt.Sprintf("partitions=%d,batch=%d,chunk=%d,constant_hash=%t,unoptimized=%t", s.Partitions, s.BatchRows, s.ChunkBytes, s.ConstantHash, s.Unoptimized)
+	return fmt.Sprintf("partitions=%d,batch=%d,chunk=%d,constant_hash=%t,spill=%d,unoptimized=%t", s.Partitions, s.BatchRows, s.ChunkBytes, s.ConstantHash, s.SpillBytes, s.Unoptimized)
 }
 
-// Settings covers one and many partitions, tiny batches and chunks, colliding hashes, and real exchanges.
+// Settings covers one and many partitions, tiny batches and chunks, colliding hashes, real exchanges, and spilling.
 var Settings = []Setting{
 	{Partitions: 1},
 	{Partitions: 2},
@@ -38,6 +38,8 @@ var Settings = []Setting{
 	{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 50, ChunkBytes: 2000, ConstantHash: true}},
 	{Partitions: 7, Tuning: flow.Tuning{Workers: 4, BatchRows: 5, ChunkBytes: 100}, Unoptimized: true},
 	{Partitions: 64, Unoptimized: true},
+	{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 4, ChunkBytes: 300, SpillBytes: 400}},
+	{Partitions: 2, Tuning: flow.Tuning{BatchRows: 30, ChunkBytes: 3000, SpillBytes: 4000}, Unoptimized: true},
 }
 
 // Must ends the test on an error.

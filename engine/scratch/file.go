@@ -1,0 +1,116 @@
+package scratch
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/vector"
+)
+
+// Usage is one owner's open files, and how much it has written.
+type Usage struct {
+	bytes atomic.Int64
+	open  sync.Map // its keys are *os.File
+}
+
+// Bytes returns how many were written.
+func (u *Usage) Bytes() int64 { return u.bytes.Load() }
+
+// CloseFiles closes those that are still open.
+func (u *Usage) CloseFiles() {
+	for file := range u.open.Range {
+		u.close(file.(*os.File))
+	}
+}
+
+func (u *Usage) close(file *os.File) {
+	u.open.Delete(file)
+	_ = file.Close() // what it holds is no longer wanted
+}
+
+// File is a series of records, which goroutines may write and read at once. It is made by its first write.
+type File struct {
+	folder  *Folder
+	stopped func() error
+	usage   *Usage
+
+	once sync.Once
+	file *os.File
+	err  error
+	size atomic.Int64
+}
+
+// NewFile returns an empty file, whose reads and writes fail once stopped does.
+func (f *Folder) NewFile(stopped func() error, usage *Usage) *File {
+	return &File{folder: f, stopped: stopped, usage: usage}
+}
+
+// Extent is where a record lies.
+type Extent struct {
+	offset         int64
+	size, checksum uint32
+}
+
+// Buffer is one goroutine's room for a compressed record.
+type Buffer []byte
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// Write adds a record.
+func (f *File) Write(record []byte, buffer *Buffer) (Extent, error) {
+	f.once.Do(func() {
+		if f.file, f.err = f.folder.create(); f.err == nil {
+			f.usage.open.Store(f.file, nil)
+		}
+	})
+	if f.err != nil {
+		return Extent{}, f.err
+	}
+	most := s2.MaxEncodedLen(len(record))
+	if most < 0 {
+		return Extent{}, errors.New("one batch of rows is over 4 GiB, and cannot be spilled; select fewer columns")
+	}
+	*buffer = vector.Resize(*buffer, most)
+	packed := s2.Encode(*buffer, record)
+	size := int64(len(packed))
+	at := Extent{f.size.Add(size) - size, uint32(size), crc32.Checksum(packed, castagnoli)}
+	if _, err := f.file.WriteAt(packed, at.offset); err != nil {
+		return Extent{}, f.folder.cannotSpill(err)
+	}
+	f.usage.bytes.Add(size)
+	return at, f.stopped()
+}
+
+// Read returns a record, in dst's storage if that is large enough.
+func (f *File) Read(dst []byte, at Extent, buffer *Buffer) ([]byte, error) {
+	*buffer = vector.Resize(*buffer, int(at.size))
+	_, err := f.file.ReadAt(*buffer, at.offset)
+	if err == nil && crc32.Checksum(*buffer, castagnoli) != at.checksum {
+		err = errors.New("the disk gave back other bytes than were written")
+	}
+	var size int
+	if err == nil {
+		size, err = s2.DecodedLen(*buffer)
+	}
+	if err == nil {
+		dst, err = s2.Decode(vector.Resize(dst, size), *buffer)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read spilled rows back from %s: %w", f.folder.Path, files.Cause(err))
+	}
+	return dst, f.stopped()
+}
+
+// Close frees the file's room on the disk.
+func (f *File) Close() {
+	if f.file != nil {
+		f.usage.close(f.file)
+	}
+}
