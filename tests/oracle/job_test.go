@@ -46,7 +46,7 @@ type known struct {
 }
 
 // mostRows keeps joins of joins small.
-const mostRows = 2000
+const mostRows = 4000
 
 var jobs = rapid.Custom(func(t *rapid.T) *job {
 	j := &job{dice: dice{t}, state: state{files: map[string]string{}}}

@@ -32,13 +32,17 @@ func (j *job) fileSource() []string {
 		}
 	}
 	name, header, delimiter := j.fresh("in"), !j.oneIn(8), pick(j.dice, ",", ",", ",", ";", "|", "\t")
-	palettes := make([]palette, len(fields))
+	// A few files are long enough for sorts and tables to leave the paths that they take for a handful of rows.
+	palettes, size := make([]palette, len(fields)), pick(j.dice, 2, 8, 16, 24, 24, 40, 60, j.below(4))
+	if j.oneIn(24) {
+		size = 600
+	}
 	for i, f := range fields {
-		palettes[i] = j.palette(f.Type)
+		palettes[i] = j.palette(f.Type, size)
 	}
 	files, rows := pick(j.dice, 1, 1, 1, 1, 2, 3), 0
 	for i := range files {
-		n := pick(j.dice, 2, 8, 12, 16, 24, 24, 1, j.below(4)) / files
+		n := size / files
 		j.files[fmt.Sprintf("%s_%d.csv", name, i)], rows = j.file(fields, palettes, n, header, delimiter), rows+n
 	}
 	j.rows = rows

@@ -116,18 +116,19 @@ var oddTexts = []string{
 	"2023-02-29", "20240131", "2024/1/31", "31 Jan 2024", "31/01/2024", "2024-01-31T10:00:00", "2024-01-31 10:00:00+02:00", "24:00:00", "1:05 PM", "a\xffb",
 }
 
-// palette is the values of one column. Rows draw on it with skew, so that keys repeat.
+// palette is the values of one column. Rows draw on it, evenly or with skew, so that keys repeat.
 type palette struct {
 	values      []string
+	even        bool
 	nulls, dirt int // once in so many, or never
 }
 
-func (d dice) palette(t schema.Type) (p palette) {
-	for range pick(d, 3, 1, 6, 12, 12) {
+func (d dice) palette(t schema.Type, rows int) (p palette) {
+	for range pick(d, 3, 1, 6, 12, 1+rows/2, 1+rows/2) {
 		p.values = append(p.values, d.value(t))
 	}
-	if t.Nullable {
-		p.nulls = pick(d, 8, 0, 8, 3, 1)
+	if p.even = d.oneIn(2); t.Nullable {
+		p.nulls = pick(d, 8, 0, 8, 3, 8, 20, 3, 1)
 	}
 	if d.oneIn(8) {
 		p.dirt = 6
@@ -137,6 +138,9 @@ func (d dice) palette(t schema.Type) (p palette) {
 
 func (d dice) field(p palette, delimiter string) string {
 	value := p.values[d.skewed(0, len(p.values)-1)]
+	if p.even {
+		value = pick(d, p.values...)
+	}
 	switch {
 	case p.nulls > 0 && d.oneIn(p.nulls):
 		return ""
