@@ -3,142 +3,103 @@
 package main
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"log"
-	"math"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
-// program is one contender. It writes into the folder of its name.
-type program struct {
-	name    string
-	command []string // the job's name follows
+// bench is one run of the benchmark.
+type bench struct {
+	dir, memory             string
+	runs                    int
+	only                    []string
+	partita, duckDB, polars command // polars may be nil
 }
 
-type timing struct {
-	seconds []float64
-	peak    int64 // resident bytes
+var suites = map[string]func(*bench) error{
+	"core":      func(b *bench) error { return b.againstPeers(coreJobs) },
+	"stages":    func(b *bench) error { return b.againstPeers(jobsIn("stages")) },
+	"functions": func(b *bench) error { return b.againstPeers(jobsIn("functions")) },
+	"untidy":    func(b *bench) error { return b.againstPeers(jobsIn("untidy")) },
+	"oracle":    (*bench).againstOracle,
+	"scaling":   (*bench).scaling,
+	"rejects":   (*bench).rejects,
+	"small":     (*bench).small,
 }
-
-func (t timing) median() float64 { return slices.Sorted(slices.Values(t.seconds))[len(t.seconds)/2] }
 
 func defaultDir() string { return filepath.Join(os.TempDir(), "partita-bench") }
 
 func main() {
-	dir := flag.String("dir", defaultDir(), "where data and outputs go; scale 1 needs 4 GB")
+	b := &bench{}
+	flag.StringVar(&b.dir, "dir", defaultDir(), "where data and outputs go; scale 1 needs 5 GB")
+	flag.StringVar(&b.memory, "memory", "", "a memory limit for Partita and DuckDB, such as 128MiB")
+	flag.IntVar(&b.runs, "runs", 5, "runs of each job by each program")
 	scale := flag.String("scale", "1", "the TPC-H scale factor")
-	runs := flag.Int("runs", 5, "runs of each job by each program")
-	jobs := flag.String("jobs", strings.Join(coreJobs, ","), "the jobs to run, or stages for those of stages.hcl")
+	suite := flag.String("suite", "core", "one of "+strings.Join(slices.Sorted(maps.Keys(suites)), ", "))
+	jobs := flag.String("jobs", "", "only these of the suite's jobs, with commas between")
 	python := flag.String("python", "python3", "a Python that may have Polars")
-	child := flag.String("child", "", "for the benchmark's own use: prepare, or a job to run in DuckDB")
+	child := flag.String("child", "", "for the benchmark's own use: prepare, duckdb or oracle")
 	flag.Parse()
 	log.SetFlags(0)
-	root, err := filepath.Abs(*dir)
+	var err error
+	b.dir, err = filepath.Abs(b.dir)
+	b.runs, b.only = max(b.runs, 1), strings.FieldsFunc(*jobs, func(r rune) bool { return r == ',' })
 	switch {
 	case err != nil:
 	case *child == "prepare":
-		err = prepare(root, *scale)
-	case *child != "":
-		err = duckDBJob(root, *child)
-	case *jobs == "stages":
-		err = compare(root, *scale, *python, stageJobs(), max(*runs, 1))
+		err = prepare(b.dir, *scale, *suite)
+	case *child == "duckdb":
+		err = duckDBJob(b.dir, flag.Arg(0), b.memory)
+	case *child == "oracle":
+		err = oracleJob(b.dir, flag.Arg(0))
+	case suites[*suite] == nil:
+		err = fmt.Errorf("there is no suite %q; see -help", *suite)
 	default:
-		err = compare(root, *scale, *python, strings.Split(*jobs, ","), max(*runs, 1))
+		if err = b.setUp(*scale, *suite, *python); err == nil {
+			err = suites[*suite](b)
+		}
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(dir string, command ...string) (*os.ProcessState, error) {
-	c := exec.CommandContext(context.Background(), command[0], command[1:]...)
-	c.Dir = dir
-	if output, err := c.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, output)
-	}
-	return c.ProcessState, nil
-}
-
-func contenders(dir, scale, python string) ([]program, error) {
+func (b *bench) setUp(scale, suite, python string) error {
 	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	// In a child, because a child's peak memory starts from its parent's.
-	if _, err := run("", self, "-dir", dir, "-scale", scale, "-child", "prepare"); err != nil {
-		return nil, err
-	}
-	partita := filepath.Join(dir, "bin", "partita")
-	if _, err := run("", "go", "build", "-o", partita, "github.com/partita-etl/partita/cmd/partita"); err != nil {
-		return nil, err
-	}
-	programs := []program{{"partita", []string{partita, "apply"}}, {"duckdb", []string{self, "-dir", dir, "-child"}}}
-	if _, err := run("", python, "-c", "import polars"); err == nil {
-		programs = append(programs, program{"polars", []string{python, "polars_peer.py"}})
-	} else {
-		log.Printf("%s has no Polars, so DuckDB is the only peer.", python)
-	}
-	return programs, nil
-}
-
-func compare(dir, scale, python string, jobs []string, runs int) error {
-	programs, err := contenders(dir, scale, python)
 	if err != nil {
 		return err
 	}
-	fmt.Println("| Job | Partita s | DuckDB s | Polars s | Faster peer / Partita | Partita MiB | DuckDB MiB |\n|---|--:|--:|--:|--:|--:|--:|")
-	logSum := 0.0
-	for _, job := range jobs {
-		peers := programs
-		if !slices.Contains(coreJobs, job) {
-			peers = programs[:2]
-		}
-		timings, err := timeJob(dir, job, peers, runs)
-		if err != nil {
-			return err
-		}
-		ours, best, polars := timings[0].median(), timings[1].median(), "-"
-		if len(timings) > 2 {
-			best, polars = min(best, timings[2].median()), fmt.Sprintf("%.2f", timings[2].median())
-		}
-		logSum += math.Log(best / ours)
-		fmt.Printf("| %s | %.2f | %.2f | %s | %.1fx | %d | %d |\n", job, ours, timings[1].median(), polars, best/ours, timings[0].peak>>20, timings[1].peak>>20)
+	// In a child, because a child's peak memory starts from its parent's.
+	b.partita, b.duckDB = command{filepath.Join(b.dir, "bin", "partita")}, command{self, "-dir", b.dir, "-memory", b.memory, "-child"}
+	if _, err := b.duckDB.with("prepare", "-scale", scale, "-suite", suite).run(""); err != nil {
+		return err
 	}
-	fmt.Printf("\nGeometric mean: %.1fx\n", math.Exp(logSum/float64(len(jobs))))
+	if _, err := (command{"go", "build", "-o", b.partita[0], "github.com/partita-etl/partita/cmd/partita"}).run(""); err != nil {
+		return err
+	}
+	if suite != "core" || b.memory != "" { // Polars has no memory limit
+		return nil
+	}
+	if _, err := (command{python, "-c", "import polars"}).run(""); err == nil {
+		b.polars = command{python, "polars_peer.py"}
+	} else {
+		log.Printf("%s has no Polars, so DuckDB is the only peer.", python)
+	}
 	return nil
 }
 
-// timeJob lets the programs take turns. The first round warms the page cache and checks the rows, and is not counted.
-func timeJob(dir, job string, programs []program, runs int) ([]timing, error) {
-	timings := make([]timing, len(programs))
-	for round := 0; round <= runs; round++ {
-		for i, p := range programs {
-			start := time.Now()
-			state, err := run(dir, append(slices.Clone(p.command), job)...)
-			if err != nil {
-				return nil, err
-			}
-			if round > 0 {
-				timings[i] = timing{append(timings[i].seconds, time.Since(start).Seconds()), max(timings[i].peak, peakMemory(state))}
-			}
-		}
-		if round == 0 {
-			if err := checkRows(dir, job); err != nil {
-				return nil, err
-			}
-		}
-		for _, p := range programs {
-			if err := os.Remove(filepath.Join(dir, p.name, outputOf(job))); err != nil {
-				return nil, err
-			}
-		}
+func (b *bench) chosen(jobs []string) []string {
+	return slices.DeleteFunc(slices.Clone(jobs), func(job string) bool { return len(b.only) > 0 && !slices.Contains(b.only, job) })
+}
+
+func (b *bench) apply(job string, flags ...string) command {
+	if b.memory != "" {
+		flags = append(flags, "--memory", b.memory)
 	}
-	return timings, nil
+	return b.partita.with("apply", job).with(flags...)
 }

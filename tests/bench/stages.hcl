@@ -1,5 +1,7 @@
 # Jobs that time the other stages. Each writes the same rows as the file of its name in sql/stages/.
 
+module "std" { source = "std" }
+
 schema "clerk" {
   title  = string
   number = int32
@@ -473,28 +475,263 @@ job "column_import" {
   }
 }
 
-job "functions" {
+job "filter" {
   source "file" "orders" {
     path      = "data/orders.csv"
     schema    = schema.orders
-    select    = ["o_orderkey", "o_totalprice", "o_orderdate", "o_clerk", "o_comment"]
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
     on_reject = "fail"
   }
 
-  stage "transformer" "it" {
+  stage "filter" "it" {
     input = source.orders
-    columns {
-      word    = "field(o_comment, ' ', 2)"
-      padded  = "pad_left(string(o_orderkey), 12, '0')"
-      special = "o_comment matches 'special.*requests'"
-      shown   = "format(add_months(o_orderdate, 1), '%dd/%mm/%yyyy')"
-      third   = "round(o_totalprice / 4, 2)"
-    }
-    select = ["word", "padded", "special", "shown", "third"]
+    where = "o_totalprice > 100000 && o_custkey % 3 > 0"
   }
 
   target "file" "out" {
     input = stage.it
-    path  = "partita/functions.csv"
+    path  = "partita/filter.csv"
+  }
+}
+
+job "switch" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice", "o_orderstatus"]
+    on_reject = "fail"
+  }
+
+  stage "switch" "it" {
+    input    = source.orders
+    selector = "o_orderstatus"
+    discard  = ["P", "F"]
+    output "open" { values = ["O"] }
+  }
+
+  target "file" "out" {
+    input = stage.it.open
+    path  = "partita/switch.csv"
+  }
+}
+
+job "modify" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_totalprice", "o_orderstatus"]
+    on_reject = "fail"
+  }
+
+  stage "modify" "it" {
+    input  = source.orders
+    rename = { id = "o_orderkey" }
+    column "o_totalprice" { type = decimal(20, 4) }
+    column "o_orderstatus" { null_if = ["O"] }
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/modify.csv"
+  }
+}
+
+job "copy" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    on_reject = "fail"
+  }
+
+  stage "copy" "it" {
+    input = source.orders
+    drop  = ["o_clerk"]
+  }
+
+  stage "peek" "look" {
+    input = stage.it
+  }
+
+  target "file" "out" {
+    input = stage.look
+    path  = "partita/copy.csv"
+  }
+}
+
+job "funnel" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  source "file" "next" {
+    path      = "data/orders_next.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  stage "funnel" "it" {
+    inputs = [source.orders, source.next]
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/funnel.csv"
+  }
+}
+
+job "tail" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  stage "tail" "it" {
+    input = source.orders
+    sort  = ["o_totalprice", "o_orderkey"]
+    rows  = 1000
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/tail.csv"
+  }
+}
+
+job "sample" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  stage "sample" "it" {
+    input = source.orders
+    every = 3
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/sample.csv"
+  }
+}
+
+job "difference" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  source "file" "next" {
+    path      = "data/orders_next.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  stage "difference" "it" {
+    before    = source.orders
+    after     = source.next
+    partition = hash("o_orderkey")
+    sort      = ["o_orderkey"]
+    keys      = ["o_orderkey"]
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/difference.csv"
+  }
+}
+
+job "compare" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_custkey"]
+    on_reject = "fail"
+  }
+
+  source "file" "next" {
+    path      = "data/orders_next.csv"
+    schema    = schema.orders
+    select    = ["o_custkey"]
+    on_reject = "fail"
+  }
+
+  stage "compare" "it" {
+    first  = source.orders
+    second = source.next
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/compare.csv"
+  }
+}
+
+job "column_generator" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  stage "column_generator" "it" {
+    input = source.orders
+    column "desk" {
+      type   = string
+      values = ["north", "south"]
+    }
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/column_generator.csv"
+  }
+}
+
+job "container" {
+  source "file" "orders" {
+    path      = "data/orders.csv"
+    schema    = schema.orders
+    select    = ["o_orderkey", "o_custkey", "o_totalprice"]
+    on_reject = "fail"
+  }
+
+  stage "container" "it" {
+    container  = module.std.latest
+    input      = source.orders
+    parameters = { keys = ["o_custkey"], order = ["o_orderkey"] }
+  }
+
+  target "file" "out" {
+    input = stage.it
+    path  = "partita/container.csv"
+  }
+}
+
+job "row_generator" {
+  source "row_generator" "days" {
+    rows = 2000000
+    column "id" { type = int64 }
+    column "day" {
+      type  = date
+      start = "2026-01-01"
+      limit = "2026-12-31"
+    }
+  }
+
+  target "file" "out" {
+    input = source.days
+    path  = "partita/row_generator.csv"
   }
 }

@@ -4,143 +4,111 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	_ "github.com/duckdb/duckdb-go/v2"
-	"github.com/zeebo/xxh3"
 )
 
-//go:embed data.sql *.hcl polars_peer.py all:sql
+//go:embed *.sql *.hcl polars_peer.py all:sql
 var suite embed.FS
 
 // coreJobs have a Polars peer too.
 var coreJobs = []string{"transform", "summary", "lookup", "join", "dedup", "sort", "changes", "running", "parquet"}
 
-// stageJobs returns the jobs of stages.hcl.
-func stageJobs() (jobs []string) {
-	entries, _ := suite.ReadDir("sql/stages")
-	for _, entry := range entries {
-		jobs = append(jobs, strings.TrimSuffix(entry.Name(), ".sql"))
+// jobsIn returns the jobs whose SQL is in a folder of sql/.
+func jobsIn(folder string) (jobs []string) {
+	paths, _ := fs.Glob(suite, "sql/"+folder+"/[a-z]*.sql")
+	for _, p := range paths {
+		jobs = append(jobs, strings.TrimSuffix(path.Base(p), ".sql"))
 	}
 	return jobs
 }
 
-// runDuckDB runs some of the suite's SQL files in dir. edits are pairs of old and new text.
-func runDuckDB(dir string, files []string, edits ...string) (err error) {
+func withDuckDB(use func(context.Context, *sql.Conn) error) error {
 	db, err := sql.Open("duckdb", "")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	root := "'" + strings.ReplaceAll(dir, "'", "''")
-	edit := strings.NewReplacer(append(edits, "'data/", root+"/data/", "'duckdb/", root+"/duckdb/", "'partita/", root+"/partita/")...)
-	for _, name := range files {
-		text, err := suite.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		if _, err := db.ExecContext(context.Background(), edit.Replace(string(text))); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
-		}
+	conn, err := db.Conn(context.Background())
+	if err == nil {
+		err = errors.Join(use(context.Background(), conn), conn.Close())
 	}
-	return nil
+	return errors.Join(err, db.Close())
 }
 
-func duckDBJob(dir, job string) error {
-	folder := "sql/stages/"
-	if slices.Contains(coreJobs, job) {
-		folder = "sql/"
-	}
-	return runDuckDB(dir, []string{"sql/_sources.sql", folder + job + ".sql"})
+// openLiteral returns a string literal that lacks its closing quote.
+func openLiteral(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") }
+
+// runDuckDB runs some settings, and then some of the suite's SQL files in dir. edits are pairs of old and new text.
+func runDuckDB(dir, settings string, files []string, edits ...string) error {
+	root := openLiteral(dir)
+	_, types, values := wide()
+	edit := strings.NewReplacer(append(edits, "'data/", root+"/data/", "'duckdb/", root+"/duckdb/", "'partita/", root+"/partita/", "WIDE_TYPES", types, "WIDE_VALUES", values)...)
+	return withDuckDB(func(ctx context.Context, conn *sql.Conn) error {
+		for _, name := range files {
+			text, err := suite.ReadFile(name)
+			if err != nil {
+				return err
+			}
+			if _, err := conn.ExecContext(ctx, settings+edit.Replace(string(text))); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			settings = ""
+		}
+		return nil
+	})
 }
 
-// prepare lays the suite out in dir, and generates its data unless that is there at this scale.
-func prepare(dir, scale string) error {
-	for _, folder := range []string{"data", "duckdb", "polars"} {
+func duckDBJob(dir, job, memory string) error {
+	files, settings := []string{"sql/_sources.sql", "sql/" + job + ".sql"}, ""
+	if found, _ := fs.Glob(suite, "sql/*/"+job+".sql"); len(found) > 0 {
+		files[1] = found[0]
+	}
+	if path.Dir(files[1]) == "sql/untidy" {
+		files[0] = "sql/untidy/_sources.sql"
+	}
+	if memory != "" {
+		settings = "SET memory_limit = " + openLiteral(memory) + "'; SET temp_directory = " + openLiteral(filepath.Join(dir, ".spill")) + "';"
+	}
+	return runDuckDB(dir, settings, files)
+}
+
+func write(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o666)
+}
+
+// prepare lays the jobs out in dir, and generates a suite's data unless that is there at this scale.
+func prepare(dir, scale, suiteName string) error {
+	for _, folder := range append([]string{"data/untidy"}, outputFolders...) {
 		if err := os.MkdirAll(filepath.Join(dir, folder), 0o777); err != nil {
 			return err
 		}
 	}
-	for _, name := range []string{"jobs.hcl", "stages.hcl", "polars_peer.py"} {
-		text, err := suite.ReadFile(name)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), text, 0o666)
-		}
-		if err != nil {
-			return err
-		}
+	schema, _, _ := wide()
+	err := write(filepath.Join(dir, "wide.hcl"), []byte(schema))
+	names, _ := fs.Glob(suite, "*.hcl")
+	for _, name := range append(names, "polars_peer.py") {
+		text, readErr := suite.ReadFile(name)
+		err = errors.Join(err, readErr, write(filepath.Join(dir, name), text))
 	}
-	stamp := filepath.Join(dir, "data", "scale")
-	if made, _ := os.ReadFile(stamp); string(made) == scale {
-		return nil
+	generator, stamp := "data.sql", filepath.Join(dir, "data", "scale")
+	if suiteName == "untidy" || suiteName == "rejects" {
+		generator, stamp = "untidy.sql", filepath.Join(dir, "data", "untidy", "scale")
 	}
-	if err := runDuckDB(dir, []string{"data.sql"}, "sf = 1", "sf = "+scale); err != nil {
+	if made, _ := os.ReadFile(stamp); err != nil || string(made) == scale || suiteName == "small" {
 		return err
 	}
-	return os.WriteFile(stamp, []byte(scale), 0o666)
-}
-
-// digest stands for a file's header and rows.
-type digest struct {
-	header         string
-	rows           int
-	asSet, inOrder uint64
-}
-
-func digestOf(path string) (d digest, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return d, err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	reader := csv.NewReader(file)
-	reader.ReuseRecord = true
-	for {
-		fields, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return d, nil
-		} else if err != nil {
-			return d, err
-		}
-		row := strings.Join(fields, "\x00")
-		if d.header == "" {
-			d.header = row
-			continue
-		}
-		d.rows, d.asSet, d.inOrder = d.rows+1, d.asSet+xxh3.HashString(row), xxh3.HashStringSeed(row, d.inOrder)
-	}
-}
-
-// outputOf returns the name of the file that a job writes.
-func outputOf(job string) string {
-	if job == "parquet" {
-		return "parquet.parquet"
-	}
-	return job + ".csv"
-}
-
-// checkRows fails unless Partita wrote DuckDB's rows; for sort and parquet, in order.
-func checkRows(dir, job string) error {
-	if job == "parquet" {
-		return runDuckDB(dir, []string{"sql/_same_parquet.sql"})
-	}
-	want, wantErr := digestOf(filepath.Join(dir, "duckdb", job+".csv"))
-	got, gotErr := digestOf(filepath.Join(dir, "partita", job+".csv"))
-	if job != "sort" {
-		want.inOrder, got.inOrder = 0, 0
-	}
-	if err := errors.Join(wantErr, gotErr); err != nil {
+	if err := runDuckDB(dir, "SET temp_directory = "+openLiteral(filepath.Join(dir, ".spill"))+"';", []string{generator}, "sf = 1", "sf = "+scale, "1 /* sf */", scale); err != nil {
 		return err
 	}
-	if got != want || want.rows == 0 {
-		return fmt.Errorf("%s: Partita's %d rows are not DuckDB's %d", job, got.rows, want.rows)
-	}
-	return nil
+	return write(stamp, []byte(scale))
 }

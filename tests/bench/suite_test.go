@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/partita-etl/partita/apply"
@@ -8,9 +9,14 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
+func allJobs() []string {
+	return slices.Concat(coreJobs, jobsIn("stages"), jobsIn("functions"), jobsIn("untidy"))
+}
+
 func TestJobsWriteDuckDBsRows(t *testing.T) {
 	dir := t.TempDir()
-	harness.Must(t, prepare(dir, "0.005"))
+	harness.Must(t, prepare(dir, "0.005", "core"))
+	harness.Must(t, prepare(dir, "0.002", "untidy"))
 	settings := []harness.Setting{
 		{Partitions: 1},
 		{Partitions: 2},
@@ -19,10 +25,13 @@ func TestJobsWriteDuckDBsRows(t *testing.T) {
 		{Partitions: 2, Tuning: flow.Tuning{BatchRows: 7, ChunkBytes: 1000}},
 		{Partitions: 7, Tuning: flow.Tuning{Workers: 7, BatchRows: 13, ChunkBytes: 4099}, Unoptimized: true},
 	}
-	for _, job := range append(stageJobs(), coreJobs...) {
+	for _, job := range allJobs() {
 		t.Run(job, func(t *testing.T) {
-			harness.Must(t, duckDBJob(dir, job))
-			for _, setting := range settings {
+			harness.Must(t, duckDBJob(dir, job, ""))
+			for i, setting := range settings {
+				if job == "row_generator" && i != 1 { // its size is not scaled
+					continue
+				}
 				_, err := harness.Apply(t, dir, job, setting)
 				harness.Must(t, err)
 				if err := checkRows(dir, job); err != nil {
@@ -45,8 +54,9 @@ func TestWrongRowsAreNoticed(t *testing.T) {
 
 // BenchmarkJobs runs the jobs in this process, for profiling: go test ./tests/bench -run - -bench Jobs/join -cpuprofile cpu.prof
 func BenchmarkJobs(b *testing.B) {
-	harness.Must(b, prepare(defaultDir(), "1"))
-	for _, job := range append(stageJobs(), coreJobs...) {
+	harness.Must(b, prepare(defaultDir(), "1", "core"))
+	harness.Must(b, prepare(defaultDir(), "1", "untidy"))
+	for _, job := range allJobs() {
 		b.Run(job, func(b *testing.B) {
 			apply.TuneRuntime(0)
 			for b.Loop() {

@@ -268,7 +268,7 @@ func (d dice) condition(pool terms) string {
 
 // total returns a call of an aggregate function.
 func (d dice) total(pool terms) term {
-	f := pick(d, aggregate.Functions...)
+	f := pick(d, append(slices.Clip(aggregate.Functions), aggregate.Lookup("sum"), aggregate.Lookup("sum"), aggregate.Lookup("avg"))...)
 	if d.oneIn(4) {
 		pool = d.grow(pool)
 	}

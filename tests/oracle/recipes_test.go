@@ -45,7 +45,7 @@ func (j *job) aggregator() []string {
 		keys = nil
 	}
 	var columns []string
-	for range 1 + j.below(3) {
+	for range 1 + j.below(5) {
 		total := j.total(termsOf(in.Columns))
 		if j.oneIn(8) {
 			total.text = "try(" + j.expression(append(termsOf(keys), total)).text + ")"

@@ -20,19 +20,12 @@ var aggregateRules = rules{
 	"max":            folded("max(@1)"),
 	"first":          func(c *sql.Call) sql.Outcome { return folded("arg_min_null(@1, " + c.Order + ")")(c) },
 	"last":           func(c *sql.Call) sql.Outcome { return folded("arg_max_null(@1, " + c.Order + ")")(c) },
-	"range": func(c *sql.Call) sql.Outcome {
-		end := func(aggregate string) sql.Operand {
-			return sql.Operand{SQL: c.Total(c.Fill(aggregate)), Type: c.Args[0].Type.OrNull(true)}
-		}
-		difference := c.Call("-", c.Type, end("max(@1)"), end("min(@1)"))
-		return sql.Outcome{Value: difference.SQL, Fault: difference.Fault}
-	},
-	"sum":          totalling(exactTotal, "sum"),
-	"avg":          totalling(exactMean, "avg"),
-	"variance":     floatFold("var_samp", 2),
-	"variance_pop": floatFold("var_pop", 2),
-	"stddev":       floatFold("stddev_samp", 1),
-	"stddev_pop":   floatFold("stddev_pop", 1),
+	"sum":            totalling(exactTotal, "sum"),
+	"avg":            totalling(exactMean, "avg"),
+	"variance":       floatFold("var_samp", 2),
+	"variance_pop":   floatFold("var_pop", 2),
+	"stddev":         floatFold("stddev_samp", 1),
+	"stddev_pop":     floatFold("stddev_pop", 1),
 }
 
 // Aggregate implements sql.Dialect.

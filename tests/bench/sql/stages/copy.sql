@@ -1,0 +1,3 @@
+COPY (
+  SELECT * EXCLUDE (o_clerk) FROM read_orders('data/orders.csv')
+) TO 'duckdb/copy.csv' (HEADER);
