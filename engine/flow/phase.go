@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -173,6 +174,9 @@ func (l *Lane) RunUnit(index, partition int, emit func() error) error {
 	w, before := l.worker, l.Tally.Passed
 	if err := w.phase.enter(w, index, partition); err != nil {
 		return err
+	}
+	if l.TakeTurns {
+		runtime.Gosched()
 	}
 	if err := emit(); err != nil {
 		return err

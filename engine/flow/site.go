@@ -23,6 +23,7 @@ type Tuning struct {
 	BatchRows    int  // most rows in a batch
 	ChunkBytes   int  // size of a unit of a file
 	ConstantHash bool // every key collides
+	TakeTurns    bool // workers yield at each unit, or one would take all of a small input
 	SpillBytes   int  // if set, no rows stay in memory, and this is each operator's working space
 }
 

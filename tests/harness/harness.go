@@ -34,11 +34,11 @@ var Settings = []Setting{
 	{Partitions: 1},
 	{Partitions: 2},
 	{Partitions: 2, Tuning: flow.Tuning{BatchRows: 1, ChunkBytes: 61}},
-	{Partitions: 7, Tuning: flow.Tuning{Workers: 7, BatchRows: 3, ChunkBytes: 257}},
+	{Partitions: 7, Tuning: flow.Tuning{Workers: 7, BatchRows: 3, ChunkBytes: 257, TakeTurns: true}},
 	{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 50, ChunkBytes: 2000, ConstantHash: true}},
-	{Partitions: 7, Tuning: flow.Tuning{Workers: 4, BatchRows: 5, ChunkBytes: 100}, Unoptimized: true},
+	{Partitions: 7, Tuning: flow.Tuning{Workers: 4, BatchRows: 5, ChunkBytes: 100, TakeTurns: true}, Unoptimized: true},
 	{Partitions: 64, Unoptimized: true},
-	{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 4, ChunkBytes: 300, SpillBytes: 400}},
+	{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 4, ChunkBytes: 300, SpillBytes: 400, TakeTurns: true}},
 	{Partitions: 2, Tuning: flow.Tuning{BatchRows: 30, ChunkBytes: 3000, SpillBytes: 4000}, Unoptimized: true},
 }
 

@@ -87,10 +87,15 @@ func (j *job) selecting(columns link.Columns) string {
 // drawSettings returns the ways in which a job runs. Only the last runs as apply would, with no link watched.
 func (j *job) drawSettings() []harness.Setting {
 	settings := []harness.Setting{{Partitions: 1}}
-	for _, unoptimized := range []bool{true, false, j.oneIn(4)} {
+	for i, unoptimized := range []bool{true, false, false, j.oneIn(4)} {
 		partitions := pick(j.dice, 2, 3, 7, 16)
+		spill := 0
+		if i == 2 || j.oneIn(4) {
+			spill = pick(j.dice, 4000, 400, 100)
+		}
 		settings = append(settings, harness.Setting{Partitions: partitions, Unoptimized: unoptimized, Tuning: flow.Tuning{
-			Workers: min(partitions, 3), BatchRows: pick(j.dice, 64, 1, 2, 3, 7), ChunkBytes: pick(j.dice, 4096, 17, 64, 150), ConstantHash: j.oneIn(5),
+			Workers: min(partitions, 3), BatchRows: pick(j.dice, 64, 1, 2, 3, 7), ChunkBytes: pick(j.dice, 4096, 17, 40, 64, 150), ConstantHash: j.oneIn(5),
+			TakeTurns: true, SpillBytes: spill,
 		}})
 	}
 	return settings

@@ -190,8 +190,10 @@ func (d dice) grown(pool terms) term {
 	case 0, 1:
 		f = pick(d, arithmetic...)
 	case 2:
-		x := d.operand(pool, anyType, false)
-		return choice(d.comparison(pool), x, d.operand(pool, related(x.Type), d.oneIn(2)))
+		x := d.risky(pool)
+		arms := pick(d, [2]int{0, 1}, [2]int{1, 0})
+		values := terms{x, d.operand(pool, related(x.Type), d.oneIn(2))}
+		return choice(d.comparison(pool), values[arms[0]], values[arms[1]])
 	case 3:
 		return d.connected(pool)
 	}
@@ -209,15 +211,24 @@ func (d dice) grown(pool terms) term {
 	return call(f, args...)
 }
 
+// risky is as a rule a term that rejects some rows, so that it matters whether a branch is taken.
+func (d dice) risky(pool terms) term {
+	x := d.operand(pool, anyType, false)
+	if narrowed := pick(d, call(expr.Lookup("required"), x), converted(x, schema.Of(schema.Int8)), converted(x, schema.Type{Kind: schema.String, Length: 3}), x); narrowed.Expr != nil {
+		return narrowed
+	}
+	return x
+}
+
 // connected returns one of the operators that are no functions.
 func (d dice) connected(pool terms) term {
-	a, b, operator, combine := d.comparison(pool), d.operand(pool, isBool, false), "&&", expr.BothOf
+	a, b, operator, combine := d.comparison(pool), d.comparison(append(slices.Clip(pool), d.risky(pool))), "&&", expr.BothOf
 	switch d.below(4) {
 	case 1:
 		operator, combine = "||", expr.EitherOf
 	case 2:
-		a = d.operand(pool, anyType, false)
-		b, operator, combine = d.operand(pool, related(a.Type), d.oneIn(2)), "??", expr.OrElse
+		b = d.risky(pool)
+		a, operator, combine = d.operand(pool, related(b.Type), false), "??", expr.OrElse
 	case 3:
 		x := d.operand(pool, anyType, false)
 		if first, second := d.literal(x.Type), d.operand(pool, related(x.Type), false); first.Expr != nil && second.Expr != nil {

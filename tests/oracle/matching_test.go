@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,9 +21,19 @@ func shared(in, other known) link.Columns {
 // partner picks a second input that has some of the first one's columns, and some of those for keys.
 func (j *job) partner(in known) (known, link.Columns) {
 	other := j.take(pick(j.dice, only(j.links, func(other known) bool { return len(shared(in, other)) > 0 })...))
+	if other.Link == in.Link && j.oneIn(2) {
+		other = cmp.Or(j.altered(in), in)
+	}
 	common := *in.Link
 	common.Columns = shared(in, other)
 	return other, j.keys(known{Link: &common})
+}
+
+// altered is a link less some rows, and with some values taken from the first.
+func (j *job) altered(in known) known {
+	c := pick(j.dice, in.Columns...)
+	return j.helper("transformer", in, `where = "row_number() % 5 > 0"`,
+		block("columns", set(c.Name, fmt.Sprintf("row_number() %% 3 == 0 ? first(%s) : %[1]s", c.Name))))
 }
 
 // apart narrows a link to its keys and a few other columns, which get new names. So may the keys; it returns how to pair them.
