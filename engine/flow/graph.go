@@ -143,6 +143,11 @@ type Deferrer interface {
 	EndRounds() error
 }
 
+// Gatherer is an instance that streams, yet gathers rows within a unit, and so needs a share of the working space.
+type Gatherer interface {
+	Gathers()
+}
+
 // Closer is an instance that acts once nothing needs it, even after a failure.
 type Closer interface {
 	Close()

@@ -96,7 +96,7 @@ func (r *run) sweep(ctx context.Context, p *phaseRun, root *Node, downstream []*
 func (r *run) shareOut(workers int, nodes []*Node) {
 	users := 0
 	for _, node := range nodes {
-		if node.Holds || len(node.Outputs) == 0 || r.defers(node) {
+		if _, gathers := r.sites[node].instance.(Gatherer); gathers || node.Holds || len(node.Outputs) == 0 || r.defers(node) {
 			users++
 		}
 	}

@@ -41,8 +41,10 @@ type Options struct {
 	Progress         *Progress           // optional
 }
 
-// bytesPerWorker is the least memory in which a worker does well.
-const bytesPerWorker = 16 << 20
+const (
+	bytesPerWorker = 16 << 20 // the least memory in which a worker does well
+	streamingBytes = 4 << 20  // about what its chunks and batches take of that
+)
 
 func (o *Options) setDefaults() {
 	if o.Workers == 0 {
@@ -51,6 +53,7 @@ func (o *Options) setDefaults() {
 			o.Workers = int(min(int64(o.Workers), max(limit/bytesPerWorker, 1)))
 		}
 	}
+	o.Budget.SetAside(min(int64(o.Workers)*streamingBytes, o.Budget.Limit()/2))
 	if o.SpillBytes > 0 {
 		o.Budget.KeepNothing()
 	}

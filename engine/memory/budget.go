@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// Priority is a claim to stay in memory: the eighths of the limit that may be reserved before it is refused.
+// Priority is a claim to stay in memory: the eighths of a budget that may be reserved before it is refused.
 type Priority int64
 
 // The priorities. The other three eighths are the operators' working space.
@@ -21,16 +21,20 @@ const (
 // Budget is a run's memory limit and what is held against it.
 type Budget struct {
 	limit        int64
+	eighth       int64 // of what is not set aside
 	keepsNothing bool
 	all          Account
 }
 
 // NewBudget returns a budget of limit bytes; 0 is no limit.
 func NewBudget(limit int64) *Budget {
-	b := &Budget{limit: limit}
+	b := &Budget{limit: limit, eighth: limit / 8}
 	b.all.budget = b
 	return b
 }
+
+// SetAside keeps some bytes out of reservations and shares.
+func (b *Budget) SetAside(n int64) { b.eighth = max(b.limit-n, 0) / 8 }
 
 // KeepNothing makes the budget refuse every reservation.
 func (b *Budget) KeepNothing() { b.keepsNothing = true }
@@ -44,11 +48,11 @@ func (b *Budget) Peak() int64 { return b.all.Peak() }
 // Share returns how many bytes of rows each of so many users may work on at once.
 func (b *Budget) Share(users int) int {
 	// Rows that are worked on are also copied, indexed or packed.
-	const copies, least, unlimited = 3, 32 << 10, math.MaxInt / 16
+	const copies, least, unlimited = 4, 32 << 10, math.MaxInt / 16
 	if b.limit == 0 {
 		return unlimited
 	}
-	return int(min(max(b.limit/8*int64(8-Indexed)/int64(copies*users), least), unlimited))
+	return int(min(max(b.eighth*int64(8-Indexed)/int64(copies*users), least), unlimited))
 }
 
 // ExceededError reports that a run needs more than its budget.
@@ -94,7 +98,7 @@ func (a *Account) Charge(n int) error {
 // It does not charge them.
 func (a *Account) Reserve(n int, priority Priority) bool {
 	b := a.budget
-	if reserved := a.addReserved(int64(n)); b.keepsNothing || b.limit > 0 && reserved > b.limit/8*int64(priority) {
+	if reserved := a.addReserved(int64(n)); b.keepsNothing || b.limit > 0 && reserved > b.eighth*int64(priority) {
 		a.addReserved(-int64(n))
 		return false
 	}

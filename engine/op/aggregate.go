@@ -97,6 +97,8 @@ func (t *totals) renew() {
 	t.sheds = nil
 }
 
+func (*aggregation) Gathers() {}
+
 func (a *aggregation) Consumer(lane *flow.Lane) flow.Consumer {
 	t := a.newTotals(lane)
 	if a.Grouping == Adjacent {

@@ -28,7 +28,7 @@ type hashedTotals struct {
 func (t *hashedTotals) Push(_ int, b *vector.Batch) error {
 	if t.overflow == nil {
 		// The next batch may double the storage. No group or pair takes less than 32 bytes.
-		if t.size < 32*mostTotals && t.gauge.MayReach(2*t.size, 2*t.lane.Share()) {
+		if t.size < 32*mostTotals && t.gauge.MayReach(2*t.size, t.lane.Share()) {
 			return t.addByHash(b)
 		}
 		t.startOverflow()

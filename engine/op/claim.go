@@ -37,6 +37,8 @@ type claimTail struct {
 	overflow *stableSort // all but the last few, if they are too many
 }
 
+func (*claim) Gathers() {}
+
 func (c *claim) Consumer(lane *flow.Lane) flow.Consumer {
 	columns := lane.Node.Inputs[0].Columns
 	return &claimChecker{

@@ -49,6 +49,8 @@ type history struct {
 	inserted flow.Relay[int64] // by the units so far
 }
 
+func (*history) Gathers() {}
+
 func (h *history) Consumer(lane *flow.Lane) flow.Consumer {
 	ports := lane.Node.Outputs
 	columns := lane.Node.Inputs[0].Columns

@@ -62,12 +62,19 @@ type inquiry struct {
 	index             int // of the table, among those that the node uses
 	position, several vector.Column
 	asked             *hashSort
+	routed            []vector.ID   // for a Range: the row's columns that are sorted as the table's leading ones are
 	answers           *spill.Sorter // for each position, the best first
 }
 
 func newInquiry(site *flow.Site, q question, t *spilledTable, index int) *inquiry {
 	x := &inquiry{question: q, site: site, table: t, index: index, position: site.Spare(positionSpare), several: site.Spare(flagSpare)}
-	x.asked = newHashSort(site, q.columns(t), q.Keys, keys.Hasher{Constant: site.ConstantHash}, nil, x.position)
+	if t.Range.Kind != 0 {
+		// One column cannot hold two of a bound's values.
+		if ids := append(slices.Clip(q.Keys), q.Range[0]); len(vector.Having(q.columns(t), ids)) == len(ids) {
+			x.routed = ids
+		}
+	}
+	x.asked = newHashSort(site, q.columns(t), q.Keys, keys.Hasher{Constant: site.ConstantHash}, keys.Ascending(x.routed...), x.position)
 	order := keys.Ascending(x.position.ID)
 	if t.Range.Kind == AsOf { // each slice gives its own latest rows
 		order = append(order, keys.Order{Column: t.Range.Low, Descending: true, NullsLast: true})
@@ -87,91 +94,43 @@ func (x *inquiry) answer() error {
 	return x.answers.Finish(x.site.Workers)
 }
 
-// answerer is one worker's part in an inquiry.
-type answerer struct {
-	*inquiry
-	reader        *spill.Reader
-	feeder        *spill.Feeder
-	groups        keys.Groups
-	started       uint8 // 1 if the last row was its key's first
-	kept          []int32
-	short         *vector.Table
-	out           *vector.Table
-	rows, matches []int32
-	flags         []int64
-}
-
-func (x *inquiry) newAnswerer() *answerer {
-	a := &answerer{
-		inquiry: x, reader: x.asked.NewReader(), feeder: x.answers.NewFeeder(), groups: keys.Groups{Columns: x.table.Keys},
-		short: x.site.NewTable(x.table.sorter.Columns()), out: x.site.NewTable(x.fetched(x.table)),
+// askersOf returns a range that holds every row that a slice may have the answer for.
+func (x *inquiry) askersOf(slice *vector.Table) spill.Range {
+	t, rows, leading := x.table, &slice.Batch, x.table.leading()
+	first, last := spill.Bound{Batch: rows, Keys: 1 + len(x.routed)}, spill.Bound{Batch: rows, Row: rows.Rows - 1, Keys: 1 + len(x.routed)}
+	if x.routed == nil {
+		return spill.Through(first, last)
 	}
-	a.out.Vectors[x.position.ID], a.out.Vectors[x.several.ID] = new(vector.Vector), new(vector.Vector)
-	return a
-}
-
-func (a *answerer) answer(slice *vector.Table) error {
-	if a.wanted != allMatches && a.table.Range.Kind == 0 {
-		if slice = a.shorten(slice); slice.Rows == 0 {
-			return nil
+	lastColumns := leading
+	switch t.Range.Kind {
+	case RowBounds: // any that starts before the slice's end may reach into it
+		first.Keys--
+	case AsOf:
+		if next, found := t.sorter.Beyond(last); found {
+			last = next
+		} else {
+			last.Keys--
 		}
-	}
-	account, spec := a.site.Memory.Part(), *a.table.Table
-	defer account.Close()
-	spec.LastFirst = false // the slice is in the order of preference
-	t := &table{Table: &spec, site: a.site, rows: slice, charge: account.Charge}
-	if err := t.chain(); err != nil {
-		return err
-	}
-	p, places := t.newProber(a.Match), slice.Vectors[a.site.Spare(placeSpare).ID].Words
-	return a.reader.Unsorted(a.asked.Between(places[0], places[slice.Rows-1]+1), func(b *vector.Batch) error { return a.match(p, b) })
-}
-
-// shorten keeps the first two rows of each key, which tell all that is asked.
-func (a *answerer) shorten(slice *vector.Table) *vector.Table {
-	starts := a.groups.Starts(&slice.Batch)
-	if slices.Contains(starts, 0) {
-		a.table.repeats.Store(true)
-	}
-	a.kept = a.kept[:0]
-	for row, start := range starts {
-		if start|a.started == 1 {
-			a.kept = append(a.kept, int32(row))
-		}
-		a.started = start
-	}
-	if len(a.kept) == slice.Rows {
-		return slice
-	}
-	a.short.Take(&slice.Batch, a.kept)
-	return a.short
-}
-
-func (a *answerer) match(p *prober, b *vector.Batch) error {
-	every := a.wanted == allMatches && p.mayRepeat()
-	for row, first := range p.find(b, a.wanted == bestMatch) {
-		switch {
-		case first < 0:
-		case !every:
-			a.rows, a.matches, a.flags = append(a.rows, int32(row)), append(a.matches, first), append(a.flags, vector.Bit(p.hasSeveral(row)))
-		default:
-			for _, match := range p.all(int32(row)) {
-				if a.rows, a.matches, a.flags = append(a.rows, int32(row)), append(a.matches, match), append(a.flags, 0); len(a.rows) < a.site.BatchRows {
-					continue
-				}
-				if err := a.flush(p, b); err != nil {
-					return err
-				}
+	default:
+		high, sameKey := rows.Vectors[t.Range.High], keys.Ascending(t.Keys...)
+		for row := last.Row - 1; row >= 0 && keys.CompareRows(sameKey, rows, row, last.Row) == 0; row-- {
+			if (keys.Order{NullsLast: true}).Compare(high, row, high, last.Row) > 0 {
+				last.Row = row
 			}
 		}
+		if lastColumns = append(slices.Clip(t.Keys), t.Range.High); high.IsNull(last.Row) {
+			last.Keys--
+		}
 	}
-	return a.flush(p, b)
+	return spill.Through(x.asAsked(first, leading), x.asAsked(last, lastColumns))
 }
 
-func (a *answerer) flush(p *prober, b *vector.Batch) error {
-	out := a.out.Take(&p.rows.Batch, a.matches)
-	out.Vectors[a.position.ID].Take(b.Vectors[a.position.ID], a.rows)
-	out.Vectors[a.several.ID].Words = a.flags
-	a.rows, a.matches, a.flags = a.rows[:0], a.matches[:0], a.flags[:0]
-	return a.feeder.Add(out)
+// asAsked returns a bound on some of the table's columns as one on those of the rows.
+func (x *inquiry) asAsked(bound spill.Bound, columns []vector.ID) spill.Bound {
+	renamed := x.site.NewBatch(nil).Borrow(bound.Batch, []vector.Column{x.site.Spare(placeSpare)})
+	for i, id := range columns {
+		renamed.Vectors[x.routed[i]] = bound.Batch.Vectors[id]
+	}
+	bound.Batch = renamed
+	return bound
 }

@@ -26,7 +26,7 @@ type Ordering struct {
 func (s *Sort) Open(site *flow.Site) (flow.Instance, error) {
 	x := &sorting{Sort: s, site: site, sorter: spill.NewSorter(site, site.Node.Inputs[0].Columns, s.Keys)}
 	x.sorter.Partitioned = s.Partitioned
-	x.units = sync.OnceValue(func() []spill.Unit { return x.sorter.Units(s.Group, 2*site.Partitions) })
+	x.units = sync.OnceValues(func() ([]spill.Unit, error) { return x.sorter.Units(s.Group, 2*site.Partitions) })
 	return x, nil
 }
 
@@ -35,7 +35,7 @@ type sorting struct {
 	*Sort
 	site   *flow.Site
 	sorter *spill.Sorter
-	units  func() []spill.Unit // cut in its own phase, to suit the working space there
+	units  func() ([]spill.Unit, error) // cut in its own phase, to suit the working space there
 }
 
 type sortFeeder struct{ *spill.Feeder }
@@ -47,7 +47,11 @@ func (f sortFeeder) Push(_ int, b *vector.Batch) error { return f.Add(b) }
 func (s *sorting) Finish() error { return s.sorter.Finish(s.site.Workers) }
 
 func (s *sorting) Produce(lane *flow.Lane) error {
-	units, reader, out := s.units(), s.sorter.NewReader(), lane.NewTable(lane.Node.Outputs[0].Columns)
+	units, err := s.units()
+	if err != nil {
+		return err
+	}
+	reader, out := s.sorter.NewReader(), lane.NewTable(lane.Node.Outputs[0].Columns)
 	defer reader.Close()
 	emit := func(rows *vector.Batch, order []int32) error {
 		return lane.InBatches(len(order), func(low, high int) error { return lane.Pass(0, out.Take(rows, order[low:high])) })

@@ -11,7 +11,7 @@ import (
 )
 
 // spilledTable is a table that does not fit in memory. Its rows are sorted by the hash of
-// their key, then by the key, then as they are preferred, and are read a slice at a time.
+// their key, the key, any Range's low value, and then as they are preferred, and are read a slice at a time.
 type spilledTable struct {
 	*Table
 	site    *flow.Site
@@ -25,7 +25,7 @@ type spilledTable struct {
 func newSpilledTable(h *heldTable, pages spill.Pages) (*spilledTable, error) {
 	site, number := h.site, h.site.Spare(tableRowSpare)
 	t := &spilledTable{Table: h.Table, site: site, columns: h.tape.Columns, number: number.ID, matched: newBitmap(pages.Rows())}
-	order := append(keys.Ascending(t.Keys...), t.preference())
+	order := append(keys.Ascending(t.leading()...), t.preference())
 	t.sorter = newHashSort(site, t.columns, t.Keys, keys.Hasher{Constant: site.ConstantHash}, order, number)
 	err := shareWork(site.Workers, pages, func() func(spill.Page) error {
 		cursor, rows, feeder := h.tape.NewCursor(), site.NewTable(t.columns), t.sorter.newFeeder()
@@ -60,6 +60,14 @@ func shareWork[T any](workers int, items []T, newWorker func() func(T) error) er
 	})
 }
 
+// leading returns the columns that order the rows of one hash.
+func (t *spilledTable) leading() []vector.ID {
+	if t.Range.Kind == 0 {
+		return t.Keys
+	}
+	return append(slices.Clip(t.Keys), t.Range.Low)
+}
+
 // preference orders the rows of a key as they are met.
 func (t *spilledTable) preference() keys.Order {
 	return keys.Order{Column: t.number, Descending: t.LastFirst}
@@ -67,14 +75,18 @@ func (t *spilledTable) preference() keys.Order {
 
 // eachSlice gives workers the rows, as many at a time as fit. Unless the table has a Range, one worker gets all of a key's, in order.
 func (t *spilledTable) eachSlice(newWorker func() func(*vector.Table) error) error {
-	group := 1 + len(t.Keys) + int(vector.Bit(t.Range.Kind != 0))
+	group := 1 + len(t.leading()) + int(vector.Bit(t.Range.Kind != 0))
+	units, err := t.sorter.Units(group, 2*t.site.Workers)
+	if err != nil {
+		return err
+	}
 	readers := make(chan *spill.Reader, t.site.Workers)
 	defer func() {
 		for len(readers) > 0 {
 			(<-readers).Close()
 		}
 	}()
-	return shareWork(t.site.Workers, t.sorter.Units(group, 2*t.site.Workers), func() func(spill.Unit) error {
+	return shareWork(t.site.Workers, units, func() func(spill.Unit) error {
 		reader, slice, work := t.sorter.NewReader(), t.site.NewTable(t.sorter.Columns()), newWorker()
 		readers <- reader
 		return func(unit spill.Unit) error {

@@ -77,7 +77,7 @@ func (l *shortlist) Push(_ int, b *vector.Batch) error {
 }
 
 // hasRoom reports whether rows of a weight fit, with their spare copy and room to grow.
-func (l *shortlist) hasRoom(weight int) bool { return l.gauge.MayReach(3*weight, 3*l.lane.Share()) }
+func (l *shortlist) hasRoom(weight int) bool { return l.gauge.MayReach(3*weight, l.lane.Share()) }
 
 func (l *shortlist) spill() error {
 	defer l.rows.Clear()

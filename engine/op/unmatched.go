@@ -48,7 +48,7 @@ func (u *unmatched) Produce(lane *flow.Lane) error {
 func (u *unmatched) produceSpilled(lane *flow.Lane, t *spilledTable) error {
 	u.once.Do(func() {
 		if u.rest, u.err = t.unmatched(lane.Site, lane.Node.Outputs[0].Columns); u.err == nil {
-			u.units = u.rest.Units(1, 2*lane.Partitions)
+			u.units, u.err = u.rest.Units(1, 2*lane.Partitions)
 		}
 	})
 	if u.err != nil {

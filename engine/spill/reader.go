@@ -87,7 +87,7 @@ func (r *Reader) loadRun(index int, piece Range) error {
 		if err := cursor.Append(r.rows, run.pages, low, from); err != nil {
 			return err
 		}
-		low = max(low, from)
+		low = max(low, from) // also where the range ends before it starts
 		if high, err = r.search(run, cursor, piece.to, low, to); err != nil {
 			return err
 		}
@@ -97,14 +97,14 @@ func (r *Reader) loadRun(index int, piece Range) error {
 
 // reaches reports whether a run's row that compares so with a cut lies after it.
 func (r *run) reaches(at *cut, comparison int) bool {
-	return comparison > 0 || comparison == 0 && (!at.exact || r.first > at.row)
+	return comparison > 0 || comparison == 0 && !at.after && (!at.exact || r.first > at.Row)
 }
 
 // bracket returns the stretch of a run in which a cut lies, or at whose end.
 func (r *Reader) bracket(run *run, at *cut) (low, high int) {
 	s := r.sorter
 	stretches := s.samples.stretches[run.first : run.first+run.samples]
-	if own := at.row - run.first; at.exact && own >= 0 && own < run.samples {
+	if own := at.Row - run.first; at.exact && own >= 0 && own < run.samples {
 		return stretches[own].row, stretches[own].row
 	}
 	switch next := sort.Search(run.samples, func(i int) bool { return run.reaches(at, s.compareSample(run.first+i, at)) }); next {
@@ -131,12 +131,12 @@ func (r *Reader) search(run *run, cursor *Cursor, at *cut, low, high int) (int, 
 }
 
 func (r *Reader) compare(block *vector.Block, row int, at *cut) int {
-	for i, key := range r.sorter.keys[:at.keys] {
-		bound := at.batch.Vectors[key.Column]
+	for i, key := range r.sorter.keys[:at.Keys] {
+		bound := at.Batch.Vectors[key.Column]
 		r.cell.Class = bound.Class
 		r.cell.Reset(0)
 		block.AppendColumn(&r.cell, r.sorter.keyIndexes[i], row, row+1)
-		if c := key.Compare(&r.cell, 0, bound, at.row); c != 0 {
+		if c := key.Compare(&r.cell, 0, bound, at.Row); c != 0 {
 			return c
 		}
 	}

@@ -14,6 +14,7 @@ type runMaker struct {
 	run     run
 	samples samples
 	longest int
+	merges  bool // its rows come from other runs
 	sampled []int32
 }
 
@@ -32,7 +33,7 @@ func (m *runMaker) add(rows *vector.Batch, order []int32) error {
 	if kept {
 		m.run.pages.Add(Page{Rows: block.Rows, block: block})
 	} else {
-		weight = min(max(s.site.Share()/pagesPerShare, leastPageBytes), mostPageBytes, s.site.Share()/leastFanIn)
+		weight = s.pageWeight()
 	}
 	stride := max(block.Rows*weight/total, 1)
 	// Runs of random rows are alike, so each is cut at its own offset.
@@ -51,12 +52,27 @@ func (m *runMaker) add(rows *vector.Batch, order []int32) error {
 				return err
 			}
 			m.run.pages.Add(page)
-			m.run.largest = max(m.run.largest, weighs)
+			m.run.largest = max(m.run.largest, len(m.writer.encoded))
 		}
 		low, next = high, high+stride
 	}
+	const perSample = 96 // its stretch, its page and its place in order
+	before := m.samples.keys.Used()
 	m.samples.keys.AppendRows(rows, m.sampled)
-	return nil
+	indexed := m.samples.keys.Used() - before + perSample*len(m.sampled)
+	if !kept && !m.merges {
+		s.indexed.Add(int64(indexed))
+	}
+	return m.writer.store.memory.Charge(indexed)
+}
+
+// pageWeight is small, so that many runs can be merged at once. It doubles whenever
+// the pages' index has taken another part of the working space, so that hardly grows.
+func (s *Sorter) pageWeight() int {
+	const least, most, pagesPerShare = 4 << 10, 32 << 10, 512
+	share := s.site.Share()
+	doublings := min(s.indexed.Load()/int64(max(share/4, 1)), 10)
+	return min(min(max(share/pagesPerShare, least), most)<<doublings, share/leastFanIn)
 }
 
 func weigh(block *vector.Block, low, high int) int {
@@ -91,9 +107,9 @@ const leastFanIn = 8
 
 // fanIn returns how many of some runs can be merged at once. A reader holds a page of each.
 func (s *Sorter) fanIn(runs []run) int {
-	weight := 0
+	bytes := 0
 	for i, r := range runs {
-		if weight += r.largest; weight > s.site.Share() && i >= leastFanIn {
+		if bytes += r.largest; bytes > s.site.Share() && i >= leastFanIn {
 			return i
 		}
 	}
@@ -116,6 +132,7 @@ func (s *Sorter) mergeRuns(workers int) error {
 	return flow.Parallel(workers, len(groups), func(i int) error {
 		groups[i].orderSamples()
 		maker, reader := s.newRunMaker(s.store), groups[i].NewReader()
+		maker.merges = true
 		defer maker.writer.Close()
 		defer reader.Close()
 		if err := reader.Pieces(Range{}, maker.add); err != nil {

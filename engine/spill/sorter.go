@@ -21,8 +21,9 @@ type Sorter struct {
 	site       *flow.Site
 	store      *Store
 	keys       []keys.Order
-	keyIndexes []int // in the store's columns
-	made       atomic.Int64
+	keyIndexes []int        // in the store's columns
+	made       atomic.Int64 // runs
+	indexed    atomic.Int64 // bytes that say where the fed pages are
 
 	mu      sync.Mutex
 	feeders []*Feeder
@@ -37,7 +38,7 @@ type Sorter struct {
 type run struct {
 	pages          Pages
 	first, samples int // the number of its first sample, and how many it has
-	largest        int // the weight of its largest page on the disk
+	largest        int // the bytes of its largest page on the disk, once read
 }
 
 // samples is the first row of each stretch.
@@ -59,9 +60,6 @@ const (
 	runsPerSize = 128
 	// Each run costs a piece a page more than it needs, so those on the disk start larger.
 	spilledRunSize = 4
-	pagesPerShare  = 512
-	mostPageBytes  = 32 << 10
-	leastPageBytes = 4 << 10
 )
 
 // NewSorter returns an empty sorter.
@@ -175,8 +173,7 @@ func (s *Sorter) Finish(workers int) error {
 		return err
 	}
 	s.orderSamples()
-	const perSample = 64 // its stretch, page and place
-	return s.store.memory.Charge(s.samples.keys.Used() + perSample*len(s.order))
+	return nil
 }
 
 func (s *Sorter) orderSamples() {
