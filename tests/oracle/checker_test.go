@@ -22,20 +22,41 @@ import (
 )
 
 // checkers is a stage.Watcher that fails a run whose rows are not partitioned or ordered as the score says.
-type checkers struct{ *verify.Taps }
+type checkers struct {
+	*verify.Taps
+	funnels []string // addresses
+	inputs  []arrival
+}
+
+type arrival struct {
+	*link.Input
+	rows physical.Stream
+}
 
 // Input holds the planner to its word where the optimizer is off: otherwise the score says what was replaced.
-func (checkers) Input(b *physical.Builder, in *link.Input, rows physical.Stream) {
+func (c *checkers) Input(b *physical.Builder, in *link.Input, rows physical.Stream) {
 	if !b.Optimize {
 		check(b, rows, &checker{name: in.From.Address + " into " + in.Stage, Shape: in.Shape})
+		c.inputs = append(c.inputs, arrival{in, rows})
 	}
 }
 
 // Link checks the order of the whole link and, wherever an exchange really ran, that it still holds.
-func (c checkers) Link(b *physical.Builder, l *link.Link, rows physical.Stream) {
+func (c *checkers) Link(b *physical.Builder, l *link.Link, rows physical.Stream) {
 	c.Taps.Link(b, l, rows)
 	if l.Sequenced && l.Sort != nil {
 		check(b, b.InOrder(rows, link.Shape{Columns: l.Columns}, "check"), &checker{name: l.Address, Shape: link.Shape{Columns: l.Columns, Sort: l.Sort}, whole: true})
+	}
+	// A funnel moves no row, so what it claims must be true of each input. Its own rows are collected, to keep their order.
+	for _, in := range c.inputs {
+		if in.Stage == l.Address && slices.Contains(c.funnels, l.Address) {
+			claim := link.Shape{Columns: in.Columns, Partitioning: link.Partitioning{Method: l.Partitioning.Method}}
+			for _, key := range l.Partitioning.Keys {
+				own, _ := in.Columns.Find(key.Name)
+				claim.Partitioning.Keys = append(claim.Partitioning.Keys, own)
+			}
+			check(b, in.rows, &checker{name: in.From.Address + " through " + l.Address, Shape: claim})
+		}
 	}
 	if rows.HasWhole(l.Partitioning.Keys) {
 		check(b, rows, &checker{name: l.Address, Shape: link.Shape{Columns: l.Columns, Partitioning: l.Partitioning}})

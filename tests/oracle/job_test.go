@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,7 +25,8 @@ type job struct {
 	state
 	usual    []schema.Field
 	names    int
-	rows     int // the most that the stage being written can give
+	funnels  []string // their addresses
+	rows     int      // the most that the stage being written can give
 	settings []harness.Setting
 	refusals []diag.Code
 	fault    error // of the planner itself
@@ -128,6 +130,9 @@ func (j *job) add(role, kind string, settings []string) bool {
 	}
 	name := j.fresh("s")
 	address := role + "." + name
+	if kind == "funnel" {
+		j.funnels = append(j.funnels, address)
+	}
 	for i, setting := range settings {
 		if output, found := strings.CutPrefix(setting, readsOwn); found {
 			settings[i], j.leaves = "", append(j.leaves, address+"."+output)
@@ -163,10 +168,15 @@ func (j *job) add(role, kind string, settings []string) bool {
 
 // input picks a link: as a rule the latest, and otherwise any, which makes a fork.
 func (j *job) input() known {
+	in := j.links[len(j.links)-1]
 	if j.oneIn(3) {
-		return j.take(pick(j.dice, j.links...))
+		in = pick(j.dice, j.links...)
 	}
-	return j.take(j.links[len(j.links)-1])
+	// What a link brings with it tests the planner more than what a stage states for itself.
+	if keys := j.keys(in); j.oneIn(5) {
+		in = cmp.Or(j.helper("copy", in, j.partitioner(in.Columns, keys), j.sorter(in.Columns, keys)), in)
+	}
+	return j.take(in)
 }
 
 func (j *job) take(in known) known {

@@ -61,7 +61,7 @@ func (j *job) trials() (trials []verify.Trial, err error) {
 		trial := verify.Trial{Tuning: setting.Tuning}
 		if i < len(j.settings)-1 {
 			trial.Taps = &verify.Taps{}
-			options.Watcher = checkers{trial.Taps}
+			options.Watcher = &checkers{Taps: trial.Taps, funnels: j.funnels}
 		}
 		p, diags, err := j.build(setting, options)
 		if err == nil && p == nil {
