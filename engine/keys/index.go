@@ -65,6 +65,15 @@ func IndexSize(columns []*vector.Vector, n int) int {
 	return size
 }
 
+// Room returns how many more keys fit before any storage but that for their text must grow.
+func (x *Index) Room() int {
+	room := len(x.slots) / 2
+	for _, v := range x.Keys {
+		room = min(room, cap(v.Words))
+	}
+	return room - x.count
+}
+
 // Clear forgets all keys and keeps the storage.
 func (x *Index) Clear() {
 	x.count = 0

@@ -157,7 +157,7 @@ type adjacentTotals struct {
 
 func (t *adjacentTotals) Push(_ int, b *vector.Batch) error {
 	starts := t.adjacent.Starts(b)
-	if t.size <= t.lane.Share() && t.index.Len() < mostTotals {
+	if int64(t.size) <= min(int64(t.lane.Share()), mostTotalsBytes) {
 		return t.addAdjacent(b, starts)
 	}
 	next := slices.Index(starts, 1)

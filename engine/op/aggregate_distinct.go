@@ -22,7 +22,7 @@ func (t *totals) shedWhenFull() {
 		if shedder, ok := accumulator.(aggregate.Shedder); ok {
 			s := &shedPairs{lane: t.lane, accumulator: shedder, columns: []vector.Column{t.lane.Spare(positionSpare), t.Measures[i].Arg}}
 			shedder.OnGrowth(func() {
-				if size := shedder.Size(); size >= 32*mostTotals || !t.gauge.MayReach(2*size*len(t.sheds), t.lane.Share()) {
+				if size := shedder.Size(); int64(size) >= mostTotalsBytes || !t.gauge.MayReach(2*size*len(t.sheds), t.lane.Share()) {
 					s.shed()
 				}
 			})

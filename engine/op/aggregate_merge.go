@@ -10,8 +10,8 @@ import (
 	"github.com/partita-etl/partita/engine/vector"
 )
 
-// mostTotals keeps the groups, and the pairs of each distinct count, well within an index's numbers.
-const mostTotals = keys.MaxKeys / 2
+// mostTotalsBytes keeps the groups, and the pairs of each distinct count, within an index's numbers. None takes less than 16 bytes.
+const mostTotalsBytes int64 = 16 * keys.MaxKeys / 2
 
 // hashedTotals totals rows by hash until its memory is used up. After that it takes no new
 // groups: their rows are spilled as they are, and totalled when the groups are merged.
@@ -27,8 +27,7 @@ type hashedTotals struct {
 
 func (t *hashedTotals) Push(_ int, b *vector.Batch) error {
 	if t.overflow == nil {
-		// The next batch may double the storage. No group or pair takes less than 32 bytes.
-		if t.size < 32*mostTotals && t.gauge.MayReach(2*t.size, t.lane.Share()) {
+		if int64(t.size) < mostTotalsBytes && t.gauge.MayReach(t.sizeAfter(b.Rows), 2*t.lane.Share()) {
 			return t.addByHash(b)
 		}
 		t.startOverflow()
@@ -49,6 +48,18 @@ func (t *hashedTotals) Push(_ int, b *vector.Batch) error {
 	}
 	t.picked = vector.Select(t.picked, numbers, -1)
 	return t.overflow.add(t.part.Filter(b, t.picked), 0)
+}
+
+// sizeAfter returns what the storage, which grows by doubling, may come to with so many more rows.
+func (t *hashedTotals) sizeAfter(rows int) int {
+	if rows > min(t.index.Room(), cap(t.rows.Counts)-len(t.rows.Counts)) || slices.ContainsFunc(t.accumulators, isShedder) {
+		return 2 * t.size
+	}
+	size := t.size
+	for _, key := range t.index.Keys {
+		size += len(key.Data)
+	}
+	return size
 }
 
 func (t *hashedTotals) startOverflow() {

@@ -51,7 +51,7 @@ func (h *hugeHistory) emitWindow(t *timeline) error {
 // eachWindow calls f once a window's source rows are applied. The versions before the timeline's next are then final.
 func (h *hugeHistory) eachWindow(f func(*timeline) error) error {
 	defer h.clear()
-	g, t, size := h.group, newTimeline(0), h.lane.BatchRows
+	g, t, size := h.group, newTimeline(0), h.group.pages.BatchRows()
 	h.decider = -1
 	for versions, sources := 0, 0; versions < g.size(leftSide) || sources < g.size(rightSide); h.carry(&t) {
 		if first := h.rows.Rows; len(h.versions) < size {
@@ -104,7 +104,7 @@ func (h *hugeHistory) findDecider(row int, at int64) error {
 	}
 	for h.decider = row; h.decider+1 < h.group.size(rightSide); {
 		h.spare.Clear()
-		if err := h.group.appendTo(h.spare, rightSide, h.decider+1, h.decider+1+h.lane.BatchRows); err != nil {
+		if err := h.group.appendTo(h.spare, rightSide, h.decider+1, h.decider+1+h.group.pages.BatchRows()); err != nil {
 			return err
 		}
 		for i := range h.spare.Rows {

@@ -104,15 +104,18 @@ func (p *pairer) take(b *vector.Batch, starts []int32) error {
 // takeHuge pairs a batch of each side at a time.
 func (p *pairer) takeHuge(g *hugeGroup) error {
 	defer func() { p.earlier = 0 }()
-	rows := p.lane.NewTable(g.store.Columns)
-	return p.lane.InBatches(max(g.size(leftSide), g.size(rightSide)), func(low, high int) error {
+	rows, size := p.lane.NewTable(g.store.Columns), g.pages.BatchRows()
+	for low := 0; low < max(g.size(leftSide), g.size(rightSide)); low += size {
 		rows.Clear()
-		if err := cmp.Or(g.appendTo(rows, leftSide, low, high), g.appendTo(rows, rightSide, low, high)); err != nil {
+		if err := cmp.Or(g.appendTo(rows, leftSide, low, low+size), g.appendTo(rows, rightSide, low, low+size)); err != nil {
 			return err
 		}
-		p.earlier = int32(min(low, 1))
-		return p.take(&rows.Batch, []int32{0, int32(rows.Rows)})
-	})
+		if err := p.take(&rows.Batch, []int32{0, int32(rows.Rows)}); err != nil {
+			return err
+		}
+		p.earlier = 1
+	}
+	return nil
 }
 
 func (*pairer) endUnit() error { return nil }

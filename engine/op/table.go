@@ -51,48 +51,41 @@ func (l tableLoader) Push(_ int, b *vector.Batch) error {
 
 func (h *heldTable) Finish() (err error) {
 	h.tape.Finish()
-	defer h.tape.Close()
-	pages := h.tape.Pages()
-	if !h.tape.Spilled() && pages.Rows() <= keys.MaxKeys {
-		if h.inMemory, err = h.unpack(pages); !errors.Is(err, memory.ErrFull) {
-			return err
-		}
-	}
-	h.spilled, err = newSpilledTable(h, pages)
-	return err
-}
-
-// unpack builds the table in memory, or fails with memory.ErrFull.
-func (h *heldTable) unpack(pages spill.Pages) (_ *table, err error) {
-	account, cursor := h.site.Memory.Part(), h.tape.NewCursor()
+	pages, account := h.tape.Pages(), h.site.Memory.Part()
+	rows, batchRows := pages.Rows(), pages.BatchRows()
 	t := &table{Table: h.Table, site: h.site, rows: h.site.NewTable(h.tape.Columns), charge: func(n int) error {
-		if len(pages) > 0 && !account.Reserve(n, memory.Indexed) {
+		if rows > 0 && !account.Reserve(n, memory.Indexed) {
 			return memory.ErrFull
 		}
 		return account.Charge(n)
 	}}
-	blocks, used := make([]*vector.Block, len(pages)), 0
-	for i, page := range pages {
-		if blocks[i], err = cursor.Block(page); err != nil {
-			return nil, err
-		}
-		used += blocks[i].Used(0, page.Rows)
+	if err = memory.ErrFull; !h.tape.Spilled() && rows <= keys.MaxKeys {
+		err = t.unpack(pages, h.tape.NewCursor())
 	}
-	if err = t.charge(used); err == nil {
-		t.rows.Rows = pages.Rows()
-		err = flow.Parallel(h.site.Workers, len(t.rows.Columns), func(i int) error {
-			t.unpackColumn(i, blocks)
-			return nil
+	if errors.Is(err, memory.ErrFull) {
+		defer h.tape.Close()
+		return h.spill(rows, batchRows, func() rowSource {
+			cursor, batch := h.tape.NewCursor(), h.site.NewTable(h.tape.Columns)
+			return func(low, high int) (*vector.Batch, error) {
+				batch.Clear()
+				return &batch.Batch, cursor.Append(batch, pages, low, high)
+			}
+		})
+	}
+	if h.tape.Close(); err == nil { // the index needs its room
+		err = t.chain()
+	}
+	if errors.Is(err, memory.ErrFull) {
+		defer account.Close()
+		return h.spill(rows, batchRows, func() rowSource {
+			window := h.site.NewWindow(h.tape.Columns)
+			return func(low, high int) (*vector.Batch, error) { return window.Of(&t.rows.Batch, low, high), nil }
 		})
 	}
 	if err == nil {
-		err = t.chain()
+		h.inMemory = t
 	}
-	if err != nil {
-		account.Close()
-		return nil, err
-	}
-	return t, nil
+	return err
 }
 
 func (h *heldTable) Close() {
@@ -119,6 +112,25 @@ type table struct {
 	heads     []int32    // by key number
 	next      []int32    // by row; nil where no key repeats
 	intervals *intervals // if it has a Range
+}
+
+// unpack takes its rows from pages that are all in memory.
+func (t *table) unpack(pages spill.Pages, cursor *spill.Cursor) (err error) {
+	blocks, used := make([]*vector.Block, len(pages)), 0
+	for i, page := range pages {
+		if blocks[i], err = cursor.Block(page); err != nil {
+			return err
+		}
+		used += blocks[i].Used(0, page.Rows)
+	}
+	if err := t.charge(used); err != nil {
+		return err
+	}
+	t.rows.Rows = pages.Rows()
+	return flow.Parallel(t.site.Workers, len(t.rows.Columns), func(i int) error {
+		t.unpackColumn(i, blocks)
+		return nil
+	})
 }
 
 func (t *table) unpackColumn(column int, blocks []*vector.Block) {

@@ -22,37 +22,49 @@ type spilledTable struct {
 	repeats atomic.Bool // some key has been seen to have several rows
 }
 
-func newSpilledTable(h *heldTable, pages spill.Pages) (*spilledTable, error) {
+// rowSource gives one goroutine a table's rows from low up to high. They last until the next call.
+type rowSource func(low, high int) (*vector.Batch, error)
+
+// spill makes the spilled table of so many rows.
+func (h *heldTable) spill(rows, batchRows int, newSource func() rowSource) error {
 	site, number := h.site, h.site.Spare(tableRowSpare)
-	t := &spilledTable{Table: h.Table, site: site, columns: h.tape.Columns, number: number.ID, matched: newBitmap(pages.Rows())}
+	t := &spilledTable{Table: h.Table, site: site, columns: h.tape.Columns, number: number.ID, matched: newBitmap(rows)}
 	order := append(keys.Ascending(t.leading()...), t.preference())
 	t.sorter = newHashSort(site, t.columns, t.Keys, keys.Hasher{Constant: site.ConstantHash}, order, number)
-	err := shareWork(site.Workers, pages, func() func(spill.Page) error {
-		cursor, rows, feeder := h.tape.NewCursor(), site.NewTable(t.columns), t.sorter.newFeeder()
-		return func(page spill.Page) error {
-			if err := cursor.Load(rows, page); err != nil {
-				return err
+	size := 16 * batchRows // so that few pages are read by two workers
+	err := shareWork(site.Workers, (rows+size-1)/size, func() func(int) error {
+		source, feeder := newSource(), t.sorter.newFeeder()
+		return func(part int) error {
+			for low := part * size; low < min((part+1)*size, rows); low += batchRows {
+				b, err := source(low, min(low+batchRows, rows))
+				if err != nil {
+					return err
+				}
+				if err := feeder.add(b, low); err != nil {
+					return err
+				}
 			}
-			return feeder.add(&rows.Batch, page.First)
+			return nil
 		}
 	})
+	if err == nil {
+		err = t.sorter.Finish(site.Workers)
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := t.sorter.Finish(site.Workers); err != nil {
-		return nil, err
-	}
-	return t, site.Memory.Charge(8 * len(t.matched))
+	h.spilled = t
+	return site.Memory.Charge(8 * len(t.matched))
 }
 
-// shareWork gives each item to one of so many goroutines, in order. Each makes its own function to take them.
-func shareWork[T any](workers int, items []T, newWorker func() func(T) error) error {
+// shareWork gives each number below n to one of so many goroutines, in order. Each makes its own function to take them.
+func shareWork(workers, n int, newWorker func() func(int) error) error {
 	var claimed atomic.Int64
 	return flow.Parallel(workers, workers, func(int) error {
 		work := newWorker()
-		for i := claimed.Add(1) - 1; i < int64(len(items)); i = claimed.Add(1) - 1 {
-			if err := work(items[i]); err != nil {
-				claimed.Store(int64(len(items)))
+		for i := claimed.Add(1) - 1; i < int64(n); i = claimed.Add(1) - 1 {
+			if err := work(int(i)); err != nil {
+				claimed.Store(int64(n))
 				return err
 			}
 		}
@@ -86,11 +98,11 @@ func (t *spilledTable) eachSlice(newWorker func() func(*vector.Table) error) err
 			(<-readers).Close()
 		}
 	}()
-	return shareWork(t.site.Workers, units, func() func(spill.Unit) error {
+	return shareWork(t.site.Workers, len(units), func() func(int) error {
 		reader, slice, work := t.sorter.NewReader(), t.site.NewTable(t.sorter.Columns()), newWorker()
 		readers <- reader
-		return func(unit spill.Unit) error {
-			return reader.Pieces(unit.Range, func(rows *vector.Batch, order []int32) error {
+		return func(unit int) error {
+			return reader.Pieces(units[unit].Range, func(rows *vector.Batch, order []int32) error {
 				slice.Take(rows, order)
 				return work(slice)
 			})

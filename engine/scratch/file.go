@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -58,34 +59,47 @@ type Extent struct {
 	size, checksum uint32
 }
 
-// Buffer is one goroutine's room for a compressed record.
+// After returns where a record lies once its buffer has been written at an offset.
+func (e Extent) After(offset int64) Extent {
+	e.offset += offset
+	return e
+}
+
+// Buffer is one goroutine's compressed records. Writing many at once costs the system less.
 type Buffer []byte
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// Write adds a record.
-func (f *File) Write(record []byte, buffer *Buffer) (Extent, error) {
+// Add compresses a record, and returns where it lies in the buffer.
+func (b *Buffer) Add(record []byte) (Extent, error) {
+	start, most := len(*b), s2.MaxEncodedLen(len(record))
+	if most < 0 {
+		return Extent{}, errors.New("one batch of rows is over 4 GiB, and cannot be spilled; select fewer columns")
+	}
+	*b = slices.Grow(*b, most)
+	packed := s2.Encode((*b)[start:start+most], record)
+	*b = (*b)[:start+len(packed)]
+	return Extent{int64(start), uint32(len(packed)), crc32.Checksum(packed, castagnoli)}, nil
+}
+
+// Write adds a buffer's records, empties it, and returns the offset at which they start.
+func (f *File) Write(buffer *Buffer) (int64, error) {
 	f.once.Do(func() {
 		if f.file, f.err = f.folder.create(); f.err == nil {
 			f.usage.open.Store(f.file, nil)
 		}
 	})
 	if f.err != nil {
-		return Extent{}, f.err
+		return 0, f.err
 	}
-	most := s2.MaxEncodedLen(len(record))
-	if most < 0 {
-		return Extent{}, errors.New("one batch of rows is over 4 GiB, and cannot be spilled; select fewer columns")
+	size := int64(len(*buffer))
+	offset := f.size.Add(size) - size
+	if _, err := f.file.WriteAt(*buffer, offset); err != nil {
+		return 0, f.folder.cannotSpill(err)
 	}
-	*buffer = vector.Resize(*buffer, most)
-	packed := s2.Encode(*buffer, record)
-	size := int64(len(packed))
-	at := Extent{f.size.Add(size) - size, uint32(size), crc32.Checksum(packed, castagnoli)}
-	if _, err := f.file.WriteAt(packed, at.offset); err != nil {
-		return Extent{}, f.folder.cannotSpill(err)
-	}
+	*buffer = (*buffer)[:0]
 	f.usage.bytes.Add(size)
-	return at, f.stopped()
+	return offset, f.stopped()
 }
 
 // Read returns a record, in dst's storage if that is large enough.

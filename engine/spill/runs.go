@@ -46,15 +46,12 @@ func (m *runMaker) add(rows *vector.Batch, order []int32) error {
 			high = (low + high) / 2
 		}
 		m.sampled, m.samples.stretches = append(m.sampled, order[low]), append(m.samples.stretches, stretch{first + low, weighs})
-		if !kept {
-			page, err := m.writer.write(block, low, high)
-			if err != nil {
-				return err
-			}
-			m.run.pages.Add(page)
-			m.run.largest = max(m.run.largest, len(m.writer.encoded))
-		}
 		low, next = high, high+stride
+	}
+	if !kept {
+		if err := m.spill(block, first, m.samples.stretches[len(m.samples.stretches)-len(m.sampled):]); err != nil {
+			return err
+		}
 	}
 	const perSample = 96 // its stretch, its page and its place in order
 	before := m.samples.keys.Used()
@@ -64,6 +61,31 @@ func (m *runMaker) add(rows *vector.Batch, order []int32) error {
 		s.indexed.Add(int64(indexed))
 	}
 	return m.writer.store.memory.Charge(indexed)
+}
+
+// spill writes each stretch of a block, which starts at the run's row first, as a page.
+func (m *runMaker) spill(block *vector.Block, first int, stretches []stretch) error {
+	const writeBytes = 256 << 10
+	written := len(m.run.pages)
+	for i, s := range stretches {
+		high := block.Rows
+		if i+1 < len(stretches) {
+			high = stretches[i+1].row - first
+		}
+		page, err := m.writer.compress(block, s.row-first, high)
+		if err != nil {
+			return err
+		}
+		m.run.pages.Add(page)
+		if m.run.largest = max(m.run.largest, len(m.writer.encoded)); high < block.Rows && len(m.writer.buffer) < writeBytes {
+			continue
+		}
+		if err := m.writer.write(m.run.pages[written:]); err != nil {
+			return err
+		}
+		written = len(m.run.pages)
+	}
+	return nil
 }
 
 // pageWeight is small, so that many runs can be merged at once. It doubles whenever

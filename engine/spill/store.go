@@ -61,6 +61,9 @@ func (p Pages) Rows() int {
 	return p[len(p)-1].First + p[len(p)-1].Rows
 }
 
+// BatchRows returns how many rows the average page has. So many fit in memory at once, however wide they are.
+func (p Pages) BatchRows() int { return max(p.Rows()/max(len(p), 1), 1) }
+
 // Add puts a page at the end.
 func (p *Pages) Add(page Page) {
 	page.First = p.Rows()
@@ -96,7 +99,13 @@ func (w *Writer) Put(b *vector.Batch) (Page, error) {
 	if kept || err != nil {
 		return Page{Rows: b.Rows, block: block}, err
 	}
-	return w.write(block, 0, b.Rows)
+	page, err := w.compress(block, 0, b.Rows)
+	if err != nil {
+		return Page{}, err
+	}
+	pages := Pages{page}
+	err = w.write(pages)
+	return pages[0], err
 }
 
 // pack makes a block of some rows. Unless it is kept in memory, it lasts only until the next call.
@@ -114,14 +123,23 @@ func (w *Writer) pack(b *vector.Batch, rows []int32) (block *vector.Block, kept 
 	return block, false, err
 }
 
-// write makes a page on the disk of a block's rows from low up to high.
-func (w *Writer) write(block *vector.Block, low, high int) (Page, error) {
+// compress makes a page of a block's rows from low up to high. It is yet to be written.
+func (w *Writer) compress(block *vector.Block, low, high int) (Page, error) {
 	w.encoded = block.Encode(w.encoded[:0], low, high)
-	extent, err := w.store.file.Write(w.encoded, &w.buffer)
+	extent, err := w.buffer.Add(w.encoded)
+	return Page{Rows: high - low, extent: extent}, err
+}
+
+// write puts on the disk all the pages that have been compressed since it last did.
+func (w *Writer) write(pages Pages) error {
+	offset, err := w.store.file.Write(&w.buffer)
 	if err != nil {
-		return Page{}, err
+		return err
 	}
-	return Page{Rows: high - low, extent: extent}, w.gauge.Set(w.bench.Size() + cap(w.encoded) + cap(w.buffer))
+	for i := range pages {
+		pages[i].extent = pages[i].extent.After(offset)
+	}
+	return w.gauge.Set(w.bench.Size() + cap(w.encoded) + cap(w.buffer))
 }
 
 // Close frees what the writer holds. Its pages stay.

@@ -24,6 +24,7 @@ func TestJobsWriteDuckDBsRows(t *testing.T) {
 		{Partitions: 1, Tuning: flow.Tuning{BatchRows: 3}},
 		{Partitions: 2, Tuning: flow.Tuning{BatchRows: 7, ChunkBytes: 1000}},
 		{Partitions: 7, Tuning: flow.Tuning{Workers: 7, BatchRows: 13, ChunkBytes: 4099}, Unoptimized: true},
+		{Partitions: 2, Tuning: flow.Tuning{BatchRows: 200, SpillBytes: 64 << 10}},
 	}
 	for _, job := range allJobs() {
 		t.Run(job, func(t *testing.T) {
