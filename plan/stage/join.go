@@ -17,7 +17,7 @@ var joinKind = &Kind{
 	Role: "stage", Name: "join", New: func() Spec { return &join{} },
 	Doc: "Pairs the rows of inputs that have equal keys: the first with the second, that result with the third, and so on. " +
 		"The output has each input's columns in turn; a key that has one name in all appears once. " +
-		"The columns of a side that can be missing become nullable. Every input but the first is held in memory, so the first should be the largest.",
+		"The columns of a side that can be missing become nullable. Every input but the first is held in a table, which spills if it must, so the first should be the largest.",
 	Example: `stage "join" "with_region" {
   inputs    = [source.orders, source.customers]
   partition = hash("customer")

@@ -12,7 +12,7 @@ import (
 
 var lookupKind = &Kind{
 	Role: "stage", Name: "lookup", New: func() Spec { return &lookup{} },
-	Doc: "Adds columns from references, which are held in memory, and keeps the input's order. " +
+	Doc: "Adds columns from references, which are held in tables that spill if they must, and keeps the input's order. " +
 		"It rejects with the reasons `missing_reference`, `ambiguous_reference` and `condition_not_met`. " +
 		"A range is found by searching, not by trying each row.",
 	Example: `stage "lookup" "with_region" {

@@ -14,7 +14,7 @@ import (
 
 var mergeKind = &Kind{
 	Role: "stage", Name: "merge", New: func() Spec { return &merge{} },
-	Doc: "Adds the columns of updates, which are held in memory, to a master, and keeps the master's order. A key that repeats in the master fails the job. " +
+	Doc: "Adds the columns of updates, which are held in tables that spill if they must, to a master, and keeps the master's order. A key that repeats in the master fails the job. " +
 		"One that repeats in an update gives a row for each if that is the only update, and otherwise fails the job. " +
 		"An update's rows that reach no output are rejected as `missing_master`, by `stage.NAME.UPDATE_rejects`.",
 	Example: `stage "merge" "with_orders" {

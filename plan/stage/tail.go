@@ -11,7 +11,7 @@ import (
 
 var tailKind = &Kind{
 	Role: "stage", Name: "tail", New: func() Spec { return &tail{} },
-	Doc: "Keeps the last rows, in their order. Memory grows with their number, not with the input." + wholeOrderDoc,
+	Doc: "Keeps the last rows, in their order. It holds about twice their number, and spills if that does not fit." + wholeOrderDoc,
 	Example: `stage "tail" "last" {
   input = source.orders
   rows  = 1
