@@ -15,8 +15,10 @@ import (
 // stage needs no exchange; it is empty if the stage can see which partition a row is in.
 func (b *Builder) Arrange(s Stream, in *link.Input, instead string) Stream {
 	var order link.Order
-	if in.Sorted != link.Kept || !b.Optimize && !in.Sequenced { // a join by sort leaves its order to be made later
+	if in.Sorted != link.Kept {
 		order = in.Sort
+	} else if !b.Optimize {
+		order = owed(in)
 	}
 	p := in.Partitioning
 	moves := p.Method != "" && p.Method != lang.Entire
@@ -33,6 +35,14 @@ func (b *Builder) Arrange(s Stream, in *link.Input, instead string) Stream {
 		return s
 	}
 	return b.Sort(s, order, in.Columns, because(in.Sorted, in.SortedWhy))
+}
+
+// owed returns the sort that an input claims but may not have: a join by sort leaves it to whatever needs it.
+func owed(in *link.Input) link.Order {
+	if in.Sequenced {
+		return nil
+	}
+	return in.Sort
 }
 
 func because(origin link.Origin, need string) string {
@@ -186,7 +196,7 @@ func (b *Builder) buffer(s Stream, reason string) Stream {
 // Collect makes one stream of an input's partitions, for a file. It returns how, for the score.
 func (b *Builder) Collect(s Stream, in *link.Input, collector lang.Method, written link.Columns) (Stream, string) {
 	if collector == lang.Ordered || collector == lang.RoundRobin {
-		if s = b.exchange(s, in, nil, "stated: the collector takes the partitions in turn"); collector == lang.RoundRobin {
+		if s = b.exchange(s, in, owed(in), "stated: the collector takes the partitions in turn"); collector == lang.RoundRobin {
 			var row, partition keys.Order
 			s, row = b.label(s, op.RowInUnit, nil)
 			s, partition = b.label(s, op.Same, nil)
