@@ -116,8 +116,10 @@ func (x *totalsExchange) join(t *hashedTotals) {
 	x.partial, t.exchange = append(x.partial, t.totals), x
 }
 
-// groupsPerBucket keeps the merging of a bucket within a core's cache.
-const groupsPerBucket = 16 << 10
+const (
+	groupsPerBucket = 16 << 10 // keeps the merging of a bucket within a core's cache
+	bucketsPerShare = 4        // the phase that merges them has other operators too, and so smaller shares
+)
 
 func (x *totalsExchange) shareOut(workers int) error {
 	if err := x.overflow.Finish(workers); err != nil {
@@ -134,7 +136,7 @@ func (x *totalsExchange) shareOut(workers int) error {
 	for _, t := range x.partial {
 		x.count, groups, bytes = max(x.count, t.index.Len()/groupsPerBucket), groups+t.index.Len(), bytes+t.size
 	}
-	if x.count = max(x.count, min(bytes/x.site.Share(), groups)); len(x.Keys) == 0 {
+	if x.count = max(x.count, min(bucketsPerShare*bytes/x.site.Share(), groups)); len(x.Keys) == 0 {
 		x.count = 1
 	}
 	x.buckets = make([][][]int32, len(x.partial))

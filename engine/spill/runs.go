@@ -35,6 +35,7 @@ func (m *runMaker) add(rows *vector.Batch, order []int32) error {
 	} else {
 		weight = s.pageWeight()
 	}
+	weight = max(weight, min(leastStretchKeys*s.keyBytes(block), s.site.Share()/4))
 	stride := max(block.Rows*weight/total, 1)
 	// Runs of random rows are alike, so each is cut at its own offset.
 	next := 1 + keys.Bucket(keys.Mix(uint64(s.made.Add(1))), stride)
@@ -94,7 +95,18 @@ func (s *Sorter) pageWeight() int {
 	const least, most, pagesPerShare = 4 << 10, 32 << 10, 512
 	share := s.site.Share()
 	doublings := min(s.indexed.Load()/int64(max(share/4, 1)), 10)
-	return min(min(max(share/pagesPerShare, least), most)<<doublings, share/leastFanIn)
+	return min(min(max(share/pagesPerShare, least), most)<<doublings, share/usualFanIn)
+}
+
+// leastStretchKeys keeps samples a small part of the rows, even where the keys are most of each.
+const leastStretchKeys = 32
+
+// keyBytes returns about how long the keys of a block's row are.
+func (s *Sorter) keyBytes(block *vector.Block) (bytes int) {
+	for _, column := range s.keyIndexes {
+		bytes += 8 + block.TextBytes(column)/block.Rows
+	}
+	return bytes
 }
 
 func weigh(block *vector.Block, low, high int) int {
@@ -125,13 +137,14 @@ func (m *runMaker) end() {
 	m.run, m.samples.stretches = run{}, m.samples.stretches[:0]
 }
 
-const leastFanIn = 8
+// usualFanIn is the fewest runs that are merged at once, unless rows or keys are very long.
+const usualFanIn = 8
 
 // fanIn returns how many of some runs can be merged at once. A reader holds a page of each.
 func (s *Sorter) fanIn(runs []run) int {
 	bytes := 0
 	for i, r := range runs {
-		if bytes += r.largest; bytes > s.site.Share() && i >= leastFanIn {
+		if bytes += r.largest; bytes > s.site.Share() && i >= 2 {
 			return i
 		}
 	}
@@ -145,7 +158,7 @@ func (s *Sorter) mergeRuns(workers int) error {
 	var groups []*Sorter
 	for runs := s.runs; len(runs) > 0; {
 		// Groups are no larger than they need be, since the fewer runs a piece reads, the less it reads twice.
-		n := min(s.fanIn(runs), max(len(s.runs)/(leastFanIn*workers), leastFanIn))
+		n := min(s.fanIn(runs), max(len(s.runs)/(usualFanIn*workers), usualFanIn))
 		groups, runs = append(groups, s.part(runs[:n])), runs[n:]
 	}
 	defer s.store.Close()
@@ -165,9 +178,9 @@ func (s *Sorter) mergeRuns(workers int) error {
 	})
 }
 
-// part returns a sorter of some adjacent runs.
+// part returns a sorter of some adjacent runs. Its pieces are small, since they are packed again.
 func (s *Sorter) part(runs []run) *Sorter {
-	p := &Sorter{site: s.site, store: s.store, keys: s.keys, keyIndexes: s.keyIndexes, longest: s.longest, samples: s.newSamples()}
+	p := &Sorter{site: s.site, store: s.store, keys: s.keys, keyIndexes: s.keyIndexes, longest: min(s.longest, s.site.Share()/2), samples: s.newSamples()}
 	low, high := runs[0].first, runs[len(runs)-1].first+runs[len(runs)-1].samples
 	for _, r := range runs {
 		r.first -= low

@@ -3,6 +3,8 @@ package spill
 
 import (
 	"flag"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -80,6 +82,19 @@ func TestSpilledRowsAreDuckDBs(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLongSortKeysStayWithinTheLimit(t *testing.T) {
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	var rows strings.Builder
+	for range 3000 {
+		fmt.Fprintln(&rows, strings.Repeat(fmt.Sprintf("%08d", random.IntN(1000)), 500))
+	}
+	harness.Write(t, dir, "in.csv", "k\n"+rows.String())
+	harness.Write(t, dir, "main.hcl", strings.ReplaceAll(`schema "row" { k = string };job "main" {
+		source "file" "in" {;path = "in.csv";schema = schema.row;on_reject = "fail";}
+		target "file" "out" {;input = source.in;sort = ["k"];path = "out/sorted.csv";};}`, ";", "\n"))
+	checkSame(t, dir, "main", harness.Setting{Partitions: 1}, 8<<20)
 }
 
 // A run fails if it holds more than its limit, and here even the one key's rows are more.
