@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -42,7 +43,7 @@ func Open(ctx context.Context, settings Settings) (_ *Oracle, err error) {
 		}
 	}()
 	if o.scratch, err = os.MkdirTemp(settings.Scratch, "partita-verify-"); err != nil {
-		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
+		return nil, fmt.Errorf("cannot make a scratch folder in %s: %w", cmp.Or(settings.Scratch, os.TempDir()), files.Cause(err))
 	}
 	// Nothing is fetched or cached. The optimizer is off, so that the SQL runs just as it is written.
 	statements := "SET autoinstall_known_extensions = false; SET autoload_known_extensions = false; PRAGMA disable_optimizer;" +

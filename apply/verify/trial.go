@@ -5,12 +5,14 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/scratch"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
@@ -90,7 +92,7 @@ func (o *Oracle) try(ctx context.Context, t Trial, dir string, started time.Time
 	p := t.Plan
 	_, result.failure = flow.Run(ctx, p.Graph, flow.Options{
 		Job: p.Job, Environment: p.Environment, Started: started,
-		Tuning: t.Tuning, Partitions: p.Partitions, Dir: dir, Budget: memory.NewBudget(t.Memory), Outputs: outputs,
+		Tuning: t.Tuning, Partitions: p.Partitions, Dir: dir, Budget: memory.NewBudget(t.Memory), Scratch: &scratch.Folder{Path: filepath.Join(o.scratch, "engine")}, Outputs: outputs,
 	})
 	return result, context.Cause(ctx)
 }

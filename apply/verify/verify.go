@@ -37,7 +37,7 @@ func Job(ctx context.Context, build func(stage.Watcher) (*plan.Plan, error), opt
 	if err != nil {
 		return nil, err
 	}
-	o, err := Open(ctx, Settings{Memory: options.Memory})
+	o, err := Open(ctx, Settings{Memory: options.Memory, Scratch: options.Scratch})
 	if err != nil {
 		return nil, err
 	}

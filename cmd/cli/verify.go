@@ -22,6 +22,7 @@ type Verifier func(ctx context.Context, build func(stage.Watcher) (*plan.Plan, e
 
 func (s *session) verifyCommand() *cobra.Command {
 	var memory, scriptPath string
+	var options apply.Options
 	c := &cobra.Command{
 		Use:     "verify [NAME]",
 		Short:   "Run a job in the engine and in DuckDB, and compare every link; no target is written",
@@ -31,30 +32,31 @@ func (s *session) verifyCommand() *cobra.Command {
 			if s.verifier == nil {
 				return s.delegate()
 			}
-			limit, err := memoryLimit(memory)
-			if err != nil {
+			var err error
+			if options.Memory, err = memoryLimit(memory); err != nil {
 				return err
 			}
-			return s.verify(c, args, limit, scriptPath)
+			return s.verify(c, args, options, scriptPath)
 		},
 	}
 	s.planFlags(c)
 	memoryFlag(c, &memory)
+	c.Flags().StringVar(&options.Scratch, "scratch", "", "the `folder` for each link's rows (default: the system's temporary one)")
 	c.Flags().StringVar(&scriptPath, "sql", "", "also write the job's SQL to this `file`, which must not exist")
 	return c
 }
 
-func (s *session) verify(c *cobra.Command, args []string, memory int64, scriptPath string) error {
+func (s *session) verify(c *cobra.Command, args []string, options apply.Options, scriptPath string) error {
 	if err := errors.Join(checkSameBuild(), s.openFolder()); err != nil {
 		return err
 	}
 	var script bytes.Buffer
 	ctx := untilStopped()
-	s.options.Complete = true
+	s.options.Complete, options.Dir = true, s.options.Dir
 	found, err := s.verifier(ctx, func(w stage.Watcher) (*plan.Plan, error) {
 		s.options.Watcher = w
 		return s.plan(c, args)
-	}, apply.Options{Dir: s.options.Dir, Memory: memory}, &script)
+	}, options, &script)
 	if ctx.Err() != nil {
 		return fmt.Errorf("stopped: %w", context.Cause(ctx))
 	}

@@ -1,6 +1,27 @@
 package expr
 
-import "github.com/partita-etl/partita/schema"
+import (
+	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/schema"
+)
+
+const partitionNumber = "partition_number"
+
+// WithPartitionIn returns e with a column in the place of each partition_number().
+func (e *Expr) WithPartitionIn(column vector.ID) *Expr {
+	if !e.ReadsPartition() {
+		return e
+	}
+	if e.Function != nil && e.Function.Name == partitionNumber {
+		return ColumnOf(column, e.Type)
+	}
+	changed := *e
+	changed.Args = make([]*Expr, len(e.Args))
+	for i, arg := range e.Args {
+		changed.Args[i] = arg.WithPartitionIn(column)
+	}
+	return &changed
+}
 
 func factFunctions() []*Function {
 	fact := func(name, doc, example string, t schema.Type, read func(*Facts) schema.Value) *Function {
@@ -26,7 +47,7 @@ func factFunctions() []*Function {
 		start("start_timestamp", "When the run began, in UTC. It is the same for every row and stage.", "start_timestamp() > '2000-01-01 00:00:00'", timestampType),
 		start("start_date", "The date of `start_timestamp()`.", "start_date() == date(start_timestamp())", dateType),
 		start("start_time", "The time of `start_timestamp()`.", "start_time() == time(start_timestamp())", timeType),
-		partitionFact("partition_number", "The row's partition, from 0. It raises `partition-dependent`.",
+		partitionFact(partitionNumber, "The row's partition, from 0. It raises `partition-dependent`.",
 			"partition_number() < partition_count()", func(f *Facts) int { return f.Partition }),
 		partitionFact("partition_count", "The number of partitions. It raises `partition-dependent`.",
 			"partition_count() >= 1", func(f *Facts) int { return f.Partitions }),

@@ -179,7 +179,7 @@ func (b *Builder) exchange(s Stream, in *link.Input, order link.Order, reason st
 	sort.Partitioned = true
 	s = b.hold(s, sort, "exchange", detail, reason, "give each partition its rows")
 	b.steps[len(b.steps)-1].Single = p.Method == lang.Single
-	if s.exchanged, s.limit = p, b.Partitions; order != nil || s.sequence <= byRank {
+	if s.exchanged, s.partition, s.limit = p, partition.Column, b.Partitions; order != nil || s.sequence <= byRank {
 		s.sequence = byRank
 	} else {
 		s.sequence, s.rank = unordered, nil

@@ -42,7 +42,9 @@ func (b *Builder) Lookup(s Stream, l *op.Lookup, tables []*Table, detail string)
 	var until []*phase
 	var needs []vector.ID
 	var gained []vector.Column
-	for i, r := range l.References {
+	for i := range l.References {
+		r := &l.References[i]
+		r.Steps = b.pinned(s, r.Steps)
 		read, defined := op.StepColumns(r.Steps)
 		until, needs, gained = append(until, tables[i].feeds...), slices.Concat(needs, read, r.Needs(), r.ShownColumns), append(gained, defined...)
 		if max(r.OnUnmet, r.OnMiss, r.OnMultiple) > op.Drop || slices.ContainsFunc(r.Steps, op.Step.MayReject) {

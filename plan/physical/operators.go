@@ -44,12 +44,13 @@ func (b *Builder) Write(s Stream, writer flow.Operator, fields []tabular.Field, 
 
 // Transform adds a row-wise step. It returns a stream for each route, and the rejects.
 func (b *Builder) Transform(s Stream, t *op.Transform, action, detail string) (routes []Stream, rejects Stream) {
+	t.Steps = b.pinned(s, t.Steps)
 	needs, defined := op.StepColumns(t.Steps)
 	for _, c := range t.Carried {
 		defined = append(defined, vector.Column{ID: c.Previous, Type: c.Type})
 	}
 	if loop := t.Loop; loop != nil {
-		loop.Row = slices.Concat(b.offers[s.port], defined)
+		loop.Steps, loop.Row = b.pinned(s, loop.Steps), slices.Concat(b.offers[s.port], defined)
 		turnNeeds, turnDefined := op.StepColumns(loop.Steps)
 		needs, defined = append(needs, turnNeeds...), append(append(defined, turnDefined...), vector.Column{ID: loop.Counter, Type: schema.Of(schema.Int64)})
 		for _, v := range loop.Variables {

@@ -30,6 +30,7 @@ type Stream struct {
 	sort     *op.Ordering // that cut the units, if it may still be told to keep groups whole
 
 	exchanged link.Partitioning // set if each unit is one partition of it
+	partition vector.ID         // the column with each row's partition at the latest exchange, if any
 	limit     int               // on the partitions of that exchange
 }
 

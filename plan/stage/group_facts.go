@@ -79,7 +79,7 @@ func (t *transformer) keysDownTo(name lang.Label) []vector.ID {
 // withTotals gives each row its group's totals. They come from a second pass, so the rows wait for it.
 func (t *transformer) withTotals(l *Lowering, rows, unsorted physical.Stream) physical.Stream {
 	totals := &t.facts.totals
-	if totals.ordered() {
+	if totals.ordered() || totals.arguments.readsPartition() {
 		unsorted = rows
 	}
 	match := op.Match{Keys: t.groups.IDs()}

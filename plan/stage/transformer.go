@@ -178,7 +178,7 @@ func (t *transformer) arrange(l *Lowering) physical.Stream {
 	grouped := len(t.carried) > 0 || len(t.facts.levels) > 0
 	instead := rowWise
 	switch {
-	case t.readsPartition():
+	case t.readsPartition() || t.facts.totals.arguments.readsPartition():
 		instead = ""
 	case grouped && len(t.groups) == 0:
 		instead = "one worker takes the rows in order, where they are"

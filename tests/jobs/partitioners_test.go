@@ -17,8 +17,9 @@ const (
 	partitions = 4
 )
 
-// place runs rows through a partitioner and a collector, and returns them as written, each with its partition.
-func place(t *testing.T, partitioner, collector string) (rows []placedRow) {
+// place runs rows through a partitioner and a collector, and returns them as written, each with its partition,
+// to which any further values are added.
+func place(t *testing.T, partitioner, collector string, value ...string) (rows []placedRow) {
 	dir, input := t.TempDir(), "id,key\n"
 	for id := range placedRows {
 		input += fmt.Sprintf("%d,%d\n", id, id*7%53-10)
@@ -37,14 +38,14 @@ job "main" {
   stage "transformer" "placed" {
     input     = source.rows
     partition = %s
-    columns { partition = "partition_number()" }
+    columns { partition = %q }
   }
   target "file" "out" {
     input   = stage.placed
     collect = %s
     path    = "out.csv"
   }
-}`, partitioner, collector))
+}`, partitioner, strings.Join(append(value, "partition_number()"), " + "), collector))
 	_, err := harness.Apply(t, dir, "main", harness.Setting{Partitions: partitions, Tuning: flow.Tuning{Workers: partitions, BatchRows: 7, ChunkBytes: 500}})
 	harness.Must(t, err)
 	for _, line := range strings.Fields(harness.Read(t, dir, "out.csv"))[1:] {
@@ -86,6 +87,22 @@ func TestPartitioners(t *testing.T) {
 				t.Errorf("the partitions have %v rows", sizes)
 			}
 		})
+	}
+}
+
+// Numbering and totals make the rows leave their partitions, which they must still know.
+func TestARowKeepsItsPartitionNumber(t *testing.T) {
+	for _, other := range []string{"0 * row_number()", "max(partition_number())", "0 * first(id)"} {
+		for _, row := range place(t, "single", "gather", other) {
+			if row.partition != 0 {
+				t.Fatalf("with %s, %+v is not in the single partition", other, row)
+			}
+		}
+	}
+	for _, row := range place(t, `modulus("id")`, "gather", "0 * row_number()") {
+		if row.partition != row.id%partitions {
+			t.Fatalf("%+v is misplaced", row)
+		}
 	}
 }
 
