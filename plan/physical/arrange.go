@@ -179,9 +179,13 @@ func (b *Builder) exchange(s Stream, in *link.Input, order link.Order, reason st
 	sort.Partitioned = true
 	s = b.hold(s, sort, "exchange", detail, reason, "give each partition its rows")
 	b.steps[len(b.steps)-1].Single = p.Method == lang.Single
-	if s.exchanged, s.partition, s.limit = p, partition.Column, b.Partitions; order != nil || s.sequence <= byRank {
+	switch s.exchanged, s.partition, s.limit = p, partition.Column, b.Partitions; {
+	case s.sequence <= byRank:
 		s.sequence = byRank
-	} else {
+	case order != nil: // rows with equal values share a rank, but a later stage may tell them apart
+		s.sequence = byRank
+		s = b.multiplied(s)
+	default:
 		s.sequence, s.rank = unordered, nil
 	}
 	return s

@@ -73,7 +73,7 @@ func (b *Builder) Transform(s Stream, t *op.Transform, action, detail string) (r
 	return routes, rejects
 }
 
-// multiplied keeps the order of a stream in which a row may have become several, which would share its rank.
+// multiplied keeps the order of a stream in which several rows may share a rank, as when one has become several.
 func (b *Builder) multiplied(s Stream) Stream {
 	if s.sequence != byRank {
 		return s
