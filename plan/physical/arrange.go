@@ -39,7 +39,7 @@ func (b *Builder) Arrange(s Stream, in *link.Input, instead string) Stream {
 
 // owed returns the sort that an input claims but may not have: a join by sort leaves it to whatever needs it.
 func owed(in *link.Input) link.Order {
-	if in.Sequenced {
+	if in.From.Sequenced || in.Sorted != link.Kept {
 		return nil
 	}
 	return in.Sort

@@ -51,21 +51,6 @@ func TestGeneratedJobsMatchDuckDB(t *testing.T) {
 	covered.check(t)
 }
 
-func TestAJoinBySortKeepsItsClaimThroughAnExchange(t *testing.T) {
-	j := &job{settings: []harness.Setting{{Partitions: 3, Unoptimized: true}, {Partitions: 1}}}
-	j.stages = []string{
-		block(`source "row_generator" "rows"`, "rows = 20", named("column", "a", "type = int64")),
-		block(`stage "join" "joined"`, "inputs = [source.rows, source.rows]", `keys = ["a"]`, `partition = range("a")`, `sort = [desc("a")]`, `method = "sort"`),
-		block(`stage "assert" "next"`, "input = stage.joined", "rows = 20"),
-	}
-	trials, err := j.trials()
-	harness.Must(t, err)
-	found, err := harness.Oracle(t).Compare(t.Context(), t.TempDir(), nil, trials...)
-	if problem := harness.Disagreement(found, err, j.settings); problem != "" || found.Failure != nil {
-		t.Error(problem, found.Failure)
-	}
-}
-
 // trials plans the job, with its targets, under each of its settings.
 func (j *job) trials() (trials []verify.Trial, err error) {
 	if j.module, err = lang.Load(fstest.MapFS{"main.hcl": {Data: []byte(j.hcl())}}); err != nil {

@@ -1,0 +1,43 @@
+package oracle
+
+import (
+	"testing"
+
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+// TestFaultsThatOnlySomeSettingsShow holds small jobs whose faults need the optimizer off, spilling or the checkers.
+func TestFaultsThatOnlySomeSettingsShow(t *testing.T) {
+	joined := func(values string, statements ...string) []string {
+		return []string{
+			block(`source "row_generator" "rows"`, "rows = 30", named("column", "a", "type = int64", values)),
+			block(`stage "join" "joined"`, append(statements, "inputs = [source.rows, source.rows]", `keys = ["a"]`)...),
+		}
+	}
+	bySort := func() []string {
+		return joined("step = 1", `partition = range("a")`, `sort = [desc("a")]`, `method = "sort"`)
+	}
+	for name, stages := range map[string][]string{
+		"a join by sort keeps its claim through an exchange": append(bySort(),
+			block(`stage "assert" "next"`, "input = stage.joined", "rows = 30")),
+		"a join by sort keeps its claim where its rows are numbered": append(bySort(),
+			block(`stage "transformer" "next"`, "input = stage.joined", "keys = []", block("columns", `n = "row_number()"`, `m = "n0"`),
+				named("variable", "n0", `initial = "0"`, `value = "n0 + a"`))),
+		"equal rows keep their order once a variable tells them apart": append(joined("values = [1, 2]"),
+			block(`stage "transformer" "next"`, "input = stage.joined", "partition = single", `sort = ["a"]`, "keys = []",
+				named("variable", "count", `initial = "0"`, `value = "count + 1"`), block("columns", `n = "count"`))),
+	} {
+		t.Run(name, func(t *testing.T) {
+			spilling := harness.Setting{Partitions: 3, Unoptimized: true}
+			spilling.BatchRows, spilling.SpillBytes = 7, 100
+			j := &job{settings: []harness.Setting{{Partitions: 3, Unoptimized: true}, spilling, {Partitions: 1}}}
+			j.stages = append(stages, block(`target "file" "out"`, "input = stage.next", `path = "out.csv"`))
+			trials, err := j.trials()
+			harness.Must(t, err)
+			found, err := harness.Oracle(t).Compare(t.Context(), t.TempDir(), nil, trials...)
+			if problem := harness.Disagreement(found, err, j.settings); problem != "" || found.Failure != nil {
+				t.Error(problem, found.Failure)
+			}
+		})
+	}
+}
