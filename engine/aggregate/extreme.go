@@ -2,9 +2,6 @@ package aggregate
 
 import (
 	"cmp"
-	"encoding/binary"
-	"math/bits"
-	"strings"
 	"unsafe"
 
 	"github.com/partita-etl/partita/engine/vector"
@@ -15,6 +12,9 @@ import (
 func newExtreme(t schema.Type, sign int) Accumulator {
 	if vector.ClassOf(t) == vector.Int && t.Kind != schema.Uint64 && t.Precision <= 18 {
 		return &wordExtreme{flip: int64(min(sign, 0))}
+	}
+	if vector.ClassOf(t) == vector.Text {
+		return &textExtreme{sign: sign}
 	}
 	return &valueExtreme{sign: sign, class: vector.ClassOf(t)}
 }
@@ -63,57 +63,37 @@ func (x *wordExtreme) Result(dst *vector.Vector, low, high int) bool {
 	return true
 }
 
-// valueExtreme serves text, floats and wide decimals.
+// valueExtreme serves floats and wide decimals.
 type valueExtreme struct {
-	sign      int
-	class     vector.Class
-	best      []bestValue
-	textBytes int
+	sign  int
+	class vector.Class
+	best  []bestValue
 }
 
 type bestValue struct {
-	seen   bool
-	prefix uint64 // a text's first bytes, the first highest
-	schema.Value
+	seen  bool
+	exact schema.Int128
+	float float64
 }
 
-func (x *valueExtreme) Resize(groups int) {
-	if x.best = resized(x.best, groups); groups == 0 {
-		x.textBytes = 0
+func (x *valueExtreme) Resize(groups int) { x.best = resized(x.best, groups) }
+
+func (x *valueExtreme) Size() int { return cap(x.best) * int(unsafe.Sizeof(bestValue{})) }
+
+func (x *valueExtreme) offer(v bestValue, b *bestValue) {
+	if !b.seen || x.sign*(v.exact.Cmp(b.exact)+cmp.Compare(v.float, b.float)) > 0 {
+		*b = v
 	}
-}
-
-func (x *valueExtreme) Size() int { return cap(x.best)*int(unsafe.Sizeof(bestValue{})) + x.textBytes }
-
-func (x *valueExtreme) beats(v *schema.Value, b *bestValue) bool {
-	switch {
-	case !b.seen:
-		return true
-	case x.class == vector.Text:
-		return x.sign*strings.Compare(v.Text, b.Text) > 0
-	case x.class == vector.Float:
-		return x.sign*cmp.Compare(v.Float, b.Float) > 0
-	}
-	return x.sign*v.Int.Cmp(b.Int) > 0
-}
-
-func (x *valueExtreme) keep(v schema.Value, b *bestValue) {
-	x.textBytes += len(v.Text) - len(b.Text)
-	var prefix [8]byte
-	copy(prefix[:], v.Text)
-	*b = bestValue{true, binary.BigEndian.Uint64(prefix[:]), v}
 }
 
 func (x *valueExtreme) Add(groups []int32, values *vector.Vector) {
-	data := vector.BytesOf(values.Data)
 	for i, g := range groups {
-		b := &x.best[g]
-		// Most texts lose by their first bytes, and the best one's own need not be fetched.
-		if values.IsNull(i) || x.class == vector.Text && b.seen && x.sign*cmp.Compare(bits.ReverseBytes64(data.Prefix(values.Spans()[i])), b.prefix) < 0 {
-			continue
-		}
-		if v := values.Peek(i); x.beats(&v, b) {
-			x.keep(values.Value(i), b)
+		switch {
+		case values.IsNull(i):
+		case x.class == vector.Float:
+			x.offer(bestValue{seen: true, float: values.Floats()[i]}, &x.best[g])
+		default:
+			x.offer(bestValue{seen: true, exact: values.Int128(i)}, &x.best[g])
 		}
 	}
 }
@@ -121,8 +101,8 @@ func (x *valueExtreme) Add(groups []int32, values *vector.Vector) {
 func (x *valueExtreme) Merge(into []int32, other Accumulator, from []int32) {
 	best := other.(*valueExtreme).best
 	for i, g := range into {
-		if part := best[from[i]]; part.seen && x.beats(&part.Value, &x.best[g]) {
-			x.keep(part.Value, &x.best[g])
+		if part := best[from[i]]; part.seen {
+			x.offer(part, &x.best[g])
 		}
 	}
 }
@@ -130,8 +110,7 @@ func (x *valueExtreme) Merge(into []int32, other Accumulator, from []int32) {
 func (x *valueExtreme) Result(dst *vector.Vector, low, high int) bool {
 	dst.Reset(high - low)
 	for i, b := range x.best[low:high] {
-		b.Null = !b.seen
-		dst.Set(i, b.Value)
+		dst.Set(i, schema.Value{Null: !b.seen, Int: b.exact, Float: b.float})
 	}
 	return true
 }

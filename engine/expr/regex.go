@@ -3,9 +3,10 @@ package expr
 import (
 	"fmt"
 	"iter"
-	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/partita-etl/partita/engine/regex"
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
@@ -17,13 +18,13 @@ func regexFunctions() []*Function {
 		{
 			Name: "matches", Operator: true, Params: []Param{subject, pattern},
 			Doc: "Whether the pattern, in RE2 syntax, matches anywhere in `s`. Use `^` and `$` to match all of it.", Example: "'AB-1234' matches '^[A-Z]+-[0-9]{4}$'", Gives: "true",
-			bind: bindRegex(boolType, nil, regexWords(func(re *regexp.Regexp, s []byte) int64 { return vector.Bit(re.Match(s)) })),
+			bind: bindRegex(boolType, nil, regexWords(func(re *regex.Matcher, s []byte) int64 { return vector.Bit(len(re.Find(s, false)) > 0) })),
 		},
 		{
 			Name: "regex_index", Params: []Param{subject, pattern},
 			Doc: "Where the first match starts, counted from 1; 0 if there is none.", Example: "regex_index('Łódź 90', '[0-9]')", Gives: "6",
-			bind: bindRegex(intType, nil, regexWords(func(re *regexp.Regexp, s []byte) int64 {
-				if match := re.FindIndex(s); match != nil {
+			bind: bindRegex(intType, nil, regexWords(func(re *regex.Matcher, s []byte) int64 {
+				if match := re.Find(s, false); len(match) > 0 {
 					return int64(text.Characters(s[:match[0]])) + 1
 				}
 				return 0
@@ -49,20 +50,20 @@ func regexFunctions() []*Function {
 // compiled is the last pattern that a kernel met, so that a constant one is compiled once.
 type compiled struct {
 	source string
-	re     *regexp.Regexp // nil if source is no pattern
+	re     *regex.Matcher // nil if source is no pattern
 	loaded bool
 }
 
-func (p *compiled) of(r row) *regexp.Regexp {
+func (p *compiled) of(r row) *regex.Matcher {
 	if source := r.text(1); !p.loaded || p.source != string(source) {
 		p.source, p.loaded = string(source), true
-		p.re, _ = regexp.Compile(p.source)
+		p.re, _ = regex.Compile(p.source)
 	}
 	return p.re
 }
 
 // bindRegex checks what it can of a constant pattern, with check if that is given.
-func bindRegex(t schema.Type, check func(*Expr, *regexp.Regexp) error, newKernel func(*compiled) kernel) func(*Expr) error {
+func bindRegex(t schema.Type, check func(*Expr, *regex.Matcher) error, newKernel func(*compiled) kernel) func(*Expr) error {
 	return func(e *Expr) error {
 		e.Type, e.kernel = t, func() kernel { return newKernel(new(compiled)) }
 		pattern := e.Args[1]
@@ -70,7 +71,7 @@ func bindRegex(t schema.Type, check func(*Expr, *regexp.Regexp) error, newKernel
 			e.mayFail = true
 			return nil
 		}
-		re, err := regexp.Compile(pattern.Value.Text)
+		re, err := regex.Compile(pattern.Value.Text)
 		if err != nil {
 			cause := strings.TrimPrefix(err.Error(), "error parsing regexp: ")
 			return &ArgumentError{1, "this is not a regular expression: " + cause + "; correct it, in RE2 syntax, which has no back-references or look-around"}
@@ -82,14 +83,14 @@ func bindRegex(t schema.Type, check func(*Expr, *regexp.Regexp) error, newKernel
 	}
 }
 
-func checkGroup(e *Expr, re *regexp.Regexp) error {
+func checkGroup(e *Expr, re *regex.Matcher) error {
 	if len(e.Args) > 2 && !hasGroup(re, e.Args[2].Value.Int.Int64()) {
 		return missingGroup(e.Args[2].Value.Int.Int64())
 	}
 	return nil
 }
 
-func checkReplacement(e *Expr, re *regexp.Regexp) error {
+func checkReplacement(e *Expr, re *regex.Matcher) error {
 	if group := lastGroup([]byte(e.Args[2].Value.Text)); group > re.NumSubexp() {
 		return missingGroup(int64(group))
 	}
@@ -104,7 +105,7 @@ func lastGroup(replacement []byte) (last int) {
 	return last
 }
 
-func hasGroup(re *regexp.Regexp, group int64) bool {
+func hasGroup(re *regex.Matcher, group int64) bool {
 	return group >= 0 && group <= int64(re.NumSubexp())
 }
 
@@ -112,7 +113,7 @@ func missingGroup(group int64) error {
 	return &ArgumentError{2, fmt.Sprintf("the pattern has no group %d; groups are its round brackets, counted from 1", group)}
 }
 
-func regexWords(f func(re *regexp.Regexp, s []byte) int64) func(*compiled) kernel {
+func regexWords(f func(re *regex.Matcher, s []byte) int64) func(*compiled) kernel {
 	return func(pattern *compiled) kernel {
 		return eachChecked(func(r row) (int64, *schema.Problem) {
 			if re := pattern.of(r); re != nil {
@@ -123,7 +124,7 @@ func regexWords(f func(re *regexp.Regexp, s []byte) int64) func(*compiled) kerne
 	}
 }
 
-func regexTexts(build func(re *regexp.Regexp, r row, dst []byte) ([]byte, *schema.Problem)) func(*compiled) kernel {
+func regexTexts(build func(re *regex.Matcher, r row, dst []byte) ([]byte, *schema.Problem)) func(*compiled) kernel {
 	return func(pattern *compiled) kernel {
 		return buildText(func(r row, dst []byte) ([]byte, *schema.Problem) {
 			if re := pattern.of(r); re != nil {
@@ -134,13 +135,16 @@ func regexTexts(build func(re *regexp.Regexp, r row, dst []byte) ([]byte, *schem
 	}
 }
 
-func appendGroup(re *regexp.Regexp, r row, dst []byte) ([]byte, *schema.Problem) {
+func appendGroup(re *regex.Matcher, r row, dst []byte) ([]byte, *schema.Problem) {
 	s, group := r.text(0), r.wordOr(2, 0)
 	if !hasGroup(re, group) {
 		return dst, schema.NoSuchGroup
 	}
-	match := re.FindSubmatchIndex(s)
-	if match == nil || match[2*group] < 0 {
+	match := re.Find(s, false)
+	if group > 0 && len(match) > 0 {
+		match = re.FindSubmatchIndex(s)
+	}
+	if len(match) == 0 || match[2*group] < 0 {
 		return dst, noResult
 	}
 	return append(dst, groupText(s, match, int(group))...), nil
@@ -169,16 +173,20 @@ func pieces(replacement []byte) iter.Seq2[[]byte, int] {
 	}
 }
 
-func appendReplacedMatches(re *regexp.Regexp, r row, dst []byte) ([]byte, *schema.Problem) {
+func appendReplacedMatches(re *regex.Matcher, r row, dst []byte) ([]byte, *schema.Problem) {
 	s, replacement := r.text(0), r.text(2)
-	if lastGroup(replacement) > re.NumSubexp() {
+	last := lastGroup(replacement)
+	if last > re.NumSubexp() {
 		return dst, schema.NoSuchGroup
 	}
-	matches, size := re.FindAllSubmatchIndex(s, -1), len(s)
-	for _, match := range matches {
+	bounds, width, size := re.Find(s, true), 2, len(s)
+	if last > 0 && len(bounds) > 0 {
+		bounds, width = slices.Concat(re.FindAllSubmatchIndex(s, -1)...), 2*(re.NumSubexp()+1)
+	}
+	for match := range slices.Chunk(bounds, width) {
 		size -= len(groupText(s, match, 0))
 	}
-	for _, match := range matches {
+	for match := range slices.Chunk(bounds, width) {
 		for plain, group := range pieces(replacement) {
 			if size += len(plain) + len(groupText(s, match, group)); size > schema.MaxTextBytes {
 				return dst, schema.TooLong
@@ -186,7 +194,7 @@ func appendReplacedMatches(re *regexp.Regexp, r row, dst []byte) ([]byte, *schem
 		}
 	}
 	done := 0
-	for _, match := range matches {
+	for match := range slices.Chunk(bounds, width) {
 		dst, done = append(dst, s[done:match[0]]...), match[1]
 		for plain, group := range pieces(replacement) {
 			dst = append(append(dst, plain...), groupText(s, match, group)...)

@@ -110,29 +110,3 @@ func CompareAcross(order []Order, a *vector.Batch, i int, b *vector.Batch, j int
 	}
 	return 0
 }
-
-// MarkDifferent sets marks[i] where row i of a differs from row rows[i] of b.
-func MarkDifferent(marks []uint8, a, b *vector.Vector, rows []int32) {
-	marks = marks[:len(rows)]
-	switch {
-	case a.HasNulls() || b.HasNulls() || a.IsWide() || b.IsWide():
-		for i, row := range rows {
-			marks[i] |= uint8(vector.Bit(!Equal(a, i, b, int(row))))
-		}
-	case a.Class == vector.Text:
-		aData, bData, aSpans, bSpans := vector.BytesOf(a.Data), vector.BytesOf(b.Data), a.Spans()[:len(rows)], b.Spans()
-		for i, row := range rows {
-			x, y := aSpans[i], bSpans[row]
-			if x.Len() > 8 {
-				marks[i] |= uint8(vector.Bit(!bytes.Equal(a.Text(i), b.Text(int(row)))))
-				continue
-			}
-			marks[i] |= uint8(vector.Bit(aData.Prefix(x)^bData.Prefix(y)|uint64(x.Len()^y.Len()) != 0))
-		}
-	default:
-		aWords, bWords := a.Words[:len(rows)], b.Words
-		for i, row := range rows {
-			marks[i] |= uint8(vector.Bit(aWords[i] != bWords[row]))
-		}
-	}
-}

@@ -23,6 +23,12 @@ func (s Span) Offset() int { return int(s >> 24) }
 // Len returns the text's length in bytes.
 func (s Span) Len() int { return int(s & schema.MaxTextBytes) }
 
+// After returns what is left of a span without its first n bytes.
+func (s Span) After(n int) Span {
+	n = min(n, s.Len())
+	return s + Span(n<<24-n)
+}
+
 // Spans returns the words of a Text vector.
 func (v *Vector) Spans() []Span { return View[Span](v.Words) }
 
@@ -97,7 +103,10 @@ func (b Bytes) SetWord(at int, w uint64) {
 }
 
 // Prefix returns the first eight bytes of a span, with zeros past its end.
-func (b Bytes) Prefix(s Span) uint64 { return b.Word(s.Offset()) & prefixMasks[min(s.Len(), 8)] }
+func (b Bytes) Prefix(s Span) uint64 { return FirstBytes(b.Word(s.Offset()), s.Len()) }
+
+// FirstBytes clears all but the first n bytes of a word.
+func FirstBytes(w uint64, n int) uint64 { return w & prefixMasks[min(n, 8)] }
 
 var prefixMasks = [9]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 

@@ -110,8 +110,8 @@ func everydayBatch() *vector.Batch {
 	})
 }
 
-// Package regexp returns each match's positions in a new slice.
-var allocating = []string{"regex_index", "regex_extract", "regex_replace"}
+// Package regexp returns the positions of each match's groups in a new slice.
+var allocating = []string{"regex_extract", "regex_replace"}
 
 func TestNoEntryAllocatesPerRow(t *testing.T) {
 	b := everydayBatch()
