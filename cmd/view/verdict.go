@@ -27,11 +27,12 @@ func (p *page) verdict(v *verdict.Verdict) {
 		p.table(links, 1)
 	}
 	p.unverified(v.Unverified)
-	if v.Difference != nil {
+	switch {
+	case v.Difference != nil:
 		p.difference(v.Difference)
-	} else if len(v.Unverified) > 0 {
+	case len(v.Unverified) > 0:
 		p.line("\n%s", p.paint(green, "The engine and DuckDB agree on all that was verified."))
-	} else {
+	default:
 		p.line("\n%s", p.paint(green, "The engine and DuckDB agree."))
 	}
 }

@@ -89,7 +89,7 @@ func (r *Rows) Window(function string, keys []string, order ...string) string {
 	return r.Let(function + " OVER (" + strings.Join(clauses, " ") + ")")
 }
 
-func (r *Rows) table() string { return r.Scope.Over(r.from) }
+func (r *Rows) table() string { return r.Over(r.from) }
 
 // derived returns rows that have these ones' columns and order, from another table.
 func (r *Rows) derived(from string) *Rows {

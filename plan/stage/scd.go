@@ -22,7 +22,8 @@ var scdKind = &Kind{
 		"A version holds from `effective_from` up to, but not including, `effective_to`. A key's rows are applied in the order of `as_of`; of those at one moment the last decides, " +
 		"and one at a version's first moment corrects it in place. A row that contradicts a version that has ended, or is older than them all, is rejected as `late_change`. " +
 		"So applying the same rows again changes nothing. Keys that the input lacks are left as they are. " +
-		"The input must have each of the dimension's other columns; one that is neither type 1 nor type 2 is set only when a version is made.",
+		"The input must have each of the dimension's other columns; one that is neither type 1 nor type 2 is set only when a version is made. " +
+		"A dimension whose versions overlap, or end before they start, fails the job.",
 	Example: `stage "transformer" "dimension" {
   input  = source.orders
   select = ["customer_key", "customer", "region", "valid_from", "valid_to"]

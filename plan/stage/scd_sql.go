@@ -99,7 +99,7 @@ func (h *history) giveRows(ownKey string) {
 	for _, name := range slices.Concat(h.Keys.Items, h.Type2.Items) {
 		on = append(on, h.Compare(h.Named(name.Name), sql.Same, ended.Named(name.Name)))
 	}
-	if h.scd.From.Set {
+	if h.From.Set {
 		end := ended.Named(h.To.Value)
 		on = append(on, "("+ended.Named(h.scd.From.Value).SQL+" > "+h.from+") IS NOT TRUE", h.from+" < "+end.SQL,
 			end.SQL+" "+sql.Differs+" "+h.Literal(end.Type, h.operator.OpenEnd))
@@ -110,8 +110,8 @@ func (h *history) giveRows(ownKey string) {
 	key := rows.Window("max("+sql.Where(h.decides, found)+")", append(slices.Clip(h.groups), h.from))
 	rows.Define(h.rowKey.ID, h.Cast(key, h.rowKey.Type))
 	fate := rows.Mark(sql.Choose(h.isVersion, sql.Filtered, sql.Rejects(key+" IS NULL", "late_change")))
-	rows.Give(h.scd.rows, sql.InPlay(fate))
-	rows.Reject(h.scd.stage.Rejects.translated(), fate)
+	rows.Give(h.rows, sql.InPlay(fate))
+	rows.Reject(h.stage.Rejects.translated(), fate)
 }
 
 func (h *history) giveVersions(ownKey string) {

@@ -127,7 +127,7 @@ func (p *project) checkOracle(t *testing.T) {
 	oracle := harness.Oracle(t)
 	for _, job := range p.jobs(t) {
 		cause, fails := p.failures[job]
-		if found := harness.Verify(t, oracle, p.dir, job, harness.Settings[3]); found.Failure != nil && !(fails && strings.Contains(found.Failure.Engine, cause)) {
+		if found := harness.Verify(t, oracle, p.dir, job, harness.Settings[3]); found.Failure != nil && (!fails || !strings.Contains(found.Failure.Engine, cause)) {
 			t.Errorf("%s: %s", job, found.Failure.Engine)
 		}
 		if !fails { // a later job may read its targets

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/partita-etl/partita/tests/harness"
@@ -31,7 +32,7 @@ func TestFaultsThatOnlySomeSettingsShow(t *testing.T) {
 			spilling := harness.Setting{Partitions: 3, Unoptimized: true}
 			spilling.BatchRows, spilling.SpillBytes = 7, 100
 			j := &job{settings: []harness.Setting{{Partitions: 3, Unoptimized: true}, spilling, {Partitions: 1}}}
-			j.stages = append(stages, block(`target "file" "out"`, "input = stage.next", `path = "out.csv"`))
+			j.stages = slices.Concat(stages, []string{block(`target "file" "out"`, "input = stage.next", `path = "out.csv"`)})
 			trials, err := j.trials()
 			harness.Must(t, err)
 			found, err := harness.Oracle(t).Compare(t.Context(), t.TempDir(), nil, trials...)

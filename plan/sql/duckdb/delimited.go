@@ -115,9 +115,11 @@ func (g grammar) records(source sql.Delimited, first, end int) string {
 		files = "(SELECT 0 AS file_number, '' AS name, ''::BLOB AS content, '' AS text)"
 	}
 	newline := quoted(string(rune(g.Newline)))
-	return fmt.Sprintf(`SELECT file_number, name, damaged, %s, unnest(records) AS raw, generate_subscripts(records, 1) AS number
+	// The text is left behind before unnest, which copies its input's columns for each batch that it gives.
+	return fmt.Sprintf(`SELECT * EXCLUDE (records), unnest(records) AS raw, generate_subscripts(records, 1) AS number
+FROM (SELECT file_number, name, damaged, records, %s
 FROM (SELECT *, %s FROM (SELECT *, regexp_extract_all(CASE WHEN text = '' OR ends_with(text, %s) THEN text ELSE text || %[3]s END, %s) AS records
-FROM (SELECT file_number, name, text IS NULL AS damaged, regexp_replace(coalesce(text, %s), '^\x{FEFF}', '') AS text FROM %s)))`,
+FROM (SELECT file_number, name, text IS NULL AS damaged, regexp_replace(coalesce(text, %s), '^\x{FEFF}', '') AS text FROM %s))))`,
 		g.places(source), g.headings(source), newline, quoted(g.record+"|(?s:.+)"), mended, files)
 }
 
