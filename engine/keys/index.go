@@ -2,6 +2,7 @@ package keys
 
 import (
 	"math/bits"
+	"sync/atomic"
 
 	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/vector"
@@ -27,6 +28,7 @@ type Probe struct {
 	numbers, candidates, rows []int32
 	differs                   []uint8
 	taken                     vector.Vector
+	windows                   []*vector.Vector
 	touched                   uint64
 }
 
@@ -50,17 +52,6 @@ func (x *Index) Size() int {
 	size := 8 * len(x.slots)
 	for _, v := range x.Keys {
 		size += v.Size()
-	}
-	return size
-}
-
-// IndexSize returns the most that Size comes to, with room reserved for n keys from these columns.
-func IndexSize(columns []*vector.Vector, n int) int {
-	size := 8 << bits.Len(uint(max(2*n-1, 1)))
-	for _, v := range columns {
-		if size += 2 * (8*(n+len(v.High)) + len(v.Nulls)); v.Class == vector.Text {
-			size += 2 * v.TextBytes()
-		}
 	}
 	return size
 }
@@ -126,7 +117,7 @@ func (x *Index) touch(p *Probe, hashes []uint64) {
 	}
 	slots, shift, sum := x.slots, x.shift&63, uint64(0)
 	for _, hash := range hashes {
-		sum += slots[hash>>shift]
+		sum += atomic.LoadUint64(&slots[hash>>shift])
 	}
 	p.touched = sum
 }
@@ -211,16 +202,17 @@ func (x *Index) mismatches(p *Probe, columns []*vector.Vector, candidates []int3
 // search returns the slot that holds a row's key, or the free one where it belongs.
 func (x *Index) search(columns []*vector.Vector, row int, hash uint64) uint64 {
 	for at := hash >> x.shift; ; at = (at + 1) & uint64(len(x.slots)-1) {
-		slot := x.slots[at]
-		if slot == 0 {
-			return at
-		}
-		same := (slot^hash)&hashHalf == 0
-		for i, v := range columns {
-			same = same && Equal(v, row, x.Keys[i], int(int32(slot))-1)
-		}
-		if same {
+		if slot := x.slots[at]; slot == 0 || x.holds(slot, columns, row, hash) {
 			return at
 		}
 	}
+}
+
+// holds reports whether a full slot has a row's key.
+func (x *Index) holds(slot uint64, columns []*vector.Vector, row int, hash uint64) bool {
+	same := (slot^hash)&hashHalf == 0
+	for i, v := range columns {
+		same = same && Equal(v, row, x.Keys[i], int(int32(slot))-1)
+	}
+	return same
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/partita-etl/partita/engine/vector"
@@ -109,6 +110,25 @@ func TestIndexNumbersEachKeyOnce(t *testing.T) {
 		for i, got := range index.Find(probe, columns, len(rows)) {
 			if number, known := want[fmt.Sprintf("%#v", rows[i])]; known && got != number || !known && got != -1 {
 				t.Fatalf("round %d: row %d was found as %d", round, i, got)
+			}
+		}
+	}
+}
+
+func TestGoroutinesAgreeOnOneRowForEachKey(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for round := range 200 {
+		table, rows := randomRows(r)
+		hasher, columns := Hasher{Constant: len(rows) < 300 && round%2 == 0}, table.Gather(nil, vector.IDs(table.Columns))
+		index, numbers := IndexOver(columns, len(rows)), make([]int32, len(rows))
+		var entering sync.WaitGroup
+		for low := 0; low < len(rows); low += 37 {
+			entering.Go(func() { index.Enter(&Probe{Hasher: hasher}, low, numbers[low:min(low+37, len(rows))]) })
+		}
+		entering.Wait()
+		for i, found := range index.Find(&Probe{Hasher: hasher}, columns, len(rows)) {
+			if found != numbers[i] || fmt.Sprintf("%#v", rows[i]) != fmt.Sprintf("%#v", rows[found]) {
+				t.Fatalf("round %d: row %d was numbered %d, and found as %d", round, i, numbers[i], found)
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package op
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/keys"
@@ -143,71 +142,6 @@ func (t *table) unpackColumn(column int, blocks []*vector.Block) {
 	for _, b := range blocks {
 		b.AppendColumn(v, column, 0, b.Rows)
 	}
-}
-
-// denseness is how many array slots a row may cost before a hash table is the better index.
-const denseness = 8
-
-// numberKeys returns the key number of each row, and how many numbers there are.
-func (t *table) numberKeys(columns []*vector.Vector) ([]int32, int, error) {
-	n := t.rows.Rows
-	if err := t.charge(4 * n); err != nil {
-		return nil, 0, err
-	}
-	numbers := memory.Large[int32](n)
-	if len(columns) == 1 && n > 0 && plainWords(columns[0]) && !t.site.ConstantHash {
-		v := columns[0]
-		t.lowest = slices.Min(v.Words)
-		if span := uint64(slices.Max(v.Words) - t.lowest); span < uint64(min(denseness*n, keys.MaxKeys)) {
-			for i, w := range v.Words {
-				numbers[i] = int32(w - t.lowest)
-			}
-			return numbers, int(span) + 1, nil
-		}
-	}
-	if err := t.charge(keys.IndexSize(columns, n)); err != nil {
-		return nil, 0, err
-	}
-	t.index = keys.NewIndex(vector.Pick(t.rows.Columns, t.Keys))
-	t.index.Reserve(n)
-	probe := keys.Probe{Hasher: keys.Hasher{Constant: t.site.ConstantHash}}
-	windows := make([]*vector.Vector, len(columns))
-	for low := 0; low < n; low += t.site.BatchRows {
-		high := min(low+t.site.BatchRows, n)
-		copy(numbers[low:], t.index.Add(&probe, vector.Windows(windows, columns, low, high), high-low))
-	}
-	return numbers, t.index.Len(), nil
-}
-
-func (t *table) chain() error {
-	numbers, count, err := t.numberKeys(t.rows.Gather(nil, t.Keys))
-	if err != nil {
-		return err
-	}
-	if err := t.charge(4 * count); err != nil {
-		return err
-	}
-	if t.Range.Kind != 0 {
-		if err := t.charge(4*count + intervalBytes*len(numbers)); err != nil {
-			return err
-		}
-		t.intervals = newIntervals(t.Range, t.rows, numbers, count)
-	}
-	t.heads = memory.Large[int32](count)
-	var repeats int32
-	for i := range numbers {
-		row := len(numbers) - 1 - i
-		if t.LastFirst {
-			row = i
-		}
-		head := &t.heads[numbers[row]]
-		repeats |= *head
-		numbers[row], *head = *head, int32(row)+1
-	}
-	if repeats != 0 {
-		t.next = numbers
-	}
-	return nil
 }
 
 // after returns the next row with the same key, or -1.

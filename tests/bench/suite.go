@@ -88,7 +88,8 @@ func write(path string, content []byte) error {
 
 // prepare lays the jobs out in dir, and generates a suite's data unless that is there at this scale.
 func prepare(dir, scale, suiteName string) error {
-	for _, folder := range append([]string{"data/untidy"}, outputFolders...) {
+	// The dot keeps 5,000 folders out of every other job's search for .hcl files.
+	for _, folder := range append([]string{"data/.untidy"}, outputFolders...) {
 		if err := os.MkdirAll(filepath.Join(dir, folder), 0o777); err != nil {
 			return err
 		}
@@ -102,7 +103,7 @@ func prepare(dir, scale, suiteName string) error {
 	}
 	generator, stamp := "data.sql", filepath.Join(dir, "data", "scale")
 	if suiteName == "untidy" || suiteName == "rejects" {
-		generator, stamp = "untidy.sql", filepath.Join(dir, "data", "untidy", "scale")
+		generator, stamp = "untidy.sql", filepath.Join(dir, "data", ".untidy", "scale")
 	}
 	if made, _ := os.ReadFile(stamp); err != nil || string(made) == scale || suiteName == "small" {
 		return err

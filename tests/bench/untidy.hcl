@@ -18,7 +18,7 @@ schema "account" {
 
 job "untidy_clean" {
   source "file" "events" {
-    path      = "data/untidy/events.csv"
+    path      = "data/.untidy/events.csv"
     schema    = schema.event
     on_reject = "fail"
   }
@@ -42,7 +42,7 @@ job "untidy_clean" {
 
 job "untidy_totals" {
   source "file" "events" {
-    path      = "data/untidy/events.csv"
+    path      = "data/.untidy/events.csv"
     schema    = schema.event
     select    = ["account", "moment", "amount", "city"]
     on_reject = "fail"
@@ -68,7 +68,7 @@ job "untidy_totals" {
 
 job "untidy_groups" {
   source "file" "events" {
-    path      = "data/untidy/events.csv"
+    path      = "data/.untidy/events.csv"
     schema    = schema.event
     select    = ["account", "moment", "amount", "city"]
     on_reject = "fail"
@@ -97,14 +97,14 @@ job "untidy_groups" {
 
 job "untidy_join" {
   source "file" "events" {
-    path      = "data/untidy/events.csv"
+    path      = "data/.untidy/events.csv"
     schema    = schema.event
     select    = ["id", "account", "amount"]
     on_reject = "fail"
   }
 
   source "file" "accounts" {
-    path      = "data/untidy/accounts.csv"
+    path      = "data/.untidy/accounts.csv"
     schema    = schema.account
     on_reject = "fail"
   }
@@ -124,7 +124,7 @@ job "untidy_join" {
 
 job "untidy_sort" {
   source "file" "events" {
-    path      = "data/untidy/events.csv"
+    path      = "data/.untidy/events.csv"
     schema    = schema.event
     on_reject = "fail"
   }
@@ -138,7 +138,7 @@ job "untidy_sort" {
 
 job "untidy_latest" {
   source "file" "events" {
-    path      = "data/untidy/events.csv"
+    path      = "data/.untidy/events.csv"
     schema    = schema.event
     on_reject = "fail"
   }
@@ -158,7 +158,7 @@ job "untidy_latest" {
 
 job "untidy_wide" {
   source "file" "rows" {
-    path      = "data/untidy/wide.csv"
+    path      = "data/.untidy/wide.csv"
     schema    = schema.wide
     on_reject = "fail"
   }
@@ -176,7 +176,7 @@ job "untidy_wide" {
 
 job "untidy_files" {
   source "file" "events" {
-    path      = "data/untidy/small/*/*.csv"
+    path      = "data/.untidy/small/*/*.csv"
     schema    = schema.event
     on_reject = "fail"
   }

@@ -15,13 +15,13 @@ CREATE TABLE events AS SELECT
   CASE WHEN pick(n, 12, 10) > 2 THEN word(n, 13) END AS city,
   CASE WHEN pick(n, 14, 2) = 0 THEN 'paid in ' || word(n, 15) || [', see "', chr(10) || 'ref "', ' 😀 "'][1 + pick(n, 16, 3)] || pick(n, 17, 1000000) || '"' END AS note
 FROM range(scaled(3000000)) t(n);
-COPY events TO 'data/untidy/events.csv' (HEADER, NEW_LINE '\r\n');
+COPY events TO 'data/.untidy/events.csv' (HEADER, NEW_LINE '\r\n');
 COPY (
   SELECT account_of(n) AS account, word(n, 18) || ', ' || n AS holder, CASE WHEN n % 3 > 0 THEN make_timestamp(1500000000000000 + n * 60000000) END AS opened
   FROM range(scaled(400000)) t(n) WHERE n % 50 <> 49
-) TO 'data/untidy/accounts.csv' (HEADER, NEW_LINE '\r\n');
-COPY (SELECT *, rowid // 200 AS part FROM events WHERE rowid < scaled(1000000)) TO 'data/untidy/small' (HEADER, PARTITION_BY part, OVERWRITE);
-COPY (SELECT WIDE_VALUES FROM range(scaled(100000)) t(n)) TO 'data/untidy/wide.csv' (HEADER);
+) TO 'data/.untidy/accounts.csv' (HEADER, NEW_LINE '\r\n');
+COPY (SELECT *, rowid // 200 AS part FROM events WHERE rowid < scaled(1000000)) TO 'data/.untidy/small' (HEADER, PARTITION_BY part, OVERWRITE);
+COPY (SELECT WIDE_VALUES FROM range(scaled(100000)) t(n)) TO 'data/.untidy/wide.csv' (HEADER);
 
 -- The same rows twice, the second time with every other price spoilt.
 CREATE TABLE priced AS SELECT n AS id, DATE '2020-01-01' + pick(n, 1, 2000)::INTEGER AS day, (pick(n, 2, 10000000) / 100)::DECIMAL(15, 2) AS price, 'order ' || md5(n::VARCHAR) AS note
