@@ -35,9 +35,6 @@ func MarkDifferent(marks []uint8, a, b *vector.Vector, rows []int32) {
 	}
 }
 
-// wordBytes is how much of a text is compared a word at a time.
-const wordBytes = 24
-
 func markTexts(marks []uint8, bit uint8, a, b *vector.Vector, rows []int32) {
 	aData, bData, aSpans, bSpans := vector.BytesOf(a.Data), vector.BytesOf(b.Data), a.Spans()[:len(rows)], b.Spans()
 	longest := 0
@@ -53,15 +50,12 @@ func markTexts(marks []uint8, bit uint8, a, b *vector.Vector, rows []int32) {
 		return
 	}
 	for i, row := range rows {
-		x, at := aSpans[i], bSpans[row].Offset()
-		from, n := x.Offset(), x.Len()
-		differ := vector.FirstBytes(aData.Word(from)^bData.Word(at), n) |
-			vector.FirstBytes(aData.Word(from+8)^bData.Word(at+8), max(n-8, 0)) |
-			vector.FirstBytes(aData.Word(from+16)^bData.Word(at+16), max(n-16, 0))
+		x, y, mask := aData.Head(aSpans[i].Offset()), bData.Head(bSpans[row].Offset()), vector.HeadMask(aSpans[i].Len())
+		differ := (x[0]^y[0])&mask[0] | (x[1]^y[1])&mask[1] | (x[2]^y[2])&mask[2] | (x[3]^y[3])&mask[3]
 		marks[i] |= bit * uint8(vector.Bit(differ != 0))
 	}
-	for i := 0; i < len(rows) && longest > wordBytes; i++ {
-		if x := aSpans[i]; x.Len() > wordBytes && marks[i] == 0 && !bytes.Equal(aData.Slice(x), bData.Slice(bSpans[rows[i]])) {
+	for i := 0; i < len(rows) && longest > vector.HeadBytes; i++ {
+		if x := aSpans[i]; x.Len() > vector.HeadBytes && marks[i] == 0 && !bytes.Equal(aData.Slice(x), bData.Slice(bSpans[rows[i]])) {
 			marks[i] = bit
 		}
 	}

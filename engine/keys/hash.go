@@ -23,8 +23,7 @@ const nullWord = 0x6e756c6c_9e3779b9
 // Mix scrambles a word.
 func Mix(w uint64) uint64 {
 	w = (w ^ w>>32) * 0x9e3779b97f4a7c15
-	hi, lo := bits.Mul64(w^0x2d358dccaa6c78a5, 0xd6e8feb86659fd93)
-	return hi ^ lo
+	return fold(w^0x2d358dccaa6c78a5, 0xd6e8feb86659fd93)
 }
 
 // Hash returns the hashes of the first n rows. They last until the next call.
@@ -56,14 +55,7 @@ func (h *Hasher) wordsOf(v *vector.Vector) []uint64 {
 	h.words = vector.Resize(h.words, v.Len())
 	words := h.words
 	if v.Class == vector.Text {
-		data := vector.BytesOf(v.Data)
-		for i, s := range v.Spans() {
-			if s.Len() <= 8 {
-				words[i] = data.Prefix(s)
-			} else {
-				words[i] = xxh3.Hash(v.Text(i))
-			}
-		}
+		hashTexts(words, v)
 	} else {
 		copy(words, plain)
 	}
@@ -76,6 +68,32 @@ func (h *Hasher) wordsOf(v *vector.Vector) []uint64 {
 		}
 	}
 	return words
+}
+
+// hashTexts takes no branch on the length of a short text, so that cache misses overlap and mixed lengths cost nothing.
+func hashTexts(words []uint64, v *vector.Vector) {
+	data, spans, longest := vector.BytesOf(v.Data), v.Spans()[:len(words)], 0
+	for i, s := range spans {
+		words[i] = data.Prefix(s)
+		longest = max(longest, s.Len())
+	}
+	if longest <= 8 {
+		return
+	}
+	for i, s := range spans {
+		if s.Len() > vector.HeadBytes {
+			words[i] = xxh3.Hash(data.Slice(s))
+			continue
+		}
+		head, mask := data.Head(s.Offset()), vector.HeadMask(s.Len())
+		words[i] += fold(head[1]&mask[1], 0xa0761d6478bd642f) + fold(head[2]&mask[2], 0xe7037ed1a0b428db) + fold(head[3]&mask[3], 0x8ebc6af09c88c6e3)
+	}
+}
+
+// fold mixes the halves of a product. It leaves zero as it is.
+func fold(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	return hi ^ lo
 }
 
 // Bucket maps a hash to one of n buckets, by bits that an Index does not use.

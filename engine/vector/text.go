@@ -110,6 +110,26 @@ func FirstBytes(w uint64, n int) uint64 { return w & prefixMasks[min(n, 8)] }
 
 var prefixMasks = [9]uint64{0, 1<<8 - 1, 1<<16 - 1, 1<<24 - 1, 1<<32 - 1, 1<<40 - 1, 1<<48 - 1, 1<<56 - 1, 1<<64 - 1}
 
+// HeadBytes is how much of a text Head returns.
+const HeadBytes = 32
+
+// Head returns the first HeadBytes at an offset, whether or not they are all of one text.
+func (b Bytes) Head(at int) *[HeadBytes / 8]uint64 {
+	return (*[HeadBytes / 8]uint64)(unsafe.Add(b.base, at))
+}
+
+// HeadMask returns the bits of a Head that are in a text of n bytes.
+func HeadMask(n int) *[HeadBytes / 8]uint64 { return &headMasks[min(n, HeadBytes)] }
+
+var headMasks = func() (masks [HeadBytes + 1][HeadBytes / 8]uint64) {
+	for n := range masks {
+		for i := range masks[n] {
+			masks[n][i] = prefixMasks[min(max(n-8*i, 0), 8)]
+		}
+	}
+	return masks
+}()
+
 // Copy writes src's span at an offset and returns the offset after it. It may overwrite Slack bytes more.
 func (b Bytes) Copy(at int, src Bytes, s Span) int {
 	// Fixed-size moves cost less than a call, which a wider one would become. Most values need only one round.
