@@ -15,7 +15,7 @@ import (
 
 // bench is one run of the benchmark.
 type bench struct {
-	dir, memory             string
+	dir, memory, scale      string
 	runs                    int
 	only                    []string
 	partita, duckDB, polars command // polars may be nil
@@ -28,6 +28,7 @@ var suites = map[string]func(*bench) error{
 	"untidy":    func(b *bench) error { return b.againstPeers(jobsIn("untidy")) },
 	"oracle":    (*bench).againstOracle,
 	"scaling":   (*bench).scaling,
+	"growth":    (*bench).growth,
 	"rejects":   (*bench).rejects,
 	"small":     (*bench).small,
 }
@@ -39,7 +40,7 @@ func main() {
 	flag.StringVar(&b.dir, "dir", defaultDir(), "where data and outputs go; scale 1 needs 5 GB")
 	flag.StringVar(&b.memory, "memory", "", "a memory limit for Partita and DuckDB, such as 128MiB")
 	flag.IntVar(&b.runs, "runs", 5, "runs of each job by each program")
-	scale := flag.String("scale", "1", "the TPC-H scale factor")
+	flag.StringVar(&b.scale, "scale", "1", "the TPC-H scale factor")
 	suite := flag.String("suite", "core", "one of "+strings.Join(slices.Sorted(maps.Keys(suites)), ", "))
 	jobs := flag.String("jobs", "", "only these of the suite's jobs, with commas between")
 	python := flag.String("python", "python3", "a Python that may have Polars")
@@ -52,7 +53,7 @@ func main() {
 	switch {
 	case err != nil:
 	case *child == "prepare":
-		err = prepare(b.dir, *scale, *suite)
+		err = prepare(b.dir, b.scale, *suite)
 	case *child == "duckdb":
 		err = duckDBJob(b.dir, flag.Arg(0), b.memory)
 	case *child == "oracle":
@@ -60,7 +61,7 @@ func main() {
 	case suites[*suite] == nil:
 		err = fmt.Errorf("there is no suite %q; see -help", *suite)
 	default:
-		if err = b.setUp(*scale, *suite, *python); err == nil {
+		if err = b.setUp(*suite, *python); err == nil {
 			err = suites[*suite](b)
 		}
 	}
@@ -69,14 +70,14 @@ func main() {
 	}
 }
 
-func (b *bench) setUp(scale, suite, python string) error {
+func (b *bench) setUp(suite, python string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	// In a child, because a child's peak memory starts from its parent's.
 	b.partita, b.duckDB = command{filepath.Join(b.dir, "bin", "partita")}, command{self, "-dir", b.dir, "-memory", b.memory, "-child"}
-	if _, err := b.duckDB.with("prepare", "-scale", scale, "-suite", suite).run(""); err != nil {
+	if _, err := b.duckDB.with("prepare", "-scale", b.scale, "-suite", suite).run(""); err != nil {
 		return err
 	}
 	if _, err := (command{"go", "build", "-o", b.partita[0], "github.com/partita-etl/partita/cmd/partita"}).run(""); err != nil {

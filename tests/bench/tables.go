@@ -3,7 +3,9 @@ package main
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -56,6 +58,31 @@ func (b *bench) scaling() error {
 			return err
 		}
 		fmt.Printf("| %s | %.2f | %.2f | %.2f | %.2fx | %.2fx |\n", job, t[0].seconds, t[1].seconds, t[2].seconds, t[0].seconds/t[1].seconds, t[2].seconds/t[1].seconds)
+	}
+	return nil
+}
+
+// growth times each job on ten times the data too.
+func (b *bench) growth() error {
+	scale, err := strconv.ParseFloat(b.scale, 64)
+	if err != nil {
+		return err
+	}
+	tenfold := filepath.Join(b.dir, ".tenfold")
+	if _, err := b.duckDB.with("prepare", "-dir", tenfold, "-scale", fmt.Sprint(10*scale)).run(""); err != nil {
+		return err
+	}
+	heading("Job", "s", "Tenfold s", "Time per row", "MiB", "Tenfold MiB")
+	for _, job := range b.chosen(coreJobs) {
+		var t []timing
+		for _, dir := range []string{b.dir, tenfold} {
+			timings, err := b.takeTurns(dir, nil, b.apply(job))
+			if err != nil {
+				return err
+			}
+			t = append(t, timings...)
+		}
+		fmt.Printf("| %s | %.2f | %.2f | %.2fx | %d | %d |\n", job, t[0].seconds, t[1].seconds, t[1].seconds/t[0].seconds/10, t[0].peak, t[1].peak)
 	}
 	return nil
 }
