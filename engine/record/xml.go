@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/partita-etl/partita/schema"
 )
@@ -96,6 +97,9 @@ var notInXML = &schema.Problem{Reason: "invalid_character", Cause: "has a charac
 
 // escapeXML refuses what encoding/xml would silently replace.
 func escapeXML(dst, value []byte) ([]byte, *schema.Problem) {
+	if !utf8.Valid(value) { // a rejected record may not be
+		return dst, notInXML
+	}
 	for i, c := range value {
 		switch {
 		case xmlEscapes[c] != "":

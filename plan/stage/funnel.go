@@ -66,9 +66,9 @@ func (f *funnel) needOrder(in *link.Input) {
 
 // sharedPartitioning returns the partitioning that all inputs have, in terms of the output's columns.
 func (f *funnel) sharedPartitioning() link.Partitioning {
-	shared, agree := f.partitioning(0, f.stage.Inputs[0].Partitioning), true
+	shared, agree := f.partitioning(0, f.stage.Inputs[0].Partitioning, f.columns), true
 	for i, in := range f.stage.Inputs {
-		p := f.partitioning(i, in.Partitioning)
+		p := f.partitioning(i, in.Partitioning, f.columns)
 		agree = agree && p.Equal(shared) && (p.Method != lang.Range || p.Stage == shared.Stage)
 	}
 	if agree {

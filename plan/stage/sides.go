@@ -50,10 +50,10 @@ func (b *sides) takeSides(s *Stage, left, right *lang.LinkRef, spec *BothSorted,
 // unite matches the columns that the sides bring, keys among them. It reports whether all are sound.
 func (b *sides) unite(left, right link.Columns, keyNames []lang.Label) bool {
 	b.union = b.stage.unite([]*link.Input{b.left, b.right}, []link.Columns{left, right}, true)
-	b.shape = link.Shape{Columns: b.columns, Partitioning: b.partitioning(0, b.left.Partitioning), SortedBy: b.stage.Address(), Sequenced: true}
+	b.shape = link.Shape{Columns: b.columns, SortedBy: b.stage.Address(), Sequenced: true}
 	b.shape.Broken = b.left.Broken || b.right.Broken
 	b.keys, _ = b.shape.Resolve(keyNames, b.stage.diags())
-	b.shape.Sort = link.Ascending(b.keys)
+	b.shape.Partitioning, b.shape.Sort = b.partitioning(0, b.left.Partitioning, b.keys), link.Ascending(b.keys)
 	// Keep the direction in which the author sorted them.
 	if n := len(b.keys); len(b.left.Sort) >= n && !slices.ContainsFunc(b.left.Sort[:n], func(key link.Key) bool {
 		return key.Collation == keys.Caseless || !b.keys.Has(key.Name)

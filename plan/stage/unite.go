@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/partita-etl/partita/engine/expr"
-	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
@@ -75,15 +74,19 @@ func holdingBoth(a, b schema.Type) (schema.Type, bool) {
 	return common, related && common.Holds(a) && common.Holds(b)
 }
 
-// partitioning returns an input's partitioning in terms of the united columns, if they have its keys.
-func (u *union) partitioning(input int, of link.Partitioning) link.Partitioning {
+// partitioning returns an input's partitioning in terms of some of the united columns, if they have its keys.
+func (u *union) partitioning(input int, of link.Partitioning, among link.Columns) link.Partitioning {
 	p := link.Partitioning{Method: of.Method, Stage: of.Stage}
 	for _, key := range of.Keys {
-		at := vector.IndexOf(u.from[input].Vectors(), key.ID)
+		// Two of the input's columns may share an ID.
+		at := slices.IndexFunc(among, func(c link.Column) bool {
+			own, found := u.from[input].Find(c.Name)
+			return found && own.ID == key.ID
+		})
 		if at < 0 {
 			return link.Partitioning{}
 		}
-		p.Keys = append(p.Keys, u.columns[at])
+		p.Keys = append(p.Keys, among[at])
 	}
 	return p
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-// TestFaultsThatOnlySomeSettingsShow holds small jobs whose faults need the optimizer off, spilling or the checkers.
-func TestFaultsThatOnlySomeSettingsShow(t *testing.T) {
+// TestFaultsThatGeneratedJobsFound holds small jobs whose faults need the optimizer off, spilling, the checkers or DuckDB to show.
+func TestFaultsThatGeneratedJobsFound(t *testing.T) {
 	joined := func(values string, statements ...string) []string {
 		return []string{
 			block(`source "row_generator" "rows"`, "rows = 30", named("column", "a", "type = int64", values)),
@@ -17,6 +17,13 @@ func TestFaultsThatOnlySomeSettingsShow(t *testing.T) {
 	}
 	bySort := func() []string {
 		return joined("step = 1", `partition = range("a")`, `sort = [desc("a")]`, `method = "sort"`)
+	}
+	exported := func(format string) []string {
+		return []string{
+			block(`source "file" "rows"`, `path = "bad.csv"`, "schema = schema.one"),
+			block(`stage "column_export" "next"`, "input = source.rows.rejects", `column = "text"`, `columns = ["record"]`, `on_reject = "drop"`, format),
+			block(`target "file" "good"`, "input = source.rows", `path = "good.csv"`),
+		}
 	}
 	for name, stages := range map[string][]string{
 		"a join by sort keeps its claim through an exchange": append(bySort(),
@@ -27,15 +34,26 @@ func TestFaultsThatOnlySomeSettingsShow(t *testing.T) {
 		"equal rows keep their order once a variable tells them apart": append(joined("values = [1, 2]"),
 			block(`stage "transformer" "next"`, "input = stage.joined", "partition = single", `sort = ["a"]`, "keys = []",
 				named("variable", "count", `initial = "0"`, `value = "count + 1"`), block("columns", `n = "count"`))),
+		"a pair is partitioned by its key, not by another name for it": {
+			block(`source "row_generator" "rows"`, "rows = 30", named("column", "a", "type = int64")),
+			block(`stage "copy" "renamed"`, "input = source.rows", `rename = { b = "a" }`),
+			block(`stage "join" "joined"`, "inputs = [source.rows, stage.renamed]", `keys = { a = "b" }`),
+			block(`stage "change_capture" "next"`, "before = stage.joined", "after = stage.renamed", `keys = ["b"]`, `keep = ["copy"]`),
+		},
+		"JSON refuses a record that is not UTF-8": exported(`format = "json"`),
+		"XML refuses a record that is not UTF-8":  exported(`format = "xml"`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			spilling := harness.Setting{Partitions: 3, Unoptimized: true}
 			spilling.BatchRows, spilling.SpillBytes = 7, 100
 			j := &job{settings: []harness.Setting{{Partitions: 3, Unoptimized: true}, spilling, {Partitions: 1}}}
 			j.stages = slices.Concat(stages, []string{block(`target "file" "out"`, "input = stage.next", `path = "out.csv"`)})
+			j.schemas = []string{block(`schema "one"`, "a = int64")}
+			dir := t.TempDir()
+			harness.Write(t, dir, "bad.csv", "a\n1\nx\n\xff\n")
 			trials, err := j.trials()
 			harness.Must(t, err)
-			found, err := harness.Oracle(t).Compare(t.Context(), t.TempDir(), nil, trials...)
+			found, err := harness.Oracle(t).Compare(t.Context(), dir, nil, trials...)
 			if problem := harness.Disagreement(found, err, j.settings); problem != "" || found.Failure != nil {
 				t.Error(problem, found.Failure)
 			}

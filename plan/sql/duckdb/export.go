@@ -42,8 +42,11 @@ func (Dialect) Export(s *sql.Scope, values []sql.Operand, layout sql.Layout) sql
 	}
 	record := measured(s, concatenated(append(w.parts, "''")...), w.most)
 	if len(w.inXML) > 0 {
-		const barred = `'[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]'`
+		const barred = `'[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}` + Undecodable + "]'"
 		record.Fault = sql.First(sql.Rejects("regexp_matches("+concatenated(w.inXML...)+", "+barred+")", "invalid_character"), record.Fault)
+	}
+	if len(w.inJSON) > 0 {
+		record.Fault = sql.First(sql.Rejects("contains("+concatenated(w.inJSON...)+", '"+Undecodable+"')", schema.NotUTF8.Reason), record.Fault)
 	}
 	return record
 }
@@ -56,6 +59,7 @@ type recordWriter struct {
 	parts  []string
 	most   int64    // bytes
 	inXML  []string // texts that may have a character that XML cannot hold
+	inJSON []string // texts that may not be UTF-8
 }
 
 func (w *recordWriter) add(parts ...string) { w.parts = append(w.parts, parts...) }
@@ -80,7 +84,7 @@ func (w *recordWriter) json(at *pathStep) {
 	if at.field >= 0 {
 		text, f := w.texts[at.field], w.fields[at.field]
 		if isFreeText(f) {
-			text = jsonString(text)
+			w.inJSON, text = append(w.inJSON, text), jsonString(text)
 		} else if !f.Type.IsNumber() && f.Type.Kind != schema.Bool {
 			text = `'"' || ` + text + ` || '"'`
 		}
