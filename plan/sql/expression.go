@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/vector"
@@ -64,6 +65,15 @@ func (s *Scope) result(t schema.Type, value string, faults ...string) Result {
 func (s *Scope) as(t schema.Type, branch Result) Result {
 	converted := s.Convert(branch.Operand, t, nil)
 	return Result{converted.Operand, First(branch.Fault, converted.Fault)}
+}
+
+// Beside reads a quoted constant as a date, a time or a char, if it stands beside one.
+func (s *Scope) Beside(x, other Operand) Operand {
+	if t := other.Type; x.Type.Kind == schema.String &&
+		(t.IsTemporal() || t.Kind == schema.Char && x.Fixed && utf8.RuneCountInString(x.Known.Text) <= t.Length) {
+		return s.Convert(x, t, nil).Operand
+	}
+	return x
 }
 
 func (s *Scope) choice(t schema.Type, condition, yes, no Result) Result {

@@ -16,7 +16,16 @@ var forms = map[string]form{
 	"required": func(s *Scope, t schema.Type, args []Result) Result {
 		return s.result(t, args[0].SQL, args[0].Fault, Rejects(args[0].SQL+" IS NULL", schema.MissingValue.Reason))
 	},
-	"coalesce": func(s *Scope, t schema.Type, args []Result) Result { return s.coalesce(t, args...) },
+	"coalesce": func(s *Scope, t schema.Type, args []Result) Result {
+		// Each text meets those before it, so a constant beside a char is padded even if a later one is a string.
+		for len(args) > 2 && t.IsString() {
+			a, b := args[0], args[1]
+			a.Operand, b.Operand = s.Beside(a.Operand, b.Operand), s.Beside(b.Operand, a.Operand)
+			met, _ := schema.Common(a.Type, b.Type)
+			args = append([]Result{s.coalesce(met, a, b)}, args[2:]...)
+		}
+		return s.coalesce(t, args...)
+	},
 	"null_to_empty": func(s *Scope, t schema.Type, args []Result) Result {
 		return s.coalesce(t, args[0], Result{Operand: s.Text("")})
 	},

@@ -40,6 +40,10 @@ func TestFaultsThatGeneratedJobsFound(t *testing.T) {
 			block(`stage "join" "joined"`, "inputs = [source.rows, stage.renamed]", `keys = { a = "b" }`),
 			block(`stage "change_capture" "next"`, "before = stage.joined", "after = stage.renamed", `keys = ["b"]`, `keep = ["copy"]`),
 		},
+		"coalesce pads a constant that stands beside a char": {
+			block(`source "row_generator" "rows"`, "rows = 3", named("column", "a", "type = nullable(char(4))", `values = ["y"]`, "nulls = 100")),
+			block(`stage "transformer" "next"`, "input = source.rows", block("columns", `b = "coalesce(a, 'x', upper(a))"`, `c = "coalesce(nil, nil, a, 'x')"`)),
+		},
 		"JSON refuses a record that is not UTF-8": exported(`format = "json"`),
 		"XML refuses a record that is not UTF-8":  exported(`format = "xml"`),
 	} {

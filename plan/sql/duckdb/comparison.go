@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
@@ -17,7 +16,7 @@ var comparisonRules = rules{
 
 func comparison(operator string) sql.Rule {
 	return func(c *sql.Call) sql.Outcome {
-		a, b := beside(c, c.Args[0], c.Args[1]), beside(c, c.Args[1], c.Args[0])
+		a, b := c.Beside(c.Args[0], c.Args[1]), c.Beside(c.Args[1], c.Args[0])
 		left, right := a.SQL, b.SQL
 		switch {
 		case a.Type.IsFloat() || b.Type.IsFloat():
@@ -35,21 +34,12 @@ func comparison(operator string) sql.Rule {
 	}
 }
 
-// beside reads a quoted constant as a date, a time or a char, if it stands beside one.
-func beside(c *sql.Call, x, other sql.Operand) sql.Operand {
-	if t := other.Type; x.Type.Kind == schema.String &&
-		(t.IsTemporal() || t.Kind == schema.Char && x.Fixed && utf8.RuneCountInString(x.Known.Text) <= t.Length) {
-		return c.Convert(x, t, nil).Operand
-	}
-	return x
-}
-
 // extreme takes its arguments two at a time, each pair in the type that they meet in.
 func extreme(c *sql.Call) sql.Outcome {
 	best := c.Args[0]
 	var faults []string
 	for _, next := range c.Args[1:] {
-		a, b := beside(c, best, next), beside(c, next, best)
+		a, b := c.Beside(best, next), c.Beside(next, best)
 		t, _ := schema.Common(a.Type, b.Type)
 		x, y := c.Convert(a, t, nil), c.Convert(b, t, nil)
 		faults = append(faults, x.Fault, y.Fault)
