@@ -100,10 +100,14 @@ func (c *Comparing) derive(s *Stage, columns func() link.Columns, kept ...string
 	}
 	c.steps = append(c.steps, op.Step{Action: op.Keep, Expr: wanted})
 	rows := columns()
-	if rows.Has(change.Name) {
-		s.diags().Error(diag.DuplicateName, s.Head, "the rows have a column called %s already", change.Name).WithFix("Give the code another name with code_column.")
+	c.output = s.give("", s.selected(c.shape.With(s.withCode(rows, change)), &c.Select))
+}
+
+func (s *Stage) withCode(columns link.Columns, code link.Column) link.Columns {
+	if columns.Has(code.Name) {
+		s.diags().Error(diag.DuplicateName, s.Head, "the rows have a column called %s already", code.Name).WithFix("Give the code another name with code_column.")
 	}
-	c.output = s.give("", s.selected(c.shape.With(rows.With(change)), &c.Select))
+	return columns.With(code)
 }
 
 func (c *Comparing) keptNames(s *Stage) (kept []string) {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -61,6 +62,7 @@ type scd struct {
 	AsOf         lang.RowText     `hcl:"as_of" doc:"When an input row's values took effect: a parameter, or an expression over the row. One that is null or cannot be computed fails the job."`
 	OpenEnd      lang.RowText     `hcl:"open_end" doc:"The constant in effective_to of a version that has not ended; null by default."`
 	Current      lang.Text        `hcl:"current" doc:"The dimension's bool column, if any, that is true for such a version."`
+	CodeColumn   lang.Text        `hcl:"code_column" doc:"The name of the code in the changes; change_code by default."`
 	Rejecting
 	Described
 
@@ -88,7 +90,7 @@ func (d *scd) Derive(s *Stage) {
 	}
 	versions := link.Shape{Columns: d.version, Sequenced: true}
 	d.rows = s.give("", s.selected(d.shape.With(input.With(d.rowKey)), &d.Select))
-	d.dimension, d.changes = s.giveOptional("dimension", versions), s.giveOptional("changes", versions.With(d.version.With(d.code)))
+	d.dimension, d.changes = s.giveOptional("dimension", versions), s.giveOptional("changes", versions.With(s.withCode(d.version, d.code)))
 	s.giveRejects(d.shape.With(input), &d.Rejecting, d.AsOf.Set)
 	if !s.isRead(d.dimension) && !s.isRead(d.changes) {
 		s.diags().Warn(diag.UnreadOutput, s.Head, "nothing reads the dimension's new rows, so their keys would be given out again").
@@ -205,7 +207,7 @@ func (d *scd) describeVersions(s *Stage, keyType schema.Type) {
 		}
 		d.version = append(d.version, column)
 	}
-	d.rowKey, d.code = s.newColumn(d.SurrogateKey.Value, keyType), s.newColumn(changeCodeColumn, schema.Of(schema.Int8))
+	d.rowKey, d.code = s.newColumn(d.SurrogateKey.Value, keyType), s.newColumn(cmp.Or(d.CodeColumn.Value, changeCodeColumn), schema.Of(schema.Int8))
 	h.RowKey, h.Code, h.KeyFields = d.rowKey.ID, d.code.ID, d.keys.Fields()
 }
 

@@ -142,6 +142,6 @@ func (h *history) giveVersions(ownKey string) {
 	edited := sql.Any(corrected, end+" "+sql.Differs+" "+h.to, h.differs(h.Type1, lastValue))
 	code := h.Mark(sql.Choose(h.starts, "1", h.isVersion+" AND "+edited, "3"))
 	h.GiveValues(h.dimension, h.Mark(made), values)
-	values[changeCodeColumn] = code
+	values[h.code.Name] = code
 	h.GiveValues(h.changes, code+" IS NOT NULL", values)
 }
