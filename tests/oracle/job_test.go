@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing/fstest"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"pgregory.net/rapid"
@@ -157,13 +158,20 @@ func (j *job) add(role, kind string, settings []string) bool {
 			if s.Address() != address || l.Rejects && (!l.Read || !j.oneIn(3)) { // most have few rows
 				continue
 			}
+			if role != "source" || !l.Rejects || j.isAllText() { // DuckDB cannot compute on other bytes
+				j.links = append(slices.Clip(j.links), known{l, j.rows})
+			}
 			// Copies in every partition cannot be written, but a further stage may read them.
-			if j.links = append(slices.Clip(j.links), known{l, j.rows}); !l.Read && l.Partitioning.Method != lang.Entire && (!l.Optional || j.oneIn(2)) {
+			if !l.Read && l.Partitioning.Method != lang.Entire && (!l.Optional || j.oneIn(2)) {
 				j.leaves = append(j.leaves, l.Address)
 			}
 		}
 	}
 	return true
+}
+
+func (j *job) isAllText() bool {
+	return !slices.ContainsFunc(slices.Collect(maps.Values(j.files)), func(content string) bool { return !utf8.ValidString(content) })
 }
 
 // input picks a link: as a rule the latest, and otherwise any, which makes a fork.
