@@ -197,18 +197,22 @@ func (b *Builder) buffer(s Stream, reason string) Stream {
 	return b.hold(s, sortBy(0, []keys.Order{position}), "buffer", "the rows", reason, "read the buffer")
 }
 
+// InTurn gives each of an input's partitions a unit, for a collector that takes them in turn.
+func (b *Builder) InTurn(s Stream, in *link.Input) Stream {
+	return b.exchange(s, in, owed(in), "stated: the collector takes the partitions in turn")
+}
+
 // Collect makes one stream of an input's partitions, for a file. It returns how, for the score.
 func (b *Builder) Collect(s Stream, in *link.Input, collector lang.Method, written link.Columns) (Stream, string) {
-	if collector == lang.Ordered || collector == lang.RoundRobin {
-		if s = b.exchange(s, in, owed(in), "stated: the collector takes the partitions in turn"); collector == lang.RoundRobin {
-			var row, partition keys.Order
-			s, row = b.label(s, op.RowInUnit, nil)
-			s, partition = b.label(s, op.Same, nil)
-			s = b.hold(s, sortBy(0, []keys.Order{row, partition}), "collect", "by round_robin", "stated", "take a row from each partition in turn")
-		}
-		return s, string(collector)
+	if collector == lang.RoundRobin {
+		var row, partition keys.Order
+		s, row = b.label(s, op.RowInUnit, nil)
+		s, partition = b.label(s, op.Same, nil)
+		s = b.hold(s, sortBy(0, []keys.Order{row, partition}), "collect", "by round_robin", "stated", "take a row from each partition in turn")
 	}
 	switch {
+	case collector == lang.Ordered || collector == lang.RoundRobin:
+		return s, string(collector)
 	case in.Sort != nil:
 		return b.InOrder(s, in.Shape, "the file keeps the order of "+in.SortedBy), fmt.Sprintf("%s on %s", lang.SortMerge, in.Sort)
 	case s.sequence != repeatable:

@@ -13,6 +13,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/physical"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -104,8 +105,10 @@ func (f *fileTarget) checkCollector(s *Stage) {
 
 func (f *fileTarget) Lower(l *Lowering) {
 	file, in := f.stage.File, f.input
-	rows := l.Streams[in.From]
-	if method := f.Collect.Method; method != lang.Ordered && method != lang.RoundRobin {
+	var rows physical.Stream
+	if method := f.Collect.Method; method == lang.Ordered || method == lang.RoundRobin {
+		rows = l.InTurn(l.Streams[in.From], in)
+	} else {
 		rows = l.arranged(in, "the partitions are collected into one file")
 	}
 	if len(f.conform.steps) > 0 || f.stage.Rejects.Read {

@@ -44,6 +44,12 @@ func TestFaultsThatGeneratedJobsFound(t *testing.T) {
 			block(`source "row_generator" "rows"`, "rows = 3", named("column", "a", "type = nullable(char(4))", `values = ["y"]`, "nulls = 100")),
 			block(`stage "transformer" "next"`, "input = source.rows", block("columns", `b = "coalesce(a, 'x', upper(a))"`, `c = "coalesce(nil, nil, a, 'x')"`)),
 		},
+		"a target's rejects are partitioned as it says, whatever its collector": {
+			block(`source "row_generator" "rows"`, "rows = 30", named("column", "a", "type = nullable(int64)", "nulls = 100"), named("column", "b", "type = int64")),
+			block(`stage "copy" "hashed"`, "input = source.rows", `partition = hash("b")`),
+			block(`target "file" "whole"`, "input = stage.hashed", `partition = modulus("b")`, `collect = ordered`, `path = "whole.csv"`, "schema = schema.one"),
+			block(`stage "copy" "next"`, "input = target.whole.rejects"),
+		},
 		"JSON refuses a record that is not UTF-8": exported(`format = "json"`),
 		"XML refuses a record that is not UTF-8":  exported(`format = "xml"`),
 	} {
