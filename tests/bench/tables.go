@@ -27,13 +27,18 @@ func (b *bench) against(child string, jobs []string) error {
 	} else {
 		heading("Job", "Partita s", "DuckDB s", "DuckDB / Partita", "Partita MiB", "DuckDB MiB")
 	}
-	logSum := 0.0
+	logSum, compared := 0.0, 0.0
 	for _, job := range jobs {
 		commands := []command{b.apply(job), b.duckDB.with(child, job)}
 		if b.polars != nil {
 			commands = append(commands, b.polars.with(job))
 		}
 		timings, err := b.takeTurns(b.dir, func() error { return checkRows(b.dir, job) }, commands...)
+		if err != nil && b.memory != "" && strings.Contains(err.Error(), "Out of Memory Error") {
+			if err = b.alone(child, job); err == nil {
+				continue
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -43,11 +48,27 @@ func (b *bench) against(child string, jobs []string) error {
 				best = min(best, t.seconds)
 			}
 		}
-		logSum += math.Log(best / timings[0].seconds)
+		logSum, compared = logSum+math.Log(best/timings[0].seconds), compared+1
 		fmt.Printf("| %s |%s %.1fx | %d | %d |\n", job, seconds, best/timings[0].seconds, timings[0].peak, timings[1].peak)
 	}
-	fmt.Printf("\nGeometric mean: %.1fx\n", math.Exp(logSum/float64(len(jobs))))
+	if compared > 0 {
+		fmt.Printf("\nGeometric mean: %.1fx\n", math.Exp(logSum/compared))
+	}
 	return nil
+}
+
+// alone times a job that DuckDB cannot do under the memory limit. It checks the rows without one.
+func (b *bench) alone(child, job string) error {
+	t, err := b.takeTurns(b.dir, func() error {
+		if _, err := b.duckDB.with(child, "-memory", "", job).run(b.dir); err != nil {
+			return err
+		}
+		return checkRows(b.dir, job)
+	}, b.apply(job))
+	if err == nil {
+		fmt.Printf("| %s | %.2f | out of memory | | %d | |\n", job, t[0].seconds, t[0].peak)
+	}
+	return err
 }
 
 func (b *bench) scaling() error {
