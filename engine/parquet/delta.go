@@ -62,7 +62,7 @@ func (d *deltaPage) sums(dst []int64, data []byte, limit int) (_ []int64, rest [
 				return dst, nil, errDeltas
 			}
 			if clear(part); width > 0 {
-				bitpack.Unpack(part, in.data, width)
+				unpack(part, in.data, width)
 			}
 			for i, delta := range part {
 				last += least + delta

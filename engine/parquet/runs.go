@@ -40,7 +40,7 @@ func (r *runs) next(n int) ([]int32, error) {
 		count := min(r.left, n-have)
 		if r.packed {
 			count = min(r.left, (count+7)&^7)
-			bitpack.Unpack(numbers[have:have+count], r.data, r.width)
+			unpack(numbers[have:have+count], r.data, r.width)
 			r.data = r.data[bitpack.ByteCount(uint(count)*r.width):]
 		} else {
 			run, repeated := numbers[have:have+count], r.repeated
@@ -73,6 +73,11 @@ func (r *runs) nextRun() error {
 		r.data, r.repeated = r.data[size:], int32(binary.LittleEndian.Uint32(word[:]))
 	}
 	return nil
+}
+
+// unpack shows the library the Slack after data, since its portable code reads whole words.
+func unpack[T bitpack.Int](numbers []T, data []byte, width uint) {
+	bitpack.Unpack(numbers, data[:cap(data)], width)
 }
 
 // cutSized splits off bytes that follow their count.
