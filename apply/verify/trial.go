@@ -13,12 +13,10 @@ import (
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/scratch"
-	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
 	"github.com/partita-etl/partita/plan/sql"
-	"github.com/partita-etl/partita/schema"
 )
 
 // Trial is one run of the engine.
@@ -52,10 +50,7 @@ func (t *Taps) Link(b *physical.Builder, l *link.Link, rows physical.Stream) {
 	if l.Rejects && !l.Read {
 		columns = plain
 	}
-	target := &delimited.Target{Delimiter: ','}
-	for _, c := range columns {
-		target.Fields = append(target.Fields, tabular.Field{Field: schema.Field{Name: c.Name, Type: c.Type}, ID: c.ID})
-	}
+	target := &delimited.Target{Delimiter: ',', Fields: columns.InFile()}
 	t.writers = append(t.writers, tap{l.Address, b.Write(rows, target, target.Fields, l.Address)})
 }
 

@@ -89,12 +89,15 @@ func (x *Index) Buckets(p *Probe, n int) [][]int32 {
 	return buckets
 }
 
+// slotBits returns the size, as a power of two, of a table that n keys fill by at most half.
+func slotBits(n int) int { return bits.Len(uint(max(2*n-1, 1))) }
+
 // Reserve makes room for n more keys.
 func (x *Index) Reserve(n int) {
 	if 2*(x.count+n) <= len(x.slots) {
 		return
 	}
-	width := bits.Len(uint(2*(x.count+n) - 1))
+	width := slotBits(x.count + n)
 	old := x.slots
 	x.slots, x.shift = memory.Large[uint64](1<<width), uint(64-width)
 	mask := uint64(len(x.slots) - 1)

@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"math/bits"
 	"sync/atomic"
 
 	"github.com/partita-etl/partita/engine/vector"
@@ -17,7 +16,7 @@ func IndexOver(columns []*vector.Vector, n int) *Index {
 }
 
 // SizeOver returns the bytes that IndexOver takes for n rows.
-func SizeOver(n int) int { return 8 << bits.Len(uint(max(2*n-1, 1))) }
+func SizeOver(n int) int { return 8 << slotBits(n) }
 
 // Enter makes the keys of the rows from first on findable, and sets their numbers.
 // Goroutines may call it at once, each with its own Probe.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -55,6 +56,14 @@ func (cs Columns) Fields() []schema.Field {
 	fields := make([]schema.Field, len(cs))
 	for i, c := range cs {
 		fields[i] = schema.Field{Name: c.Name, Type: c.Type}
+	}
+	return fields
+}
+
+// InFile returns the columns as the fields of a file that has no schema of its own.
+func (cs Columns) InFile() (fields []tabular.Field) {
+	for i, field := range cs.Fields() {
+		fields = append(fields, tabular.Field{Field: field, ID: cs[i].ID})
 	}
 	return fields
 }

@@ -67,8 +67,10 @@ func (s *Scope) as(t schema.Type, branch Result) Result {
 	return Result{converted.Operand, First(branch.Fault, converted.Fault)}
 }
 
-// Beside reads a quoted constant as a date, a time or a char, if it stands beside one.
-func (s *Scope) Beside(x, other Operand) Operand {
+// SideBySide reads a quoted constant as a date, a time or a char, if the other of two values is one.
+func (s *Scope) SideBySide(a, b Operand) (Operand, Operand) { return s.beside(a, b), s.beside(b, a) }
+
+func (s *Scope) beside(x, other Operand) Operand {
 	if t := other.Type; x.Type.Kind == schema.String &&
 		(t.IsTemporal() || t.Kind == schema.Char && x.Fixed && utf8.RuneCountInString(x.Known.Text) <= t.Length) {
 		return s.Convert(x, t, nil).Operand

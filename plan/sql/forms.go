@@ -20,7 +20,7 @@ var forms = map[string]form{
 		// Each text meets those before it, so a constant beside a char is padded even if a later one is a string.
 		for len(args) > 2 && t.IsString() {
 			a, b := args[0], args[1]
-			a.Operand, b.Operand = s.Beside(a.Operand, b.Operand), s.Beside(b.Operand, a.Operand)
+			a.Operand, b.Operand = s.SideBySide(a.Operand, b.Operand)
 			met, _ := schema.Common(a.Type, b.Type)
 			args = append([]Result{s.coalesce(met, a, b)}, args[2:]...)
 		}

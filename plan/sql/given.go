@@ -4,18 +4,17 @@ import (
 	"slices"
 
 	"github.com/partita-etl/partita/engine/delimited"
-	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/link"
 )
 
 // given returns some columns of the engine's rows of a link, in their order.
 func (s *Script) given(l *link.Link, columns link.Columns) *Rows {
-	source := Delimited{Width: len(l.Columns)}
+	source := Delimited{Width: len(l.Columns), Fields: columns.InFile()}
 	if path := s.run.Given(l); path != "" {
 		source.Files = []delimited.Sighting{{Path: path, Delimiter: ',', Newline: '\n'}}
 	}
-	for i, field := range columns.Fields() {
-		source.Fields = append(source.Fields, tabular.Field{Field: field, ID: columns[i].ID, Position: slices.Index(l.Columns.Names(), field.Name)})
+	for i, c := range columns {
+		source.Fields[i].Position = slices.Index(l.Columns.Names(), c.Name)
 	}
 	r, records := s.records(source)
 	r.parse(records, source.Fields)

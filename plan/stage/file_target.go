@@ -14,7 +14,6 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
-	"github.com/partita-etl/partita/schema"
 )
 
 var fileTargetKind = &Kind{
@@ -74,9 +73,7 @@ func (f *fileTarget) Derive(s *Stage) {
 			f.operator.Fields = append(f.operator.Fields, tabular.Field{Field: field, ID: f.conform.defineField(field, name, value)})
 		}
 	} else {
-		for _, c := range rows.Columns {
-			f.operator.Fields = append(f.operator.Fields, tabular.Field{Field: schema.Field{Name: c.Name, Type: c.Type}, ID: c.ID})
-		}
+		f.operator.Fields = rows.Columns.InFile()
 	}
 	s.giveRejects(f.input.Shape, &f.Rejecting, f.conform.mayReject())
 	s.File = &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite), Parquet: f.isParquet}

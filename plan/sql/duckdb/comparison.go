@@ -16,7 +16,7 @@ var comparisonRules = rules{
 
 func comparison(operator string) sql.Rule {
 	return func(c *sql.Call) sql.Outcome {
-		a, b := c.Beside(c.Args[0], c.Args[1]), c.Beside(c.Args[1], c.Args[0])
+		a, b := c.SideBySide(c.Args[0], c.Args[1])
 		left, right := a.SQL, b.SQL
 		switch {
 		case a.Type.IsFloat() || b.Type.IsFloat():
@@ -39,7 +39,7 @@ func extreme(c *sql.Call) sql.Outcome {
 	best := c.Args[0]
 	var faults []string
 	for _, next := range c.Args[1:] {
-		a, b := c.Beside(best, next), c.Beside(next, best)
+		a, b := c.SideBySide(best, next)
 		t, _ := schema.Common(a.Type, b.Type)
 		x, y := c.Convert(a, t, nil), c.Convert(b, t, nil)
 		faults = append(faults, x.Fault, y.Fault)
