@@ -19,10 +19,14 @@ func DefaultMemory() int64 {
 }
 
 // TuneRuntime sets the Go runtime up for a process whose one task is a run under a memory limit.
-func TuneRuntime(memory int64) {
+func TuneRuntime(memory int64, holdsRows bool) {
 	// The workers keep every core busy, so what only waits on the disk needs threads of its own.
 	runtime.GOMAXPROCS(flow.Cores + 2)
 	if memory > 0 {
 		debug.SetMemoryLimit(memory + memory/8 + 32<<20)
+	}
+	// A heap that grows with kept rows has little garbage, and each collection stops the workers in mid page fault.
+	if holdsRows {
+		debug.SetGCPercent(400)
 	}
 }

@@ -78,7 +78,7 @@ func (s *session) apply(c *cobra.Command, args []string, options apply.Options) 
 	if err != nil {
 		return err
 	}
-	apply.TuneRuntime(options.Memory)
+	apply.TuneRuntime(options.Memory, len(p.Graph.Phases) > 1)
 	options.Dir, options.Progress = s.options.Dir, &flow.Progress{}
 	stop := view.ShowProgress(os.Stderr, p, options.Progress)
 	s.result.Report, err = apply.Run(ctx, p, options)

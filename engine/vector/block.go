@@ -17,10 +17,11 @@ type Block struct {
 	columns []packedColumn
 }
 
-// packedColumn holds each word as its distance from base, in width bytes.
+// packedColumn holds each word as its distance from a line, in width bytes, which may be none.
 // For text, the words are where each value ends in data.
 type packedColumn struct {
 	base  int64
+	step  int64 // how far the line rises with each row: the average length of a text
 	width int
 	words []byte
 	high  []int64
@@ -54,15 +55,20 @@ func (p *packedColumn) pack(class Class, v *Vector, memory Allocator) error {
 	low, high, textBytes := int64(math.MaxInt64), int64(math.MinInt64), 0
 	if class == Text {
 		textBytes = v.TextBytes()
-		low, high = 0, int64(textBytes)
+		p.step = int64(textBytes / max(v.Len(), 1))
+		end, step := p.step, p.step
+		for _, s := range v.Spans() {
+			end += int64(s.Len()) - step
+			low, high = min(low, end), max(high, end)
+		}
 	} else {
 		for _, w := range v.Words {
 			low, high = min(low, w), max(high, w)
 		}
 	}
-	p.base, p.width = low, 1
+	p.base, p.width = low, 0
 	for p.width < 8 && uint64(high-low)>>(8*p.width) != 0 {
-		p.width *= 2
+		p.width = max(2*p.width, 1)
 	}
 	highBytes, wordBytes := 8*len(v.High), p.width*v.Len()
 	storage, err := memory.Alloc(highBytes + wordBytes + len(v.Nulls) + textBytes)
@@ -75,15 +81,16 @@ func (p *packedColumn) pack(class Class, v *Vector, memory Allocator) error {
 	copy(p.high, v.High)
 	copy(p.nulls, v.Nulls)
 	if class == Text {
-		at, to, from := 0, BytesOf(p.data), BytesOf(v.Data)
+		at, step, to, from := 0, p.step, BytesOf(p.data), BytesOf(v.Data)
 		for i, s := range v.Spans() {
 			if s.Len() > 0 {
 				at = to.Copy(at, from, s)
 			}
-			v.Words[i] = int64(at)
+			v.Words[i] = int64(at) - step*int64(i)
 		}
 	}
 	switch p.width {
+	case 0:
 	case 1:
 		narrow(p.words, v.Words, low)
 	case 2:
@@ -107,23 +114,29 @@ func narrow[T unsigned](dst []T, words []int64, base int64) {
 	}
 }
 
-func widen[T unsigned](words []int64, packed []byte, first int, base int64) {
+func widen[T unsigned](words []int64, packed []byte, first int, base, step int64) {
 	var unit T
 	for i, w := range View[T](packed[first*int(unsafe.Sizeof(unit)):])[:len(words)] {
 		words[i] = int64(w) + base
+		base += step
 	}
 }
 
 func (p *packedColumn) unpack(words []int64, first int) {
+	base := p.base + p.step*int64(first)
 	switch p.width {
+	case 0:
+		for i, step := 0, p.step; i < len(words); i, base = i+1, base+step {
+			words[i] = base
+		}
 	case 1:
-		widen[uint8](words, p.words, first, p.base)
+		widen[uint8](words, p.words, first, base, p.step)
 	case 2:
-		widen[uint16](words, p.words, first, p.base)
+		widen[uint16](words, p.words, first, base, p.step)
 	case 4:
-		widen[uint32](words, p.words, first, p.base)
+		widen[uint32](words, p.words, first, base, p.step)
 	default:
-		widen[uint64](words, p.words, first, p.base)
+		widen[uint64](words, p.words, first, base, p.step)
 	}
 }
 

@@ -2,8 +2,8 @@ package vector
 
 import "encoding/binary"
 
-// A column is encoded as two words and then its parts, each padded to a word.
-// The second word holds the width, these flags, and the length of the text.
+// A column is encoded as three words and then its parts, each padded to a word.
+// The last word holds the width, these flags, and the length of the text.
 const (
 	hasHigh    = 1 << 8
 	hasNulls   = 1 << 9
@@ -18,7 +18,8 @@ func (b *Block) Encode(dst []byte, low, high int) []byte {
 		p := &b.columns[i]
 		from, to := p.textStart(low), p.textStart(high)
 		layout := p.width | hasHigh*min(len(p.high), 1) | hasNulls*min(len(p.nulls), 1)
-		dst = binary.NativeEndian.AppendUint64(dst, uint64(p.base-int64(from)))
+		dst = binary.NativeEndian.AppendUint64(dst, uint64(p.base+p.step*int64(low)-int64(from)))
+		dst = binary.NativeEndian.AppendUint64(dst, uint64(p.step))
 		dst = binary.NativeEndian.AppendUint64(dst, uint64(to-from)<<textLength|uint64(layout))
 		add(p.words[low*p.width : high*p.width])
 		add(p.data[from:to])
@@ -39,10 +40,11 @@ func (b *Block) Decode(src []byte, rows int) {
 		src = src[(n+7)&^7:]
 		return part
 	}
+	word := func() uint64 { return binary.NativeEndian.Uint64(next(8)) }
 	b.Rows, b.columns = rows, b.columns[:0]
 	for len(src) > 0 {
-		base, layout := binary.NativeEndian.Uint64(next(8)), binary.NativeEndian.Uint64(next(8))
-		p := packedColumn{base: int64(base), width: int(uint8(layout))}
+		base, step, layout := word(), word(), word()
+		p := packedColumn{base: int64(base), step: int64(step), width: int(uint8(layout))}
 		p.words = next(rows * p.width)
 		p.data = next(int(layout >> textLength))
 		if layout&hasHigh != 0 {

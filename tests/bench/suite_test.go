@@ -59,7 +59,7 @@ func BenchmarkJobs(b *testing.B) {
 	harness.Must(b, prepare(defaultDir(), "1", "untidy"))
 	for _, job := range allJobs() {
 		b.Run(job, func(b *testing.B) {
-			apply.TuneRuntime(0)
+			apply.TuneRuntime(0, true)
 			for b.Loop() {
 				_, err := harness.Apply(b, defaultDir(), job, harness.Setting{})
 				harness.Must(b, err)
