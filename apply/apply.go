@@ -1,77 +1,145 @@
-// Package apply runs a plan: it stages the targets, runs the engine, checks the outcome, and only then publishes.
+// Package apply runs a plan under the ledger: it takes the lock, finishes or resumes what an earlier run left, and commits each step once.
 package apply
 
 import (
+	"cmp"
 	"context"
-	"io"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
-	"github.com/partita-etl/partita/apply/publish"
+	"github.com/partita-etl/partita/apply/commit"
+	"github.com/partita-etl/partita/apply/conduct"
+	"github.com/partita-etl/partita/apply/durable"
+	"github.com/partita-etl/partita/apply/ledger"
+	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
-	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/scratch"
+	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
-	"github.com/partita-etl/partita/plan/stage"
+	"github.com/partita-etl/partita/plan/sequence"
 )
 
 // Options is how and where a plan runs.
 type Options struct {
 	flow.Tuning
-	Dir      string // the project's root
-	Memory   int64  // bytes; 0 is no limit
-	Scratch  string // the folder for rows that do not fit; by default, one under the project's .partita
-	Profile  bool   // report each stage's costs
-	Progress *flow.Progress
+	Dir        string // the project's root
+	Memory     int64  // bytes; 0 is no limit
+	Scratch    string // the folder for rows that do not fit; by default, one under the project's .partita
+	Profile    bool   // report each stage's costs
+	Progress   *flow.Progress
+	Invocation string // names an instance, which has its own lock and batches
+	Correction string // why a batch is to be run on inputs that have changed
+
+	Log    func(*ledger.Entry) // if set, it is told of each line of a run's log
+	Ledger *database.Endpoint  // in place of the environment's
+	Watch  durable.Watcher
+
+	audit *audit
 }
 
-// Run runs a plan. If it fails, the targets are as they were, unless the error is publish.ErrPartlyPublished.
-func Run(ctx context.Context, p *plan.Plan, options Options) (*Report, error) {
-	start := time.Now()
-	folder, err := openScratch(options)
-	if err != nil {
+// Refused is a plan that cannot run with the values that it has been given.
+type Refused struct{ Diagnostics diag.List }
+
+func (r *Refused) Error() string { return r.Diagnostics[0].Message }
+
+// applier is what one apply's runs share. A step whose job or sequence has a batch makes a run of its own.
+type applier struct {
+	Options
+	ledger  *ledger.Ledger
+	scratch *scratch.Folder
+	asked   *plan.Header // the job or the sequence that was applied
+}
+
+// Run applies a job. If it fails, the targets are as they were, unless the error is commit.ErrUnfinished.
+func Run(ctx context.Context, p *plan.Plan, options Options) (report *Report, err error) {
+	if options, err = rehearsing(p, options); err != nil {
 		return nil, err
 	}
-	folder.Sweep()
-	set := &publish.Set{Root: options.Dir}
-	defer set.Close()
-	targets, outputs := map[*stage.Stage]*publish.File{}, map[*flow.Node]io.Writer{}
-	for _, s := range p.Stages {
-		if s.File == nil {
-			continue
-		}
-		file, err := set.Stage(s.File)
-		if err != nil {
-			return nil, &flow.StageError{Stage: s.Address(), Err: err}
-		}
-		targets[s], outputs[s.File.Node] = file, file
-	}
-	budget := memory.NewBudget(options.Memory)
-	counts, err := flow.Run(ctx, p.Graph, flow.Options{
-		Job: p.Job, Environment: p.Environment, Started: start,
-		Tuning: options.Tuning, Partitions: p.Partitions, Dir: options.Dir, Budget: budget, Scratch: folder, Timed: options.Profile, Outputs: outputs, Progress: options.Progress,
+	err = applying(ctx, &p.Header, p.Needs(), options, func(a *applier) (err error) {
+		report, _, err = a.job(ctx, p, options.Invocation, options.Memory)
+		return err
 	})
-	if err != nil {
-		return nil, err
+	return report, err
+}
+
+// RunSequence applies a sequence. It returns a report even if a step fails.
+func RunSequence(ctx context.Context, p *sequence.Plan, options Options) (report *SequenceReport, err error) {
+	err = applying(ctx, &p.Header, p.Needs(), options, func(a *applier) (err error) {
+		report, _, err = a.sequence(ctx, p, options.Invocation, options.Memory)
+		return err
+	})
+	return report, err
+}
+
+// rehearsing keeps a run whose targets are bound to other files from counting as its batch, or using up its keys.
+func rehearsing(p *plan.Plan, options Options) (Options, error) {
+	var bound, own []string
+	for _, s := range p.Stages {
+		if _, ok := p.Options.Bound[s.Address()]; ok && s.Role == "target" {
+			bound = append(bound, s.Address())
+		} else if s.Role == "target" {
+			own = append(own, s.Address())
+		}
 	}
-	outcome := newOutcome(p, counts)
-	if err := outcome.check(targets); err != nil {
-		return nil, err
+	why := p.Needs().Memory
+	if why == "" || bound == nil {
+		return options, nil
+	} else if own != nil {
+		return options, fmt.Errorf("%s, so bind all of its targets or none; %s is not bound", why, own[0])
 	}
-	if err := set.Sync(); err != nil {
-		return nil, err
+	options.Ledger = &database.Endpoint{URL: database.InMemory}
+	return options, nil
+}
+
+func applying(ctx context.Context, h *plan.Header, needs plan.Needs, options Options, run func(*applier) error) (err error) {
+	vault := &secret.Vault{Root: options.Dir}
+	defer func() { err = vault.RedactError(err) }()
+	for _, ref := range needs.Secrets {
+		_, _ = vault.Read(ref) // so that it is redacted from the start; whatever needs it reports its absence
 	}
-	// This is the last moment at which a run can be stopped; publishing is not interrupted.
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	if err := checkStart(h, needs, options); err != nil {
+		return err
 	}
-	if err := set.Publish(); err != nil {
-		return nil, err
+	a := &applier{Options: options, asked: h}
+	if a.scratch, err = openScratch(options); err != nil {
+		return err
 	}
-	report := outcome.report(time.Since(start), budget.Peak())
-	if options.Profile {
-		report.Profile = outcome.profile()
+	a.scratch.Sweep()
+	settings := ledger.Settings{Endpoint: h.Ledger, Environment: h.Options.Environment.Name, Vault: vault, Watch: options.Watch}
+	if options.Ledger != nil {
+		settings.Endpoint = options.Ledger
 	}
-	return report, nil
+	if a.ledger, err = ledger.Open(ctx, settings); err != nil {
+		return err
+	}
+	defer a.ledger.Close()
+	return run(a)
+}
+
+func checkStart(h *plan.Header, needs plan.Needs, options Options) error {
+	if inCI, _ := h.Options.LookupEnv("CI"); needs.Memory != "" && h.Ledger == nil && options.Ledger == nil && inCI != "" && inCI != "false" && inCI != "0" {
+		return fmt.Errorf("%s, but CI is set, and a CI runner forgets its disk; give the environment a ledger block, such as ledger { url = \"postgres://...\" }", needs.Memory)
+	}
+	if options.Correction != "" && !needs.Batch {
+		return fmt.Errorf("--correction is for a batch, and the %s %s has no batch block", h.Definition.Kind, h.Definition.Name)
+	}
+	if h.Batch == nil && h.Definition.Kind == "job" || h.Batch != nil && h.Batch.Key.Unknown { // no earlier run can supply them
+		return requireValues(h)
+	}
+	return nil
+}
+
+func requireValues(h *plan.Header) error {
+	var diags diag.List
+	if plan.RequireValues(h.Parameters, &diags); len(diags) > 0 {
+		return &Refused{diags}
+	}
+	return nil
 }
 
 // openScratch tries a stated folder at once, so that a slip is not found only on the night that a job spills.
@@ -81,4 +149,60 @@ func openScratch(options Options) (*scratch.Folder, error) {
 	}
 	folder := &scratch.Folder{Path: options.Scratch}
 	return folder, folder.Check()
+}
+
+// Replanned returns a plan with other options, or why it cannot be had.
+func Replanned[P any](h *plan.Header, options plan.Options, build func(*lang.Module, *lang.Job, plan.Options) (*P, diag.List, error)) (*P, error) {
+	options.Complete = true
+	p, diags, err := build(h.Module, h.Definition, options)
+	if p == nil && err == nil {
+		err = &Refused{slices.DeleteFunc(diags, func(d *diag.Diagnostic) bool { return d.Warning })}
+	}
+	return p, err
+}
+
+// job applies a job as a run of its own.
+func (a *applier) job(ctx context.Context, p *plan.Plan, invocation string, memory int64) (report *Report, o *sequence.Outcome, _ error) {
+	standing, err := a.run(ctx, subject{Header: &p.Header, job: p}, invocation, func(ctx context.Context, r *runner, s subject) (err error) {
+		if o = r.Checkpoint(""); o == nil {
+			report, o, err = r.job(ctx, conduct.Task{Invocation: invocation, Memory: memory}, s.job)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if report == nil {
+		o = cmp.Or(standing.sole, standing.sum)
+		report = &Report{Job: p.Job, Environment: p.Environment, Rejected: o.Rejected}
+	}
+	report.Standing = *standing
+	return report, o, nil
+}
+
+// sequence applies a sequence as a run of its own.
+func (a *applier) sequence(ctx context.Context, p *sequence.Plan, invocation string, memory int64) (*SequenceReport, *sequence.Outcome, error) {
+	start, report := time.Now(), &SequenceReport{Sequence: p.Definition.Name, Environment: p.Options.Environment.Name, Steps: []*StepReport{}}
+	var sum *sequence.Outcome
+	standing, err := a.run(ctx, subject{Header: &p.Header, sequence: p}, invocation, func(ctx context.Context, r *runner, s subject) (err error) {
+		performer := newPerformer(r, report)
+		defer performer.courier.Close()
+		sum, err = conduct.Run(ctx, s.sequence, conduct.Settings{
+			Performer: performer, Invocation: invocation, Memory: memory, IsFatal: isFatal,
+			Facts: expr.Facts{Job: report.Sequence, Environment: report.Environment, Started: r.Run.Started.UnixMicro(), Partitions: 1},
+		})
+		return err
+	})
+	if standing == nil {
+		return nil, nil, err
+	}
+	if sum == nil {
+		sum = standing.sum
+	}
+	report.Standing, report.Seconds, report.Written, report.Rejected = *standing, time.Since(start).Seconds(), sum.Written, sum.Rejected
+	return report, sum, err
+}
+
+func isFatal(err error) bool {
+	return errors.Is(err, commit.ErrUnfinished) || errors.Is(err, ledger.ErrUnwritten)
 }

@@ -1,19 +1,25 @@
 package apply
 
 import (
+	"cmp"
 	"fmt"
 
-	"github.com/partita-etl/partita/apply/publish"
+	"github.com/partita-etl/partita/apply/intake"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/stage"
 )
 
-// check keeps a broken feed from replacing a good target.
-func (o *outcome) check(targets map[*stage.Stage]*publish.File) error {
+// check keeps a broken feed from replacing a good target. wipes says whether a target with no rows would remove some.
+func (o *outcome) check(inputs *intake.Intake, wipes func(*stage.Stage) bool) error {
 	starvedBy := map[*link.Link]*stage.Stage{} // the empty source, if any, that feeds a link
 	for _, s := range o.Stages {
-		if err := o.checkRejects(s); err != nil {
+		var err error
+		if s.Source != nil {
+			err = inputs.CheckRows(s, o.rowsIn(s))
+		}
+		if err = cmp.Or(err, o.checkRejects(s)); err != nil {
 			return &flow.StageError{Stage: s.Address(), Err: err}
 		}
 		var empty *stage.Stage
@@ -28,9 +34,17 @@ func (o *outcome) check(targets map[*stage.Stage]*publish.File) error {
 		for _, output := range s.Outputs {
 			starvedBy[output] = empty
 		}
-		if file := targets[s]; empty != nil && file != nil && file.Wipes() && o.counts[s.File.Node].Passed == 0 {
+		tally := o.tallies[s.Address()]
+		if s.Role != "target" || tally.Written > 0 || !wipes(s) {
+			continue
+		}
+		place, _ := plan.PlaceOf(s, "")
+		if empty != nil {
 			return &flow.StageError{Stage: empty.Address(), Err: fmt.Errorf(
-				"it has no rows, so the rows of %s would be replaced with nothing; if that is meant, write allow_empty = true on the source", s.File.Path.Value)}
+				"it has no rows, so the rows of %s would be replaced with nothing; if that is meant, write allow_empty = true on the source", place.Shown)}
+		} else if tally.Rejected > 0 && s.Rejects.Limit.Percent == nil {
+			return &flow.StageError{Stage: s.Address(), Err: fmt.Errorf(
+				"it rejected every row, so the rows of %s would be replaced with nothing; only max_rejects = \"100%%\" allows that\nThe first: %w", place.Shown, tally.FirstReject)}
 		}
 	}
 	return nil

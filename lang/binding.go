@@ -2,6 +2,7 @@ package lang
 
 import (
 	"maps"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -74,7 +75,7 @@ func (b *Binding) ctyValue() cty.Value {
 	return v
 }
 
-// bind takes the first of --set, the environment's values and the default.
+// bind takes the first of what is passed, --set, the environment's values and the default.
 func (s *Scope) bind(b *Binding, set *ParameterSet, diags *diag.List) {
 	e, from := b.Parameter.Default.expression, "default"
 	sound := b.Parameter.Type.OK()
@@ -87,9 +88,12 @@ func (s *Scope) bind(b *Binding, set *ParameterSet, diags *diag.List) {
 		defer func(was bool) { s.inSet = was }(s.inSet)
 		s.inSet = true
 	}
+	passed, isPassed := s.inputs.Passed[b.Name]
 	switch text, given := s.inputs.Set[b.Name]; {
 	case !sound:
 		b.state = failed
+	case isPassed:
+		b.take(passed, diags)
 	case given:
 		b.From = "--set"
 		b.parse(text, hcl.Range{}, diags)
@@ -100,6 +104,51 @@ func (s *Scope) bind(b *Binding, set *ParameterSet, diags *diag.List) {
 		b.From, functions["env"] = from, s.envFunction(b)
 		s.evaluateInto(b, e, functions, diags)
 	}
+}
+
+func (b *Binding) take(p Passed, diags *diag.List) {
+	switch b.From = p.From; {
+	case p.Unknown:
+		b.state = unknown
+	case p.Null && b.Type().Nullable:
+		b.Value, b.state = schema.Value{Null: true}, known
+	case p.Null:
+		b.state = failed
+		diags.Error(diag.InvalidValue, p.At, "%s is %s, but this is null", b.Name, b.Type()).WithFix("Give it a value, or make its type nullable.")
+	default:
+		b.parse(p.Text, p.At, diags)
+	}
+}
+
+// Passed returns the binding's value, for another to take.
+func (b *Binding) Passed() Passed {
+	if !b.Known() {
+		return Passed{Unknown: true}
+	}
+	return Passed{Text: schema.Format(b.Type(), b.Value), Null: b.Value.Null, From: b.From}
+}
+
+// Hidden reports whether the value is kept out of what is printed and stored. CI logs are shared, and the environment is where credentials come from.
+func (b *Binding) Hidden() bool { return b.Parameter.Secret() || strings.HasPrefix(b.From, "$") }
+
+// Shown returns the value as it may be printed.
+func (b *Binding) Shown() string {
+	switch {
+	case !b.Known():
+		return "(known later)"
+	case b.Hidden():
+		return "(hidden)"
+	}
+	return schema.Format(b.Type(), b.Value)
+}
+
+// NewValue returns a binding for something that is no parameter. With no value, it is unknown.
+func NewValue(path []string, t schema.Type, value *schema.Value) *Binding {
+	b := &Binding{Name: strings.Join(path, "."), Parameter: &Parameter{Type: ParameterType{TypeSpec: TypeSpec{Type: t}}}, state: unknown}
+	if value != nil {
+		b.Value, b.state = *value, known
+	}
+	return b
 }
 
 func (s *Scope) evaluateInto(b *Binding, e hcl.Expression, functions map[string]function.Function, diags *diag.List) {
@@ -130,6 +179,10 @@ func (b *Binding) parse(text string, at hcl.Range, diags *diag.List) {
 			text = "..."
 		}
 		diags.Error(diag.InvalidValue, at, "%s (%s): %q %s", b.Name, b.From, text, problem.Cause).WithFix("Give it a value of the type %s.", b.Type())
+	} else if b.Parameter.Type.Identifier && !identifier.MatchString(text) {
+		b.state = failed
+		diags.Error(diag.InvalidValue, at, "%s (%s): %q is not an identifier", b.Name, b.From, text).
+			WithFix("Use letters, digits, underscores and dollar signs, with a dot between a schema and a table.")
 	}
 }
 

@@ -39,7 +39,7 @@ func (t *parameterType) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 }
 
 func (p *ContainerParameter) plain() *Parameter {
-	return &Parameter{Block: p.Block, Type: p.Type.TypeSpec, Default: p.Default}
+	return &Parameter{Block: p.Block, Type: ParameterType{TypeSpec: p.Type.TypeSpec}, Default: p.Default}
 }
 
 func (p *ContainerParameter) newBinding(state bindingState) *Binding {

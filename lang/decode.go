@@ -217,6 +217,19 @@ func splitBody(body *hclsyntax.Body, types ...string) (taken []*hclsyntax.Block,
 	return taken, rest
 }
 
+// onlyBlock takes out of a body a block that has no label, and may stand once. It is nil if there is none.
+func onlyBlock(body *hclsyntax.Body, kind string, diags *diag.List) (*hclsyntax.Block, *hclsyntax.Body) {
+	blocks, rest := splitBody(body, kind)
+	if len(blocks) == 0 {
+		return nil, rest
+	}
+	for _, again := range blocks[1:] {
+		Duplicate(diags, "block", Label{kind, again.TypeRange}, Label{kind, blocks[0].TypeRange})
+	}
+	headOf(blocks[0], diags)
+	return blocks[0], rest
+}
+
 // refuseBlocks reports every block of a body, where only those of some other types may stand.
 func refuseBlocks(diags *diag.List, body *hclsyntax.Body, types ...string) {
 	for _, block := range body.Blocks {

@@ -2,6 +2,8 @@ package lang
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -9,19 +11,27 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 )
 
-// Job is a graph of stages. Their bodies are decoded when it is planned, once parameters have values.
+// Job is a graph of stages or, as a sequence, of steps. Their bodies are decoded when it is planned, once parameters have values.
 type Job struct {
 	Definition
+	Kind        string      // job or sequence
 	Description Text        `hcl:"description"`
 	Parameters  []Parameter `hcl:"parameter"`
 	Stages      []*Stage
+
+	OnError  []*Stage // a sequence's steps for a failure
+	Parallel Count    // the most jobs that a sequence runs at once
+	batch    *hclsyntax.Block
 }
 
-// Stage is a source, stage or target block.
+// Address returns how the job or sequence is named.
+func (j *Job) Address() string { return j.Kind + "." + j.Name }
+
+// Stage is a source, stage, target or step block.
 type Stage struct {
 	Block
 	Within string // inside a container, the address of its use and a slash
-	Role   string // source, stage or target
+	Role   string // source, stage, target or step
 	Kind   string
 	KindAt hcl.Range
 	Body   *hclsyntax.Body
@@ -33,15 +43,50 @@ func (s *Stage) Address() string { return s.Within + s.Role + "." + s.Name }
 var roles = []string{"source", "stage", "target"}
 
 func newJob(m *Module, definition Definition, body *hclsyntax.Body) *Job {
-	j := &Job{Definition: definition}
+	j := &Job{Definition: definition, Kind: "job"}
 	stages, rest := splitBody(body, roles...)
-	parameters, rest := splitBody(rest, "parameter")
-	refuseBlocks(&j.Diagnostics, rest, slices.Concat(roles, []string{"parameter"})...)
+	j.decode(m, rest, roles...)
+	j.Stages = stagesOf(stages, &j.Diagnostics)
+	return j
+}
+
+// decode reads what jobs and sequences share, from a body whose own blocks, of some types, have been taken out.
+func (j *Job) decode(m *Module, body *hclsyntax.Body, own ...string) {
+	parameters, rest := splitBody(body, "parameter")
+	j.batch, rest = onlyBlock(rest, "batch", &j.Diagnostics)
+	refuseBlocks(&j.Diagnostics, rest, slices.Concat(own, []string{"parameter", "batch"})...)
 	d := m.constantDecoder(&j.Diagnostics)
 	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, j.Head, j)
 	checkParameters(d, j.Parameters)
-	j.Stages = stagesOf(stages, d.Diags)
-	return j
+}
+
+// Batch says which applies are of the same work.
+type Batch struct {
+	Key Texts `hcl:"key,required" doc:"The values that name a batch, such as [param.day]."`
+}
+
+// Batch returns the batch block of the scope's job or sequence, or nil if it has none.
+func (s *Scope) Batch(diags *diag.List) *Batch {
+	if s.job.batch == nil {
+		return nil
+	}
+	var b Batch
+	(&Decoder{Scope: s, Diags: diags}).Decode(s.job.batch.Body, s.job.batch.DefRange(), &b)
+	if b.Key.OK() && !b.Key.Unknown && len(b.Key.Items) == 0 {
+		diags.Error(diag.InvalidValue, b.Key.At, "a batch's key lists no value").WithFix("List what tells one batch from the next, as in [param.day].")
+	}
+	return &b
+}
+
+// String returns the key, in a form that no other has.
+func (b *Batch) String() string {
+	parts := slices.Clone(b.Key.Items)
+	for i, part := range parts {
+		if part == "" || strings.ContainsAny(part, `,"`) {
+			parts[i] = strconv.Quote(part)
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 func stagesOf(blocks []*hclsyntax.Block, diags *diag.List) (stages []*Stage) {

@@ -27,6 +27,8 @@ type Module struct {
 	ParameterSets Definitions[*ParameterSet]
 	Schemas       Definitions[*Schema]
 	Jobs          Definitions[*Job]
+	Sequences     Definitions[*Job]
+	Connections   Definitions[*Connection]
 	Containers    Definitions[*Container]
 	Functions     Definitions[*Function]
 	Imports       Definitions[*Import]
@@ -45,6 +47,8 @@ type Module struct {
 type Definition struct {
 	Block
 	Diagnostics diag.List
+
+	Whole hcl.Range // the block, with its body
 }
 
 func (d *Definition) definition() *Definition { return d }
@@ -134,7 +138,7 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 	})
 }
 
-var topLevelBlocks = []string{"environment", "parameter_set", "schema", "job", "container", "function", "module"}
+var topLevelBlocks = []string{"environment", "parameter_set", "connection", "schema", "job", "sequence", "container", "function", "module"}
 
 func (m *Module) addFile(name string, source []byte) {
 	m.Sources[name], m.files = source, append(m.files, name)
@@ -170,7 +174,7 @@ func (m *Module) addBlock(block *hclsyntax.Block) {
 	if !ok {
 		return
 	}
-	definition := Definition{Block: head}
+	definition := Definition{Block: head, Whole: block.Range()}
 	switch block.Type {
 	case "environment":
 		m.Environments.add(newEnvironment(m, definition, block.Body), block.Type)
@@ -184,6 +188,10 @@ func (m *Module) addBlock(block *hclsyntax.Block) {
 		m.Functions.add(newFunction(m, definition, block.Body), block.Type)
 	case "module":
 		m.Imports.add(newImport(m, definition, block.Body), block.Type)
+	case "connection":
+		m.Connections.add(&Connection{definition, block.Body}, block.Type)
+	case "sequence":
+		m.Sequences.add(newSequence(m, definition, block.Body), block.Type)
 	default:
 		m.Jobs.add(newJob(m, definition, block.Body), block.Type)
 	}

@@ -8,14 +8,31 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema"
 )
 
 // Parameter is a typed value that can differ from run to run.
 type Parameter struct {
 	Block
-	Type        TypeSpec `hcl:"type,required" doc:"The parameter's type, such as string or date."`
-	Default     Deferred `hcl:"default"`
-	Description Text     `hcl:"description"`
+	Type        ParameterType `hcl:"type,required" doc:"The parameter's type, such as string or date."`
+	Default     Deferred      `hcl:"default"`
+	Description Text          `hcl:"description"`
+}
+
+// ParameterType is a column's type, or identifier: a string that SQL takes as a name.
+type ParameterType struct {
+	TypeSpec
+	Identifier bool
+}
+
+var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_$]*(\.[\pL_][\pL\pN_$]*){0,2}$`)
+
+func (t *ParameterType) decode(d *Decoder, e hcl.Expression, s Setting) bool {
+	if t.Identifier = hcl.ExprAsKeyword(e) == "identifier"; t.Identifier {
+		t.Type = schema.Of(schema.String)
+		return true
+	}
+	return t.TypeSpec.decode(d, e, s)
 }
 
 // ParameterSet is parameters that jobs share, with values for each environment.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/partita-etl/partita/lang/diag"
 )
@@ -18,6 +19,11 @@ func dotted(traversal hcl.Traversal) []string {
 			parts = append(parts, step.Name)
 		case hcl.TraverseAttr:
 			parts = append(parts, step.Name)
+		case hcl.TraverseIndex:
+			if step.Key.Type() != cty.String {
+				return parts
+			}
+			parts = append(parts, step.Key.AsString())
 		default:
 			return parts
 		}

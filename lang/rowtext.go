@@ -65,6 +65,20 @@ func interpolated(d *Decoder, part hcl.Expression) bool {
 	return false
 }
 
+// decodeAs is decode for code of another language. fix says how that takes a value.
+func (r *RowText) decodeAs(d *Decoder, e hcl.Expression, noun, fix string) bool {
+	quiet := &Decoder{Scope: d.Scope, Diags: new(diag.List)}
+	if r.At = e.Range(); r.decode(quiet, e, Setting{}) {
+		return true
+	}
+	if found := (*quiet.Diags)[0]; found.Code == diag.InterpolatedExpression {
+		d.Diags.Error(found.Code, found.Range, "${} would paste a value into %s as code", noun).Fix = fix
+	} else {
+		d.Diags.Error(found.Code, found.Range, "%s is written in quotes, or as a heredoc", noun).Fix = fix
+	}
+	return false
+}
+
 func (r *RowText) readHeredoc(at hcl.Range) {
 	whole := bytes.TrimRight(at.SliceBytes(r.file), "\r\n")
 	first := bytes.IndexByte(whole, '\n') + 1

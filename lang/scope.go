@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+	"github.com/zclconf/go-cty/cty/gocty"
 
 	"github.com/partita-etl/partita/lang/diag"
 )
@@ -18,8 +20,23 @@ import (
 type Inputs struct {
 	Environment *Environment
 	Set         map[string]string // by name: day, or paths.landing
+	Passed      map[string]Passed // likewise; these come first
 	LookupEnv   func(name string) (string, bool)
 }
+
+// Passed is a value that a sequence gives a parameter, or that an earlier attempt had.
+type Passed struct {
+	Text          string
+	Null, Unknown bool
+	From          string
+	At            hcl.Range
+}
+
+// Resolver resolves a reference to what only a running sequence knows. It returns nil if it reports an error.
+type Resolver func(path []string, at hcl.Range, diags *diag.List) *Binding
+
+// valueRoots is what such references start with.
+var valueRoots = []string{"step", "failure"}
 
 // Scope evaluates expressions for one job, or one use of a container. It binds a parameter when it is first used.
 type Scope struct {
@@ -28,6 +45,7 @@ type Scope struct {
 	use    *Use   // in a container
 	within string // what the addresses of its stages start with
 	inputs Inputs
+	values Resolver // in a sequence's step
 	bound  map[string]*Binding
 	inSet  bool // a set's parameter is being bound, so the job's are out of reach
 }
@@ -51,7 +69,7 @@ func (m *Module) NewScope(job *Job, inputs Inputs, diags *diag.List) *Scope {
 	known := s.parameterNames()
 	for _, name := range slices.Sorted(maps.Keys(inputs.Set)) {
 		if !slices.Contains(known, name) {
-			diags.Error(diag.UnknownReference, hcl.Range{}, "--set %s: job %s has no such parameter", name, job.Name).WithFix("Leave it out.").Suggest(name, known)
+			diags.Error(diag.UnknownReference, hcl.Range{}, "--set %s: %s has no such parameter", name, cmp.Or(strings.TrimSpace(job.Kind+" "+job.Name), "the project")).WithFix("Leave it out.").Suggest(name, known)
 		}
 	}
 	return s
@@ -68,6 +86,26 @@ func (s *Scope) parameterNames() []string {
 // Bindings returns the parameters that have been used, by name.
 func (s *Scope) Bindings() []*Binding {
 	return slices.SortedFunc(maps.Values(s.bound), func(a, b *Binding) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// With returns the scope with a step's values too.
+func (s *Scope) With(values Resolver) *Scope {
+	with := *s
+	with.values = values
+	return &with
+}
+
+// Knows reports whether a reference that starts with a word can have a value here.
+func (s *Scope) Knows(root string) bool {
+	return root == "param" || s.values != nil && slices.Contains(valueRoots, root)
+}
+
+// Lookup returns what a reference that the scope Knows stands for, or nil if it reports an error.
+func (s *Scope) Lookup(path []string, at hcl.Range, diags *diag.List) *Binding {
+	if path[0] == "param" {
+		return s.Parameter(path[1:], at, diags)
+	}
+	return s.values(path, at, diags)
 }
 
 // Parameter returns what param.NAME or param.SET.NAME stands for, or nil if it reports an error.
@@ -104,8 +142,17 @@ func (s *Scope) Parameter(path []string, at hcl.Range, diags *diag.List) *Bindin
 
 var hclFunctions = map[string]function.Function{
 	"concat": stdlib.ConcatFunc, "format": stdlib.FormatFunc, "join": stdlib.JoinFunc, "split": stdlib.SplitFunc,
-	"lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc, "replace": stdlib.ReplaceFunc, "substr": stdlib.SubstrFunc,
+	"lower": stdlib.LowerFunc, "upper": stdlib.UpperFunc, "replace": stdlib.ReplaceFunc, "substr": stdlib.SubstrFunc, "lines": linesFunction,
 }
+
+// linesFunction gives a text's lines that are not empty, so that no text gives none.
+var linesFunction = function.New(&function.Spec{
+	Params: []function.Parameter{{Name: "text", Type: cty.String}},
+	Type:   function.StaticReturnType(cty.List(cty.String)),
+	Impl: func(args []cty.Value, list cty.Type) (cty.Value, error) {
+		return gocty.ToCtyValue(strings.FieldsFunc(args[0].AsString(), func(c rune) bool { return c == '\n' || c == '\r' }), list)
+	},
+})
 
 func (s *Scope) evaluate(e hcl.Expression, diags *diag.List) (cty.Value, bool) {
 	return s.evaluateWith(e, hclFunctions, diags)
@@ -113,34 +160,53 @@ func (s *Scope) evaluate(e hcl.Expression, diags *diag.List) (cty.Value, bool) {
 
 func (s *Scope) evaluateWith(e hcl.Expression, functions map[string]function.Function, diags *diag.List) (cty.Value, bool) {
 	ok := checkCalls(e, functions, diags)
-	own, sets := map[string]cty.Value{}, map[string]map[string]cty.Value{}
+	variables := &valueTree{}
 	for _, traversal := range e.Variables() {
 		parts := dotted(traversal)
-		if parts[0] != "param" {
+		if !s.Knows(parts[0]) {
 			diags.Error(diag.UnknownReference, traversal.SourceRange(), "%s has no value here", strings.Join(parts, ".")).
 				WithFix("Put text in quotes; a parameter is param.NAME or param.SET.NAME.")
 			ok = false
-			continue
-		}
-		switch b := s.Parameter(parts[1:], traversal.SourceRange(), diags); {
-		case b == nil:
+		} else if b := s.Lookup(parts, traversal.SourceRange(), diags); b == nil {
 			ok = false
-		case len(parts) == 2:
-			own[parts[1]] = b.ctyValue()
-		case sets[parts[1]] == nil:
-			sets[parts[1]] = map[string]cty.Value{parts[2]: b.ctyValue()}
-		default:
-			sets[parts[1]][parts[2]] = b.ctyValue()
+		} else {
+			variables.add(parts, b.ctyValue())
 		}
 	}
 	if !ok {
 		return cty.DynamicVal, false
 	}
-	for name, values := range sets {
-		own[name] = cty.ObjectVal(values)
-	}
-	v, problems := e.Value(&hcl.EvalContext{Variables: map[string]cty.Value{"param": cty.ObjectVal(own)}, Functions: functions})
+	v, problems := e.Value(&hcl.EvalContext{Variables: variables.members(), Functions: functions})
 	return v, !diags.AddHCL(diag.InvalidValue, problems)
+}
+
+// valueTree is values by the parts of their dotted names.
+type valueTree struct {
+	value cty.Value
+	inner map[string]*valueTree
+}
+
+func (t *valueTree) add(path []string, value cty.Value) {
+	for _, part := range path {
+		if t.inner == nil {
+			t.inner = map[string]*valueTree{}
+		}
+		if t.inner[part] == nil {
+			t.inner[part] = &valueTree{}
+		}
+		t = t.inner[part]
+	}
+	t.value = value
+}
+
+func (t *valueTree) members() map[string]cty.Value {
+	members := map[string]cty.Value{}
+	for name, inner := range t.inner {
+		if members[name] = inner.value; inner.inner != nil {
+			members[name] = cty.ObjectVal(inner.members())
+		}
+	}
+	return members
 }
 
 func checkCalls(e hcl.Expression, functions map[string]function.Function, diags *diag.List) bool {
@@ -159,6 +225,8 @@ func checkCalls(e hcl.Expression, functions map[string]function.Function, diags 
 			d := diags.Error(diag.UnknownFunction, call.NameRange, "there is no function %s here", call.Name).Suggest(call.Name, slices.Sorted(maps.Keys(functions)))
 			if call.Name == "env" {
 				d.WithFix("Declare a parameter whose default is env(...), and use that.")
+			} else if call.Name == secretCall {
+				d.WithFix("A secret can stand only in a password, a command's env, and a request's url or headers.")
 			}
 		}
 		return nil

@@ -95,11 +95,7 @@ func (u *Use) Ports(diags *diag.List) (ports Ports) {
 
 // parameterFor is Scope.Parameter inside a container. Only the project's own containers see its parameter sets.
 func (u *Use) parameterFor(path []string, at hcl.Range, diags *diag.List) *Binding {
-	job := u.caller
-	for job.use != nil {
-		job = job.use.caller
-	}
-	if len(path) == 2 && job.module == u.module {
+	if job := u.caller.outermost(); len(path) == 2 && job.module == u.module {
 		return job.Parameter(path, at, diags)
 	}
 	name := strings.Join(path, ".")

@@ -21,6 +21,7 @@ import (
 // Options is what a plan depends on besides the source.
 type Options struct {
 	lang.Inputs
+	stage.Setup
 	Partitions  int           // 0 takes the environment's, or else the number of cores
 	Strict      bool          // warnings are errors, whatever the environment says
 	Complete    bool          // every parameter must have a value, as for a run
@@ -34,10 +35,10 @@ type Plan struct {
 	Job         string
 	Environment string
 	Partitions  int
-	Parameters  []*lang.Binding
 	Stages      []*stage.Stage // each after those that it reads
 	Ports       map[*link.Link]*flow.Port
 	*physical.Plan
+	Header
 }
 
 // Build plans a job. The plan is nil if the diagnostics have an error; err is only for a fault in the planner.
@@ -45,27 +46,22 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	var diags diag.List
 	diags.Add(m.Global)
 	var stages []*stage.Stage
-	var parameters []*lang.Binding
+	var header Header
 	shared := stage.NewJob()
+	shared.Setup = options.Setup
 	if m.Reach(&diags, &job.Definition) {
 		scope := m.NewScope(job, options.Inputs, &diags)
 		shared.Decode(job.Stages, scope)
-		stages, parameters = derive(shared, &diags), scope.Bindings()
+		stages = derive(shared, &diags)
 		checkTargets(job, stages, options.Dir, &diags)
-		if options.Complete {
-			requireValues(parameters, &diags)
-		}
+		checkBound(stages, options.Bound, &diags)
+		header = NewHeader(m, job, scope, options, &diags)
 	}
-	if slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool {
-		return d.Code == diag.UnknownReference || d.Code == diag.UnknownFunction
-	}) {
-		diags.Add(m.AllSyntax()) // what is missing may be in a file that could not be read
-	}
-	if diags = diags.Settled(options.Strict || options.Environment.Strict.Value); diags.HasErrors() {
+	if diags = options.Settle(m, diags); diags.HasErrors() {
 		return nil, diags, nil
 	}
 	p := &Plan{
-		Job: job.Name, Environment: options.Environment.Name, Parameters: parameters, Stages: stages,
+		Job: job.Name, Environment: options.Environment.Name, Header: header, Stages: stages,
 		Partitions: cmp.Or(options.Partitions, options.Environment.Partitions.Value, min(flow.Cores, lang.MaxPartitions)),
 	}
 	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized}, options.Watcher)
@@ -93,6 +89,12 @@ func derive(shared *stage.Job, diags *diag.List) (order []*stage.Stage) {
 		}
 		s.Derived, order = true, append(order, s)
 	}
+	// A target may have to wait for the sources that read its database, so those come first.
+	for _, s := range shared.Written {
+		if s.Role == "source" && s.Kind == "database" {
+			visit(s)
+		}
+	}
 	for _, s := range shared.Written {
 		visit(s)
 	}
@@ -109,38 +111,8 @@ func reportCycle(stages []*stage.Stage, at hcl.Range, diags *diag.List) {
 		WithFix("Make one of them read a link from further upstream.")
 }
 
-func checkTargets(job *lang.Job, stages []*stage.Stage, dir string, diags *diag.List) {
-	if len(stages) == 0 {
-		diags.Error(diag.MissingAttribute, job.Head, "the job has no stages").WithFix("Add a source and a target.")
-	}
-	writers := map[string]*stage.Stage{}
-	for _, s := range stages {
-		if s.File == nil || !s.File.Path.OK() {
-			continue
-		}
-		path := s.File.Location(dir)
-		if first := writers[path]; first != nil {
-			diags.Error(diag.WriteConflict, s.File.Path.At, "%s and %s both write %s", first.Address(), s.Address(), s.File.Path.Value).
-				WithFix("Give each its own path, or funnel the two links into one target.")
-		}
-		writers[path] = s
-	}
-}
-
-func requireValues(bindings []*lang.Binding, diags *diag.List) {
-	for _, b := range bindings {
-		if !b.Missing() {
-			continue
-		}
-		d := diags.Error(diag.MissingParameter, b.Parameter.Head, "the parameter %s has no value", b.Name).WithFix("Pass --set %s=VALUE, or give it a default.", b.Name)
-		if b.UnsetEnv != "" {
-			d.WithFix("Set the environment variable %s, or pass --set %s=VALUE.", b.UnsetEnv, b.Name)
-		}
-	}
-}
-
 func (p *Plan) lower(builder *physical.Builder, watcher stage.Watcher) {
-	l := &stage.Lowering{Builder: builder, Streams: map[*link.Link]physical.Stream{}, Watcher: watcher}
+	l := stage.NewLowering(builder, watcher)
 	for _, s := range p.Stages {
 		builder.Stage, builder.Partitions = s.Address(), s.MaxPartitions()
 		s.Spec.Lower(l)

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -12,20 +11,22 @@ import (
 	"github.com/partita-etl/partita/plan/stage"
 )
 
-// FindJob returns the named job or, for no name, the only one. It returns nil if it reports an error.
+// FindJob returns the named job or sequence or, for no name, the only one. It returns nil if it reports an error.
 func FindJob(m *lang.Module, name string, diags *diag.List) *lang.Job {
-	name, names := strings.TrimPrefix(name, "job."), m.Jobs.Names()
-	if name == "" && len(names) == 1 {
-		name = names[0]
-	}
-	job, found := m.Jobs.Find(name)
+	all := slices.Concat(m.Jobs.All, m.Sequences.All)
+	found := slices.DeleteFunc(slices.Clone(all), func(j *lang.Job) bool { return name != "" && name != j.Name && name != j.Address() })
+	names := slices.Concat(m.Jobs.Names(), m.Sequences.Names())
 	switch {
-	case found:
-		return job
-	case len(names) == 0:
+	case len(found) == 1:
+		return found[0]
+	case len(all) == 0:
 		noJobs(diags)
+	case name == "" && len(m.Sequences.All) > 0:
+		diags.Error(diag.UnknownReference, hcl.Range{}, "the project has %d jobs and sequences, and none was named", len(names)).Suggest("", names)
 	case name == "":
 		diags.Error(diag.UnknownReference, hcl.Range{}, "the project has %d jobs, and none was named", len(names)).Suggest("", names)
+	case len(found) > 1:
+		diags.Error(diag.UnknownReference, hcl.Range{}, "both a job and a sequence are called %s", name).WithFix("Name job.%s or sequence.%s.", name, name)
 	default:
 		diags.Error(diag.UnknownReference, hcl.Range{}, "there is no job %q", name).Suggest(name, names)
 	}
@@ -38,7 +39,7 @@ func noJobs(diags *diag.List) {
 	diags.Error(diag.UnknownReference, hcl.Range{}, "there is no job in this folder's .hcl files").WithFix("Point to the project with -C DIR, or write a job block.")
 }
 
-// Validate checks everything in a module.
+// Validate checks everything in a module but its sequences.
 func Validate(m *lang.Module, options Options) (diag.List, error) {
 	all := slices.Concat(m.AllSyntax(), m.Global)
 	if len(m.Sources) == 0 {
@@ -46,6 +47,12 @@ func Validate(m *lang.Module, options Options) (diag.List, error) {
 	}
 	m.CheckParameterSets(&all)
 	m.CheckImports(&all)
+	shared := m.NewScope(&lang.Job{}, options.Inputs, &all)
+	for _, c := range m.Connections.All {
+		if m.Reach(&all, &c.Definition) {
+			shared.Server(c, &all)
+		}
+	}
 	for _, job := range m.Jobs.All {
 		_, diags, err := Build(m, job, options)
 		if err != nil {

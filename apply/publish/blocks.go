@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"github.com/partita-etl/partita/apply/durable"
 	"github.com/partita-etl/partita/engine/memory"
 )
 
@@ -22,6 +23,7 @@ const (
 // the disk: that spares the page cache's copy, and leaves nothing for the sync to do.
 type blockWriter struct {
 	file    *os.File
+	watch   durable.Watcher
 	block   []byte
 	blocks  int // made so far
 	offset  int64
@@ -36,7 +38,16 @@ type written struct {
 	err   error
 }
 
-func newBlockWriter(file *os.File) *blockWriter { return &blockWriter{file: file} }
+func newBlockWriter(file *os.File, watch durable.Watcher) *blockWriter {
+	return &blockWriter{file: file, watch: watch}
+}
+
+func (w *blockWriter) writeAt(out *os.File, block []byte, offset int64) error {
+	return w.watch.Do(durable.Action{Kind: durable.Write, Path: out.Name()}, func() error {
+		_, err := out.WriteAt(block, offset)
+		return err
+	})
+}
 
 func (w *blockWriter) Write(p []byte) (int, error) {
 	size := len(p)
@@ -85,10 +96,10 @@ func (w *blockWriter) drain(full <-chan []byte) {
 	}
 	var offset int64
 	for block := range full {
-		_, err := out.WriteAt(block, offset)
+		err := w.writeAt(out, block, offset)
 		if errors.Is(err, syscall.EINVAL) && out != w.file { // the file system wants another alignment
 			out = w.file
-			_, err = out.WriteAt(block, offset)
+			err = w.writeAt(out, block, offset)
 		}
 		offset += blockSize
 		w.emptied <- written{block, err}
@@ -111,7 +122,7 @@ func (w *blockWriter) stop() {
 // Close writes all that is left. It does not close the file.
 func (w *blockWriter) Close() error {
 	if w.stop(); w.err == nil {
-		_, w.err = w.file.WriteAt(w.block, w.offset)
+		w.err = w.writeAt(w.file, w.block, w.offset)
 	}
 	return w.err
 }

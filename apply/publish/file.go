@@ -1,4 +1,4 @@
-// Package publish stages a job's files beside their targets, and puts them in place only if the job succeeds.
+// Package publish stages a job's files beside their targets, and puts them in place once the job is decided.
 package publish
 
 import (
@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/partita-etl/partita/apply/durable"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/plan/stage"
@@ -25,9 +26,10 @@ type File struct {
 	name, path string      // as the job says, and with links followed
 	was        fs.FileInfo // nil if there was no file
 
-	staged *os.File
-	blocks *blockWriter
-	backup string // the old file, while it may still be put back
+	private bool // it is a spool, which only its owner may read, and which is removed in place of being published
+	watch   durable.Watcher
+	staged  *os.File
+	blocks  *blockWriter
 }
 
 // stagedMark is in the name of each hidden file that a run leaves beside a target until it ends.
@@ -44,8 +46,8 @@ func (f *File) failed(err error) error {
 	return fmt.Errorf("cannot write %s: %w", f.name, files.Cause(err))
 }
 
-// open creates the staged file, holding what comes before the job's rows. The caller has the target's lock.
-func (f *File) open() (err error) {
+// Open creates the staged file, holding what comes before the job's rows. It deletes those of killed runs, so any that were decided must have been published.
+func (f *File) Open() (err error) {
 	switch f.was, err = os.Stat(f.path); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -57,13 +59,18 @@ func (f *File) open() (err error) {
 	}
 	f.removeLeftovers()
 	permissions := fs.FileMode(0o666)
-	if f.was != nil {
+	if f.was != nil || f.private {
 		permissions = 0o600 // until it has the old file's own
 	}
-	if f.staged, err = os.OpenFile(f.hiddenName(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions); err != nil {
+	hidden := f.hiddenName()
+	err = f.watch.Do(durable.Action{Kind: durable.Create, Path: hidden}, func() (err error) {
+		f.staged, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+		f.blocks = newBlockWriter(f.staged, f.watch)
+		return err
+	})
+	if err != nil {
 		return f.failed(err)
 	}
-	f.blocks = newBlockWriter(f.staged)
 	if f.was != nil {
 		keepOwner(f.staged, f.was)
 		if err := f.staged.Chmod(f.was.Mode().Perm()); err != nil {
@@ -93,7 +100,7 @@ func (f *File) removeLeftovers() {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+			remove(f.watch, filepath.Join(dir, entry.Name()))
 		}
 	}
 }
@@ -135,48 +142,36 @@ func (f *File) Wipes() bool {
 	return f.Mode == stage.Overwrite && f.was != nil && f.was.Size() > int64(len(f.Header)) && (!f.Parquet || parquet.HasRows(f.path))
 }
 
-func (f *File) sync() error {
-	return f.failed(cmp.Or(f.blocks.Close(), f.staged.Sync(), f.staged.Close()))
+// sync makes the staged file's bytes durable, and returns what it takes to publish it.
+func (f *File) sync() (Staged, error) {
+	err := f.blocks.Close()
+	if err == nil {
+		err = f.watch.Do(durable.Action{Kind: durable.Sync, Path: f.staged.Name()}, f.staged.Sync)
+	}
+	if err = cmp.Or(err, f.staged.Close()); err != nil {
+		return Staged{}, f.failed(err)
+	}
+	staged := Staged{Name: f.name, Path: f.path, Hidden: filepath.Base(f.staged.Name()), Spool: f.private, Replaces: f.Mode == stage.Overwrite, Was: stampOf(f.was)}
+	if staged.Is, err = stampAt(f.staged.Name()); err != nil {
+		return Staged{}, f.failed(err)
+	}
+	if now, err := stampAt(f.path); !staged.Replaces && (err != nil || now != staged.Was || f.was != nil && !files.Unchanged(f.path, f.was)) {
+		return Staged{}, fmt.Errorf("%s was changed by something else while the job ran", f.name)
+	}
+	return staged, nil
 }
 
-// replace puts the staged file in place. It keeps the old one under a hidden name.
-func (f *File) replace() error {
-	if _, err := os.Lstat(f.path); f.Mode != stage.Overwrite && (f.was == nil && err == nil || f.was != nil && !files.Unchanged(f.path, f.was)) {
-		return fmt.Errorf("%s was changed by something else while the job ran", f.name)
-	}
-	if f.was != nil {
-		backup := f.hiddenName()
-		// A second name keeps the target readable throughout. Not every file system has them.
-		if err := os.Link(f.path, backup); err != nil {
-			if err := os.Rename(f.path, backup); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return f.failed(err)
-			}
-		}
-		f.backup = backup
-	}
-	return f.failed(os.Rename(f.staged.Name(), f.path))
-}
-
-// restore undoes a replace, which succeeded or not.
-func (f *File) restore(replaced bool) (err error) {
-	if f.backup != "" {
-		if err = os.Rename(f.backup, f.path); err != nil {
-			err, f.backup = fmt.Errorf("%s could not be put back from %s: %w", f.name, f.backup, files.Cause(err)), ""
-		}
-	} else if replaced {
-		err = f.failed(os.Remove(f.path))
-	}
-	return err
-}
-
-// clean removes whatever hidden files remain.
-func (f *File) clean() {
+// close lets go of the staged file, and removes it unless it is to be kept.
+func (f *File) close(keep bool) {
 	if f.staged != nil {
 		f.blocks.stop()
-		_ = f.staged.Close()
-		_ = os.Remove(f.staged.Name())
+		if _ = f.staged.Close(); !keep {
+			remove(f.watch, f.staged.Name())
+		}
 	}
-	if f.backup != "" {
-		_ = os.Remove(f.backup)
-	}
+}
+
+// remove is for what would be harmless if it stayed.
+func remove(watch durable.Watcher, path string) {
+	_ = watch.Do(durable.Action{Kind: durable.Remove, Path: path}, func() error { return os.Remove(path) })
 }

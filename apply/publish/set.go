@@ -1,32 +1,38 @@
 package publish
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 
+	"github.com/partita-etl/partita/apply/durable"
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/stage"
 )
 
-// Set is the targets of one run.
+// Set is the targets of one run of a job.
 type Set struct {
-	Root string // the project's folder
+	Root  string // the project's folder
+	Watch durable.Watcher
+	Kept  bool // the ledger may name the staged files, so they must outlive the set
 
 	files []*File
-	locks []*flock.Flock
-	made  []string // folders, outermost first
+	locks map[string]*flock.Flock // by path
+	made  []string                // folders, outermost first
 }
 
-// Stage takes a target's lock and starts its file.
-func (s *Set) Stage(target *stage.File) (*File, error) {
-	f := &File{File: target, name: target.Path.Value, path: target.Location(s.Root)}
+// Add takes a target's lock. Its file is yet to be opened.
+func (s *Set) Add(target *stage.File) (*File, error) {
+	f := &File{File: target, name: target.Path.Value, path: target.Location(s.Root), watch: s.Watch}
 	if err := s.makeFolder(filepath.Dir(f.path)); err != nil {
 		return nil, f.failed(err)
 	}
@@ -37,12 +43,21 @@ func (s *Set) Stage(target *stage.File) (*File, error) {
 	if i := slices.IndexFunc(s.files, func(other *File) bool { return other.path == f.path }); i >= 0 {
 		return nil, fmt.Errorf("%s and %s are the same file", s.files[i].name, f.name)
 	}
-	if err := s.lock(f); err != nil {
-		return nil, err
-	}
 	s.files = append(s.files, f)
-	return f, f.open()
+	return f, s.lock(f.name, f.path)
 }
+
+// AddSpool is Add for a file in the project's own folder, which is kept only until the job has been published.
+func (s *Set) AddSpool(name string) (*File, error) {
+	f, err := s.Add(&stage.File{Path: lang.Text{Value: filepath.Join(".partita", "pending", files.NameFor(name))}, Mode: stage.Overwrite})
+	if err == nil {
+		f.private = true
+	}
+	return f, err
+}
+
+// Holds reports whether a staged file, of some run, is for one of the set's targets.
+func (s *Set) Holds(staged Staged) bool { return s.locks[s.locate(staged)] != nil }
 
 func (s *Set) makeFolder(dir string) error {
 	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
@@ -51,7 +66,7 @@ func (s *Set) makeFolder(dir string) error {
 	if err := s.makeFolder(filepath.Dir(dir)); err != nil {
 		return err
 	}
-	err := os.Mkdir(dir, 0o777)
+	err := s.Watch.Do(durable.Action{Kind: durable.MakeFolder, Path: dir}, func() error { return os.Mkdir(dir, 0o777) })
 	if err == nil {
 		s.made = append(s.made, dir)
 	} else if errors.Is(err, fs.ErrExist) { // another run made it first
@@ -74,80 +89,72 @@ func followLinks(path string) (string, error) {
 }
 
 // lock keeps two runs of a project off one target. The system frees it if the process dies.
-func (s *Set) lock(f *File) error {
-	dir := filepath.Join(s.Root, ".partita", "locks")
-	lock := flock.New(filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(f.path)))[:32]), flock.SetPermissions(0o666))
-	err := os.MkdirAll(dir, 0o777)
-	var locked bool
-	if err == nil {
-		locked, err = lock.TryLock()
+func (s *Set) lock(name, path string) error {
+	if s.locks[path] != nil {
+		return nil
 	}
+	lock, err := files.TryLock(filepath.Join(s.Root, ".partita", "locks"), path)
 	switch {
 	case err != nil:
-		return fmt.Errorf("cannot keep a lock in %s: %w", dir, files.Cause(err))
-	case !locked:
-		return fmt.Errorf("another apply is writing %s; wait for it to end", f.name)
+		return err
+	case lock == nil:
+		return fault.Temporary(fmt.Errorf("another apply is writing %s; wait for it to end", name))
+	case s.locks == nil:
+		s.locks = map[string]*flock.Flock{}
 	}
-	s.locks = append(s.locks, lock)
+	s.locks[path] = lock
 	return nil
 }
 
-// Sync makes every staged file durable.
-func (s *Set) Sync() error {
+// Sync makes every staged file durable, with its name, and returns what it takes to publish them.
+func (s *Set) Sync() (all []Staged, _ error) {
+	var paths []string
 	for _, f := range s.files {
-		if err := f.sync(); err != nil {
-			return err
+		staged, err := f.sync()
+		if err != nil {
+			return nil, err
+		}
+		// A project that has moved can still finish its commits.
+		if relative, err := filepath.Rel(s.realRoot(), staged.Path); err == nil && filepath.IsLocal(relative) {
+			staged.Path = relative
+		}
+		all, paths = append(all, staged), append(paths, f.path)
+		// A killed run may have made the folders, and not synced them.
+		for dir := filepath.Dir(f.path); f.was == nil && (strings.HasPrefix(dir, s.realRoot()+string(filepath.Separator)) || slices.Contains(s.made, dir)); dir = filepath.Dir(dir) {
+			paths = append(paths, dir)
 		}
 	}
-	return nil
+	return all, s.syncFoldersOf(paths)
 }
 
-// ErrPartlyPublished marks the one failure after which targets are not as they were.
-var ErrPartlyPublished = errors.New("some targets have their new rows")
+func (s *Set) realRoot() string {
+	root, _ := filepath.EvalSymlinks(s.Root)
+	return cmp.Or(root, s.Root)
+}
 
-// Publish puts every staged file in place or, if one cannot be, puts the old ones back.
-func (s *Set) Publish() error {
-	for i, f := range s.files {
-		if err := f.replace(); err != nil {
-			return errors.Join(err, s.undo(i))
-		}
-	}
-	folders := slices.Clone(s.made)
-	for _, f := range s.files {
-		folders = append(folders, f.path)
-	}
-	for i, path := range folders {
+func (s *Set) syncFoldersOf(paths []string) error {
+	folders := make([]string, len(paths))
+	for i, path := range paths {
 		folders[i] = filepath.Dir(path)
 	}
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
-		if err := syncFolder(folder); err != nil {
-			return errors.Join(fmt.Errorf("cannot sync %s: %w", folder, files.Cause(err)), s.undo(len(s.files)))
+		if err := s.Watch.Do(durable.Action{Kind: durable.SyncFolder, Path: folder}, func() error { return syncFolder(folder) }); err != nil {
+			return fmt.Errorf("cannot sync %s: %w", folder, files.Cause(err))
 		}
 	}
-	s.made = nil
 	return nil
 }
 
-// undo restores all targets, the first so many of which were replaced.
-func (s *Set) undo(replaced int) error {
-	var failures []error
-	for i, f := range s.files {
-		failures = append(failures, f.restore(i < replaced))
-	}
-	if err := errors.Join(failures...); err != nil {
-		return fmt.Errorf("%w: %w", ErrPartlyPublished, err)
-	}
-	return nil
-}
-
-// Close removes all that was not published, and frees the locks.
+// Close frees the locks and, unless they are kept, removes the staged files.
 func (s *Set) Close() {
 	for _, f := range s.files {
-		f.clean()
+		f.close(s.Kept)
 	}
 	for _, dir := range slices.Backward(s.made) {
-		_ = os.Remove(dir) // only if it is empty
+		if !s.Kept && !strings.HasPrefix(dir, filepath.Join(s.Root, ".partita")) {
+			remove(s.Watch, dir) // only if it is empty
+		}
 	}
 	for _, lock := range s.locks {
 		_ = lock.Unlock()

@@ -26,8 +26,9 @@ func target(path, mode string) *stage.File {
 }
 
 func staged(t *testing.T, set *Set, path, mode string) *File {
-	f, err := set.Stage(target(path, mode))
+	f, err := set.Add(target(path, mode))
 	must(t, err)
+	must(t, f.Open())
 	_, err = f.Write([]byte("new\n"))
 	must(t, err)
 	return f
@@ -46,23 +47,44 @@ func contents(t *testing.T, dir string) map[string]string {
 	return files
 }
 
-func TestAFailedRenamePutsTheOthersBack(t *testing.T) {
-	set := &Set{Root: t.TempDir()}
-	old := map[string]string{"a": "h\nold\n", "c": "h\nold\n"}
-	for name, text := range old {
-		must(t, os.WriteFile(filepath.Join(set.Root, name), []byte(text), 0o666))
-	}
+// decided leaves a file staged for appending, as a run that was killed after its decision does.
+func decided(t *testing.T) (root string, _ Staged) {
+	set := &Set{Root: t.TempDir(), Kept: true}
+	defer set.Close()
+	must(t, os.WriteFile(filepath.Join(set.Root, "a"), []byte("h\nold\n"), 0o666))
 	staged(t, set, "a", stage.Append)
-	staged(t, set, "b", stage.Create)
-	last := staged(t, set, "c", stage.Overwrite)
-	must(t, set.Sync())
-	must(t, os.Remove(last.staged.Name()))
-	if set.Publish() == nil {
-		t.Error("publishing did not fail")
-	}
-	set.Close()
-	if difference := cmp.Diff(old, contents(t, set.Root)); difference != "" {
+	synced, err := set.Sync()
+	must(t, err)
+	return set.Root, synced[0]
+}
+
+func TestPublishingAgainChangesNothing(t *testing.T) {
+	root, file := decided(t)
+	moved := filepath.Join(t.TempDir(), "moved")
+	must(t, os.Rename(root, moved))
+	set := &Set{Root: moved}
+	defer set.Close()
+	must(t, set.Publish(file))
+	must(t, set.Publish(file))
+	if difference := cmp.Diff(map[string]string{"a": "h\nold\nnew\n"}, contents(t, moved)); difference != "" {
 		t.Error(difference)
+	}
+}
+
+func TestALaterPublishingLosesNoRowsUnseen(t *testing.T) {
+	for want, meddle := range map[string]func(root string, file Staged) error{
+		"no longer in": func(root string, file Staged) error { return os.Remove(filepath.Join(root, file.Hidden)) },
+		"has changed it": func(root string, _ Staged) error {
+			return os.WriteFile(filepath.Join(root, "a"), []byte("h\nold\ntheirs\n"), 0o666)
+		},
+	} {
+		root, file := decided(t)
+		must(t, meddle(root, file))
+		before, set := contents(t, root), &Set{Root: root}
+		if err := set.Publish(file); err == nil || !strings.Contains(err.Error(), want) || !cmp.Equal(before, contents(t, root)) {
+			t.Errorf("got %v and %q, want %q and no change", err, contents(t, root), want)
+		}
+		set.Close()
 	}
 }
 
@@ -71,12 +93,11 @@ func TestAnotherWritersRowsAreNotLost(t *testing.T) {
 	defer set.Close()
 	staged(t, set, "a", stage.Append)
 	other := &Set{Root: set.Root}
-	if _, err := other.Stage(target("a", stage.Append)); err == nil || !strings.Contains(err.Error(), "another apply") {
+	if _, err := other.Add(target("a", stage.Append)); err == nil || !strings.Contains(err.Error(), "another apply") {
 		t.Errorf("a second run got %v", err)
 	}
 	must(t, os.WriteFile(filepath.Join(set.Root, "a"), []byte("h\ntheirs\n"), 0o666))
-	must(t, set.Sync())
-	if err := set.Publish(); err == nil || contents(t, set.Root)["a"] != "h\ntheirs\n" {
+	if _, err := set.Sync(); err == nil || contents(t, set.Root)["a"] != "h\ntheirs\n" {
 		t.Errorf("got %v and %q", err, contents(t, set.Root))
 	}
 }
@@ -85,8 +106,9 @@ func TestFilesOfAnySizeArriveWhole(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	for _, size := range []int{0, blockSize - 1, blockSize, blockSize + 1, (maxBlocks+3)*blockSize + 17} {
 		set := &Set{Root: t.TempDir()}
-		f, err := set.Stage(&stage.File{Path: lang.Text{Value: "a"}, Mode: stage.Overwrite})
+		f, err := set.Add(&stage.File{Path: lang.Text{Value: "a"}, Mode: stage.Overwrite})
 		must(t, err)
+		must(t, f.Open())
 		want := make([]byte, size)
 		_, _ = random.Read(want)
 		for rest := want; len(rest) > 0; {
@@ -94,8 +116,9 @@ func TestFilesOfAnySizeArriveWhole(t *testing.T) {
 			must(t, err)
 			rest = rest[n:]
 		}
-		must(t, set.Sync())
-		must(t, set.Publish())
+		synced, err := set.Sync()
+		must(t, err)
+		must(t, set.Publish(synced[0]))
 		set.Close()
 		if got := contents(t, set.Root); len(got) != 1 || !bytes.Equal([]byte(got["a"]), want) {
 			t.Errorf("a file of %d bytes came out as %d, among %d files", size, len(got["a"]), len(got))

@@ -9,10 +9,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/scratch"
+	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
@@ -84,11 +87,20 @@ func (o *Oracle) try(ctx context.Context, t Trial, dir string, started time.Time
 		}
 		opened, outputs[w.node], result.files[w.name] = append(opened, f), f, f.Name()
 	}
-	p := t.Plan
+	p, attachments := t.Plan, map[*flow.Node]flow.Attachment{}
+	vault := &secret.Vault{Root: dir}
+	sessions := apply.NewSessions(p, vault)
+	defer sessions.Close()
+	for _, s := range p.Stages {
+		if e, uses := s.Endpoint(); uses {
+			attachments[s.Source.Node] = &database.Reading{Session: sessions.Of(e)}
+		}
+	}
 	_, result.failure = flow.Run(ctx, p.Graph, flow.Options{
 		Job: p.Job, Environment: p.Environment, Started: started,
-		Tuning: t.Tuning, Partitions: p.Partitions, Dir: dir, Budget: memory.NewBudget(t.Memory), Scratch: &scratch.Folder{Path: filepath.Join(o.scratch, "engine")}, Outputs: outputs,
+		Tuning: t.Tuning, Partitions: p.Partitions, Dir: dir, Budget: memory.NewBudget(t.Memory), Scratch: &scratch.Folder{Path: filepath.Join(o.scratch, "engine")}, Outputs: outputs, Attachments: attachments,
 	})
+	result.failure = vault.RedactError(result.failure)
 	return result, context.Cause(ctx)
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -27,13 +28,13 @@ import (
 
 // Job verifies a job. The engine runs it twice: with every link written out, and then just as apply would,
 // since looking at a link keeps its unused columns from being pruned. If script is set, the SQL goes there.
-func Job(ctx context.Context, build func(stage.Watcher) (*plan.Plan, error), options apply.Options, script io.Writer) (*verdict.Verdict, error) {
+func Job(ctx context.Context, p *plan.Plan, options apply.Options, script io.Writer) (*verdict.Verdict, error) {
 	taps := &Taps{}
-	watched, err := build(taps)
+	plain, err := Planned(p, nil)
 	if err != nil {
 		return nil, err
 	}
-	plain, err := build(nil)
+	watched, err := Planned(p, taps)
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +44,19 @@ func Job(ctx context.Context, build func(stage.Watcher) (*plan.Plan, error), opt
 	}
 	defer o.Close()
 	return o.Compare(ctx, options.Dir, script, Trial{watched, taps, options.Tuning, options.Memory}, Trial{plain, nil, options.Tuning, options.Memory})
+}
+
+// Planned returns a plan with a watcher, if any. Its database targets are files, which a trial keeps to itself.
+func Planned(p *plan.Plan, watcher stage.Watcher) (*plan.Plan, error) {
+	options := p.Options
+	options.Watcher, options.Bound = watcher, map[string]string{}
+	maps.Copy(options.Bound, p.Options.Bound)
+	for _, s := range p.Stages {
+		if s.Table != nil {
+			options.Bound[s.Address()] = s.Address() + ".csv"
+		}
+	}
+	return apply.Replanned(&p.Header, options, plan.Build)
 }
 
 // comparison is one job's trials, held against DuckDB stage by stage.

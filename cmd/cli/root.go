@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/cmd/view"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
@@ -20,12 +21,13 @@ import (
 // session is one command's flags and findings.
 type session struct {
 	dir, environment, format string
-	set                      []string
+	set, bind                []string
 	options                  plan.Options
 
 	module *lang.Module
 	result view.Result
 
+	applied   bool // the run has succeeded
 	verifier  Verifier
 	delegated bool // another program has run the command, and printed its result
 }
@@ -55,8 +57,11 @@ func Main(verifier Verifier) int {
 	flags.StringVar(&s.environment, "env", "", "the environment's `name`")
 	flags.StringVar(&s.format, "format", "text", "text or json")
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
-	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.verifyCommand(), s.getCommand())
+	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.verifyCommand(), s.getCommand())
 	err := root.Execute()
+	if refused, ok := errors.AsType[*apply.Refused](err); ok && s.result.Sequence == nil {
+		err = s.report(append(s.result.Diagnostics, refused.Diagnostics...))
+	}
 	code, reported := errors.AsType[exitCode](err)
 	if s.delegated {
 		return int(code)
@@ -68,7 +73,7 @@ func Main(verifier Verifier) int {
 	if err := s.result.Print(os.Stdout, os.Stderr, s.format == "json"); err != nil {
 		fmt.Fprintln(os.Stderr, "error: cannot print the result:", files.Cause(err))
 		// A scheduler must not run a published job again.
-		if s.result.Report == nil {
+		if !s.applied {
 			return int(failure)
 		}
 	}
@@ -96,13 +101,12 @@ func (s *session) load() (err error) {
 	if err := s.openFolder(); err != nil {
 		return err
 	}
-	s.options.LookupEnv, s.options.Set = os.LookupEnv, map[string]string{}
-	for _, pair := range s.set {
-		name, value, found := strings.Cut(pair, "=")
-		if !found {
-			return fmt.Errorf("--set takes NAME=VALUE, but %q has no equals sign", pair)
-		}
-		s.options.Set[strings.TrimPrefix(name, "param.")] = value
+	s.options.LookupEnv = os.LookupEnv
+	if s.options.Set, err = pairs(s.set, "--set takes NAME=VALUE", "param."); err != nil {
+		return err
+	}
+	if s.options.Bound, err = pairs(s.bind, "--bind takes STAGE=FILE", ""); err != nil {
+		return err
 	}
 	if s.module, err = lang.Load(lang.Folder(s.options.Dir)); err != nil {
 		return err
@@ -113,6 +117,19 @@ func (s *session) load() (err error) {
 		return s.report(append(diags, s.module.Global...))
 	}
 	return nil
+}
+
+// pairs reads a flag's values, whose names may have a prefix.
+func pairs(given []string, form, prefix string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range given {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			return nil, fmt.Errorf("%s, but %q has no equals sign", form, pair)
+		}
+		values[strings.TrimPrefix(name, prefix)] = value
+	}
+	return values, nil
 }
 
 // report keeps diagnostics to be printed, and fails if any is an error.

@@ -14,11 +14,10 @@ import (
 	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/plan"
-	"github.com/partita-etl/partita/plan/stage"
 )
 
-// Verifier compares a job, which build plans, with DuckDB. It writes the job's SQL to script.
-type Verifier func(ctx context.Context, build func(stage.Watcher) (*plan.Plan, error), options apply.Options, script io.Writer) (*verdict.Verdict, error)
+// Verifier compares a job with DuckDB. It writes the job's SQL to script.
+type Verifier func(ctx context.Context, p *plan.Plan, options apply.Options, script io.Writer) (*verdict.Verdict, error)
 
 func (s *session) verifyCommand() *cobra.Command {
 	var memory, scriptPath string
@@ -53,10 +52,13 @@ func (s *session) verify(c *cobra.Command, args []string, options apply.Options,
 	var script bytes.Buffer
 	ctx := untilStopped()
 	s.options.Complete, options.Dir = true, s.options.Dir
-	found, err := s.verifier(ctx, func(w stage.Watcher) (*plan.Plan, error) {
-		s.options.Watcher = w
-		return s.plan(c, args)
-	}, options, &script)
+	job, steps, err := s.plan(c, args)
+	if err != nil {
+		return err
+	} else if job == nil {
+		return fmt.Errorf("verify takes a job, and %s is a sequence; name one of its jobs", steps.Definition.Name)
+	}
+	found, err := s.verifier(ctx, job, options, &script)
 	if ctx.Err() != nil {
 		return fmt.Errorf("stopped: %w", context.Cause(ctx))
 	}

@@ -12,7 +12,12 @@ import (
 )
 
 func (p *page) report(r *apply.Report) {
+	if r.Already {
+		p.already("job "+r.Job, r.Standing)
+		return
+	}
 	p.line("%s %s, in %.2f s", p.paint(bold, "Applied job "+r.Job), runsOn(r.Environment, r.Partitions), r.Seconds)
+	p.standing(r.Standing)
 	var links, fates, targets [][]painted
 	for _, l := range r.Links {
 		to := plain("→ " + strings.Join(l.To, ", "))
@@ -33,7 +38,7 @@ func (p *page) report(r *apply.Report) {
 		p.peek(peek)
 	}
 	for _, t := range r.Targets {
-		targets = append(targets, []painted{plain(t.Path), plain(count(t.Rows, "row")), p.paint(dim, t.Mode)})
+		targets = append(targets, []painted{plain(t.Path + t.Table + prefixed(" of ", t.Connection)), plain(count(t.Rows, "row")), p.paint(dim, t.Mode)})
 	}
 	p.section("Published", targets)
 	p.profile(r)
@@ -41,6 +46,28 @@ func (p *page) report(r *apply.Report) {
 		p.line("\n%s %s", p.paint(bold, "User status:"), *r.UserStatus)
 	}
 	p.line("\n%s", p.paint(green, "Every row is accounted for."))
+}
+
+func (p *page) standing(s apply.Standing) {
+	if s.Batch != nil {
+		p.line("Run %d, of the batch %s", s.Run, *s.Batch)
+	}
+	p.notices(s.Notices)
+}
+
+func (p *page) notices(notices []string) {
+	for _, notice := range notices {
+		p.line("%s", p.paint(yellow, notice))
+	}
+}
+
+func (p *page) already(what string, s apply.Standing) {
+	if s.Batch != nil {
+		p.line("%s the batch %s of %s was applied by run %d.", p.paint(bold, "Nothing to do:"), *s.Batch, what, s.Run)
+	} else {
+		p.line("%s", p.paint(bold, "Finished the last run of "+what))
+	}
+	p.notices(s.Notices)
 }
 
 func fatesOf(s apply.StageReport) string {

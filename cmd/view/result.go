@@ -20,15 +20,19 @@ const formatVersion = 1
 
 // Result is all that a command has to say.
 type Result struct {
-	OK          bool
-	Diagnostics diag.List
-	Sources     map[string][]byte
-	Error       string
-	Jobs        *int // that validate checked
-	Score       *score.Score
-	Report      *apply.Report
-	Verdict     *verdict.Verdict
-	Fetched     *lang.Fetched
+	OK            bool
+	Diagnostics   diag.List
+	Sources       map[string][]byte
+	Error         string
+	Jobs          *int // that validate checked
+	Sequences     int
+	Score         *score.Score
+	SequenceScore *score.Sequence
+	Report        *apply.Report
+	Sequence      *apply.SequenceReport
+	Runs          *Runs
+	Verdict       *verdict.Verdict
+	Fetched       *lang.Fetched
 }
 
 // Print writes the result. As text, problems go to stderr; as JSON, everything is one object on stdout.
@@ -55,12 +59,23 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 		results.score(r.Score)
 	case r.Report != nil:
 		results.report(r.Report)
+	case r.SequenceScore != nil:
+		results.sequenceScore(r.SequenceScore)
+	case r.Sequence != nil:
+		results.sequenceReport(r.Sequence, r.OK)
+	case r.Runs != nil:
+		results.runs(r.Runs)
 	case r.Verdict != nil:
 		results.verdict(r.Verdict)
 	case r.Fetched != nil:
 		results.fetched(r.Fetched)
+	case r.Jobs != nil && r.OK && r.Sequences > 0:
+		results.line("Valid: %s, %s, %s.", count(int64(*r.Jobs), "job"), count(int64(r.Sequences), "sequence"), count(warnings, "warning"))
 	case r.Jobs != nil && r.OK:
 		results.line("Valid: %s, %s.", count(int64(*r.Jobs), "job"), count(warnings, "warning"))
+	}
+	if r.Sequence != nil { // the error is the last word on it
+		return cmp.Or(results.flush(), problems.flush())
 	}
 	return cmp.Or(problems.flush(), results.flush())
 }
@@ -93,17 +108,32 @@ func (r *Result) printJSON(out io.Writer) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	if r.Verdict != nil {
+	switch {
+	case r.Verdict != nil:
 		return encoder.Encode(struct {
 			jsonHead
 			*verdict.Verdict
 		}{head, r.Verdict})
-	}
-	if r.Report != nil {
+	case r.Report != nil:
 		return encoder.Encode(struct {
 			jsonHead
 			*apply.Report
 		}{head, r.Report})
+	case r.Sequence != nil:
+		return encoder.Encode(struct {
+			jsonHead
+			*apply.SequenceReport
+		}{head, r.Sequence})
+	case r.SequenceScore != nil:
+		return encoder.Encode(struct {
+			jsonHead
+			*score.Sequence
+		}{head, r.SequenceScore})
+	case r.Runs != nil:
+		return encoder.Encode(struct {
+			jsonHead
+			*Runs
+		}{head, r.Runs})
 	}
 	return encoder.Encode(struct {
 		jsonHead

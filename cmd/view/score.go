@@ -18,7 +18,7 @@ func runsOn(environment string, partitions int) string {
 
 func (p *page) score(s *score.Score) {
 	p.line("%s %s", p.paint(bold, "Score of job "+s.Job), runsOn(s.Environment, s.Partitions))
-	p.section("Parameters", p.parameterRows(s))
+	p.parameters(s.Parameters, s.Batch)
 	for _, phase := range s.Phases {
 		p.section(fmt.Sprintf("Phase %d, fused on %s", phase.Number, count(int64(phase.Partitions), "partition")), p.operatorRows(phase.Root, "", ""))
 	}
@@ -33,10 +33,10 @@ func (p *page) score(s *score.Score) {
 	}
 	p.section("Rejects", rejects)
 	for _, t := range s.Targets {
-		targets = append(targets, []painted{plain(t.Stage), plain(t.Mode + " " + t.Path), p.paint(dim, "collector: "+t.Collector)})
+		targets = append(targets, []painted{plain(t.Stage), plain(t.Mode + " " + t.Path + t.Table + prefixed(" of ", t.Connection)), p.paint(dim, prefixed("collector: ", t.Collector))})
 	}
 	if p.section("Targets", targets); len(targets) > 0 {
-		p.line("  %s", p.paint(dim, strings.Replace(s.Commit, " A kill", "\n  A kill", 1)))
+		p.line("  %s", p.paint(dim, strings.ReplaceAll(s.Commit, ". ", ".\n  ")))
 	}
 }
 
@@ -54,15 +54,18 @@ func prefixed(prefix, text string) string {
 	return prefix + text
 }
 
-func (p *page) parameterRows(s *score.Score) (rows [][]painted) {
-	for _, parameter := range s.Parameters {
+func (p *page) parameters(parameters []score.Parameter, batch *string) {
+	var rows [][]painted
+	for _, parameter := range parameters {
 		value := p.paint(cyan, "(known at apply)")
 		if parameter.Value != nil {
 			value = plain(*parameter.Value)
 		}
 		rows = append(rows, []painted{plain(parameter.Name), value, p.paint(dim, parameter.Type+prefixed(", from ", parameter.From))})
 	}
-	return rows
+	if p.section("Parameters", rows); batch != nil {
+		p.section("Batch", [][]painted{{plain(*batch), p.paint(dim, "is applied once; changed inputs need a correction")}})
+	}
 }
 
 // operatorRows draws an operator and what follows it. A chain stays in one column; a fork branches.

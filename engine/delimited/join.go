@@ -4,6 +4,31 @@ import (
 	"github.com/partita-etl/partita/engine/vector"
 )
 
+// Joiner makes records of some columns' text.
+type Joiner struct {
+	Delimiter byte
+
+	columns []cells
+	size    int
+}
+
+// Add takes the next column, a text vector that it may change, and returns the most bytes that it can come to.
+func (j *Joiner) Add(v *vector.Vector, mayNeedQuotes bool) int {
+	j.columns = append(j.columns, cells{})
+	size := j.columns[len(j.columns)-1].prepare(v, mayNeedQuotes)
+	j.size += size
+	return size
+}
+
+// Append appends the records of the columns that have been added, and forgets those.
+func (j *Joiner) Append(dst []byte) []byte {
+	at := len(dst)
+	dst = vector.Extend(dst, j.size+vector.Slack)
+	dst = dst[:at+joinRows(dst[at:], j.columns, len(j.columns[0].spans), j.Delimiter)]
+	j.columns, j.size = j.columns[:0], 0
+	return dst
+}
+
 // cells is a column's text, ready to be joined into rows. The assembly depends on this layout.
 type cells struct {
 	spans   []vector.Span // a null is empty

@@ -59,12 +59,12 @@ type writing struct {
 }
 
 func (w *writing) Finish() error {
-	w.site.Tally.Passed = w.out.Rows()
+	w.site.Tally.Written = w.out.Rows()
 	return nil
 }
 
 func (w *writing) Consumer(lane *flow.Lane) flow.Consumer {
-	e := &encoder{writing: w, lane: lane, gauge: lane.NewGauge(), texts: make([]vector.Vector, len(w.Fields)), cells: make([]cells, len(w.Fields))}
+	e := &encoder{writing: w, lane: lane, gauge: lane.NewGauge(), texts: make([]vector.Vector, len(w.Fields)), joiner: Joiner{Delimiter: w.Delimiter}}
 	for i, f := range w.Fields {
 		e.texts[i].Class = vector.Text
 		e.formatters = append(e.formatters, text.Formatter{Type: f.Type, Format: f.Format})
@@ -81,7 +81,7 @@ type encoder struct {
 	gauge      memory.Gauge
 	formatters []text.Formatter
 	texts      []vector.Vector
-	cells      []cells
+	joiner     Joiner
 	piece      flow.Piece
 }
 
@@ -90,16 +90,15 @@ func (e *encoder) Push(_ int, b *vector.Batch) error {
 	for i, f := range e.Fields {
 		v := &e.texts[i]
 		e.formatters[i].Text(v, b.Vectors[f.ID])
-		size += e.cells[i].prepare(v, e.mayNeedQuotes(f))
+		size += e.joiner.Add(v, e.mayNeedQuotes(f))
 		held += v.Size()
 	}
 	at := len(e.piece.Bytes)
 	if err := e.gauge.Set(held + max(at+size, cap(e.piece.Bytes))); err != nil {
 		return err
 	}
-	buffer := vector.Extend(e.piece.Bytes, size+vector.Slack)
-	e.piece = flow.Piece{Bytes: buffer[:at+joinRows(buffer[at:], e.cells, b.Rows, e.Delimiter)], Rows: e.piece.Rows + b.Rows}
-	if len(buffer) < min(maxPieceBytes, e.lane.Share()) {
+	e.piece = flow.Piece{Bytes: e.joiner.Append(e.piece.Bytes), Rows: e.piece.Rows + b.Rows}
+	if at+size < min(maxPieceBytes, e.lane.Share()) {
 		return nil
 	}
 	return e.put(false)

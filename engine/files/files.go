@@ -21,6 +21,9 @@ func Resolve(root, name string) string {
 	return filepath.Join(root, name)
 }
 
+// ErrNoMatch says that a pattern matches nothing.
+var ErrNoMatch = errors.New("no file matches")
+
 // Match returns the file of that name or, if there is none, those that it matches as a pattern, in byte order.
 func Match(root, pattern string) ([]string, error) {
 	if _, err := os.Stat(Resolve(root, pattern)); err == nil || !strings.ContainsAny(pattern, "*?[{") {
@@ -32,13 +35,25 @@ func Match(root, pattern string) ([]string, error) {
 		return nil, fmt.Errorf("cannot list %s: %w", pattern, Cause(err))
 	}
 	if len(names) == 0 {
-		return nil, fmt.Errorf("no file matches %s", pattern)
+		return nil, fmt.Errorf("%w %s", ErrNoMatch, pattern)
 	}
 	for i, name := range names {
 		names[i] = filepath.Join(base, name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
+}
+
+// Present is Match for files that need not be there.
+func Present(root, pattern string) ([]string, error) {
+	names, err := Match(root, pattern)
+	if err == nil {
+		_, err = os.Stat(Resolve(root, names[0]))
+	}
+	if errors.Is(err, ErrNoMatch) || errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return names, err
 }
 
 // Cause returns what the system said of a failed call, without the call's name and path.

@@ -58,18 +58,20 @@ type run struct {
 	files   []string
 	units   int // in the phases so far
 	share   int
-	stopped func() error
+	ctx     context.Context
 	counts  map[*Node]*Counts
 }
 
 // Run runs a graph, checks that no row vanished, and returns each node's counts.
 func Run(ctx context.Context, graph *Graph, options Options) (map[*Node]*Counts, error) {
 	options.setDefaults()
-	r := &run{graph: graph, options: options, stopped: ctx.Err, sites: map[*Node]*Site{}, counts: map[*Node]*Counts{}}
+	ctx, cancel := context.WithCancel(ctx)
+	r := &run{graph: graph, options: options, ctx: ctx, sites: map[*Node]*Site{}, counts: map[*Node]*Counts{}}
 	for range options.Workers {
 		r.workers = append(r.workers, &worker{index: len(r.workers)})
 	}
 	defer func() {
+		cancel()
 		for _, site := range r.sites {
 			site.close()
 		}

@@ -38,8 +38,17 @@ type Options struct {
 	Scratch          *scratch.Folder     // optional
 	Timed            bool                // measure each node's time
 	Outputs          map[*Node]io.Writer // where each target's bytes go
-	Progress         *Progress           // optional
+	Attachments      map[*Node]Attachment
+	Progress         *Progress // optional
 }
+
+// Attachment is what one run gives an operator from outside, such as a database's session. Each operator has its own type.
+type Attachment interface{ attachment() }
+
+// Attached is embedded by every Attachment.
+type Attached struct{}
+
+func (Attached) attachment() {}
 
 const (
 	bytesPerWorker = 16 << 20 // the least memory in which a worker does well
@@ -105,8 +114,11 @@ func (s *Site) Spare(index int) vector.Column {
 // Share returns how many bytes of rows each worker of a node may work on at once, in this phase.
 func (s *Site) Share() int { return s.run.share }
 
+// RunContext ends when the run is stopped or has ended. It is for work that outlasts a unit.
+func (s *Site) RunContext() context.Context { return s.run.ctx }
+
 // NewScratchFile returns a file that is closed with the node at the latest. It fails once the run is stopped.
-func (s *Site) NewScratchFile() *scratch.File { return s.Scratch.NewFile(s.run.stopped, &s.spilled) }
+func (s *Site) NewScratchFile() *scratch.File { return s.Scratch.NewFile(s.run.ctx.Err, &s.spilled) }
 
 // NewBatch returns an empty batch with vectors of its own for columns.
 func (s *Site) NewBatch(columns []vector.Column) *vector.Batch {

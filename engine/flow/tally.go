@@ -1,13 +1,18 @@
 package flow
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/partita-etl/partita/schema"
+)
 
 // Tally is what an operator says became of its rows. The runtime counts the
 // rows on every port by itself, and the two accounts must agree.
 type Tally struct {
 	Read int64 // rows that came from outside the graph, or out of a used node
 
-	Passed   int64 // handed on or written
+	Passed   int64 // handed on
+	Written  int64 // to a target
 	Merged   int64 // folded into another row
 	Filtered int64 // left out as the job says
 	Rejected int64
@@ -20,7 +25,8 @@ type Tally struct {
 	Reasons     map[string]int64 // rejects by reason
 	FirstReject *Rejection
 	Status      *Status
-	Shown       [][]*string // rows for the run's report, with nil for null; only a site has any
+	HighestKey  *schema.Int128 // that a stage has given out
+	Shown       [][]*string    // rows for the run's report, with nil for null; only a site has any
 }
 
 // Status is a text that a stage leaves for whatever ran the job. That of the latest unit stands.
@@ -49,6 +55,7 @@ func (r *Rejection) Error() string {
 func (t *Tally) Add(other *Tally) {
 	t.Read += other.Read
 	t.Passed += other.Passed
+	t.Written += other.Written
 	t.Merged += other.Merged
 	t.Filtered += other.Filtered
 	t.Rejected += other.Rejected
@@ -58,6 +65,9 @@ func (t *Tally) Add(other *Tally) {
 	t.Copies += other.Copies
 	if other.Status != nil && (t.Status == nil || other.Status.Serial > t.Status.Serial) {
 		t.Status = other.Status
+	}
+	if other.HighestKey != nil && (t.HighestKey == nil || other.HighestKey.Cmp(*t.HighestKey) > 0) {
+		t.HighestKey = other.HighestKey
 	}
 	for reason, n := range other.Reasons {
 		t.AddReason(reason, n)
@@ -86,7 +96,7 @@ type Counts struct {
 // balance checks that each row met exactly one fate, and that those fates made the rows that left.
 func (c *Counts) balance() error {
 	entered := c.Received + c.Read
-	if fates := c.Passed + c.Merged + c.Filtered + c.Rejected + c.Skipped + c.Matched + c.Unused; fates != entered {
+	if fates := c.Passed + c.Written + c.Merged + c.Filtered + c.Rejected + c.Skipped + c.Matched + c.Unused; fates != entered {
 		return fmt.Errorf("%w: %d rows came in, but %d are accounted for", ErrBug, entered, fates)
 	}
 	var emitted int64

@@ -2,13 +2,11 @@ package parquet
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
-	"github.com/partita-etl/partita/engine/text"
 )
 
 // Source reads Parquet files.
@@ -39,25 +37,17 @@ func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error)
 	if f.footer, err = readFooter(listed); err != nil {
 		return nil, err
 	}
-	var missing []string
-	for i, at := range tabular.MatchNames(fields, f.names()) {
-		switch field := &fields[i].Field; len(at) {
-		case 0:
-			missing = append(missing, field.Heading())
-		case 1:
-			b, err := bind(field, &f.columns[at[0]])
-			if err != nil {
-				return nil, fmt.Errorf("%s: column %s: %w", f.Name, field.Heading(), err)
-			}
-			b.place = at[0]
-			f.bindings = append(f.bindings, b)
-		default:
-			return nil, fmt.Errorf("%s has the column %s twice, as columns %d and %d", f.Name, field.Heading(), at[0]+1, at[1]+1)
-		}
+	places, err := tabular.PlaceFields(fields, f.names(), f.Name)
+	if err != nil {
+		return nil, err
 	}
-	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s has the columns %s, and lacks %s; give a column its name in the file as its `header`",
-			f.Name, text.AppendShown(nil, []byte(strings.Join(f.names(), ", "))), strings.Join(missing, ", "))
+	for i, place := range places {
+		b, err := bind(&fields[i].Field, &f.columns[place])
+		if err != nil {
+			return nil, fmt.Errorf("%s: column %s: %w", f.Name, fields[i].Heading(), err)
+		}
+		b.place = place
+		f.bindings = append(f.bindings, b)
 	}
 	f.unread.Store(f.Rows)
 	return f, f.done(0)

@@ -145,7 +145,7 @@ func (w *writing) encodeNext() {
 	}
 	if w.err == nil {
 		w.unlocked(func() error { return w.out.add(&encoder.described, encoder.pages) })
-		w.site.Tally.Passed += int64(g.rows)
+		w.site.Tally.Written += int64(g.rows)
 	}
 	w.written, w.encoding, w.encoders = w.written+1, w.encoding-1, append(w.encoders, encoder)
 	w.moved.Broadcast()

@@ -122,7 +122,7 @@ func (r *Reader) search(run *run, cursor *Cursor, at *cut, low, high int) (int, 
 	if low >= high {
 		return low, nil
 	}
-	page := run.pages[run.pages.holding(low)]
+	page := run.pages[run.pages.Holding(low)]
 	block, err := cursor.Block(page)
 	if err != nil {
 		return 0, err

@@ -70,8 +70,8 @@ func (p *Pages) Add(page Page) {
 	*p = append(*p, page)
 }
 
-// holding returns the index of a row's page.
-func (p Pages) holding(row int) int {
+// Holding returns the index of a row's page.
+func (p Pages) Holding(row int) int {
 	return sort.Search(len(p), func(i int) bool { return p[i].First > row }) - 1
 }
 
@@ -189,7 +189,7 @@ func (c *Cursor) Load(t *vector.Table, page Page) error {
 
 // Append adds to a table, of the store's columns, the rows from low up to high of a series.
 func (c *Cursor) Append(t *vector.Table, pages Pages, low, high int) error {
-	for i := pages.holding(low); low < high; i++ {
+	for i := pages.Holding(low); low < high; i++ {
 		page := pages[i]
 		block, err := c.Block(page)
 		if err != nil {

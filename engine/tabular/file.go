@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
@@ -23,9 +24,19 @@ type File struct {
 	listed fs.FileInfo
 }
 
+// Pinned is the files that a source must read, where they have been checked or saved beforehand.
+type Pinned struct {
+	flow.Attached
+	Files []*File
+}
+
 // List is Files for use in an operator's Open. It gives each its origin.
-func (s *Source) List(site *flow.Site) ([]*File, error) {
-	listed, err := s.Files(site.Dir)
+func (s *Source) List(site *flow.Site) (listed []*File, err error) {
+	if pinned, ok := site.Attachments[site.Node].(Pinned); ok {
+		listed = pinned.Files
+	} else {
+		listed, err = s.Files(site.Dir)
+	}
 	for _, f := range listed {
 		f.Origin = site.AddFile(f.Name)
 	}
@@ -62,6 +73,12 @@ func Find(name, path string) (*File, error) {
 	}
 	return &File{Name: name, Size: info.Size(), path: path, listed: info}, nil
 }
+
+// Path returns where the file is.
+func (f *File) Path() string { return f.path }
+
+// Modified returns when it had last been written, at the time that it was found.
+func (f *File) Modified() time.Time { return f.listed.ModTime() }
 
 // Open gives the file its handle.
 func (f *File) Open() (err error) {

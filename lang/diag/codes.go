@@ -32,6 +32,7 @@ const (
 	NullToRequired         Code = "null-to-required"
 	LossyConversion        Code = "lossy-conversion"
 	WriteConflict          Code = "write-conflict"
+	UnreachableStep        Code = "unreachable-step"
 	LiteralSecret          Code = "literal-secret"
 	ModuleUnavailable      Code = "module-unavailable"
 	ModuleMismatch         Code = "module-mismatch"
@@ -48,14 +49,15 @@ var Codes = []struct {
 	{DuplicatedRows, "error", "`entire` feeds an aggregator, a target, the kept side of a join, or another partitioner."},
 	{UnorderedState, "error", "A carried variable has no defined row order, or its groups are split across partitions."},
 	{KeyTypeMismatch, "error", "Keys cannot be compared exactly."},
-	{UnhandledRejects, "error, warning", "Error: a lookup states no policy, or rejects to an output that nothing reads. Warning: a source has neither a reject link nor `on_reject`."},
+	{UnhandledRejects, "error, warning", "Error: a lookup states no policy, or rejects to an output that nothing reads. Warning: a source or a database target has neither a reject link nor `on_reject`."},
 	{ImplicitPartitioning, "warning", "The planner had to insert a partitioner."},
 	{ImplicitSort, "warning", "The planner had to insert a sort."},
 	{PartitionDependent, "warning", "An expression or a collector depends on the partition's number or count."},
 	{NullToRequired, "warning", "A value that can be null goes into a type that is not nullable."},
 	{LossyConversion, "warning", "Some values would not fit the declared type, and would be rejected."},
 	{UnreadOutput, "warning", "A stage's rows, or a named output's, go nowhere."},
-	{WriteConflict, "error", "Two targets write one file."},
+	{WriteConflict, "error", "Two targets, or two steps that can overlap, write one place; or DDL can overlap a load."},
+	{UnreachableStep, "error", "A step waits for endings that cannot come about, or its condition is never true."},
 	{LiteralSecret, "error", "A password or token stands in the source."},
 	{Syntax, "error", "A file is not HCL, or a row expression cannot be parsed."},
 	{UnknownBlock, "error", "No such block or stage kind exists here."},
@@ -63,15 +65,15 @@ var Codes = []struct {
 	{MissingAttribute, "error", "A required attribute or block is absent."},
 	{InvalidValue, "error", "A value is not one that the attribute or parameter takes."},
 	{DuplicateName, "error", "One name is given to two things."},
-	{UnknownReference, "error", "No such job, stage, output, schema, parameter or environment exists."},
+	{UnknownReference, "error", "No such job, stage, step, output, schema, connection, parameter or environment exists."},
 	{UnknownColumn, "error", "The link has no such column."},
 	{UnknownFunction, "error", "No such function exists, or it cannot be used here."},
 	{TypeMismatch, "error", "An operand, an argument or a column has the wrong type."},
-	{InterpolatedExpression, "error", "A row expression uses `${}`, which would turn a value into code."},
+	{InterpolatedExpression, "error", "A row expression, SQL or a shell script uses `${}`, which would turn a value into code."},
 	{MissingParameter, "error", "`apply` was given no value for a parameter that has no default."},
 	{MissingValues, "error", "A strict environment has no values of its own in a parameter set that has some."},
-	{Cycle, "error", "Stages, parameters, environments, containers or functions depend on each other in a circle."},
+	{Cycle, "error", "Stages, steps, sequences, parameters, environments, containers or functions depend on each other in a circle."},
 	{ModuleUnavailable, "error", "A module cannot be read, is not in `partita.lock`, or has not been fetched."},
 	{ModuleMismatch, "error", "A module's content is not what `partita.lock` pins."},
-	{TooLarge, "error", "Containers, functions or modules expand past a stated limit."},
+	{TooLarge, "error", "Containers, functions, modules, sequences or loops expand past a stated limit."},
 }

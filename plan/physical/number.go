@@ -14,3 +14,8 @@ func (b *Builder) Number(s Stream, shape link.Shape, column vector.ID) Stream {
 	step := b.through(&op.Number{Column: column}, "number", "the rows in their order", s, nil)
 	return b.extended(step, s, vector.Column{ID: column, Type: schema.Of(schema.Int64)})
 }
+
+// NoteHighest has the run tally the last value of a column that only rises.
+func (b *Builder) NoteHighest(s Stream, column vector.ID, detail string) Stream {
+	return b.extended(b.through(&op.Highest{Column: column}, "note", detail, s, []vector.ID{column}), s)
+}

@@ -19,15 +19,20 @@ func rejectColumns(policy reject.Policy) []vector.Column {
 	return []vector.Column{{ID: policy.Stage, Type: text}, {ID: policy.Reason, Type: text}, {ID: policy.Detail, Type: text}}
 }
 
-// Read starts a stream from files. raw is the columns of a reject, before those of the policy.
+// Read starts a stream from files or a database. raw is the columns of a reject, before those of the policy.
 func (b *Builder) Read(reader flow.Operator, source *tabular.Source, raw link.Columns, detail string) (rows, rejects Stream) {
-	step, origin := b.add(reader, "read", detail), b.hidden()
-	source.Rejects.Origin = origin.ID
+	step := b.add(reader, "read", detail)
+	return b.sourced(step, Stream{feeds: b.startPhase(step, nil)}, source, raw)
+}
+
+// sourced gives a source's step its outputs.
+func (b *Builder) sourced(step *Step, s Stream, source *tabular.Source, raw link.Columns) (rows, rejects Stream) {
+	origin := b.hidden()
+	s.origin, source.Rejects.Origin = origin.ID, origin.ID
 	columns := []vector.Column{origin}
 	for _, f := range source.Fields {
 		columns = append(columns, vector.Column{ID: f.ID, Type: f.Type})
 	}
-	s := Stream{feeds: b.startPhase(step, nil), origin: origin.ID}
 	return b.output(step, s, columns), b.output(step, s, slices.Concat(raw.Vectors(), rejectColumns(source.Rejects), columns[:1]))
 }
 

@@ -56,3 +56,6 @@ func (s Stream) Shuffled() Stream {
 	s.rank, s.sorted, s.sort = nil, nil, nil
 	return s
 }
+
+// Repeats reports whether the rows come the same way in every run.
+func (s Stream) Repeats() bool { return s.sequence == asTheyCome || s.sequence == repeatable }

@@ -196,11 +196,11 @@ func (c *compiler) parameter(member *ast.MemberNode) *expr.Expr {
 	if _, named := member.Property.(*ast.StringNode); !named {
 		return c.unsupported(member, "Take part of a string with substring(s, start, count).")
 	}
-	if path == nil || path[0] != "param" {
+	if path == nil || !c.Parameters.Knows(path[0]) {
 		return c.unsupported(member, "Name a column alone, without its link; a parameter is param.NAME.")
 	}
 	c.parameters++
-	b := c.Parameters.Parameter(path[1:], c.rangeOf(member), c.Diags)
+	b := c.Parameters.Lookup(path, c.rangeOf(member), c.Diags)
 	if b == nil {
 		return nil
 	}
@@ -209,5 +209,5 @@ func (c *compiler) parameter(member *ast.MemberNode) *expr.Expr {
 			WithFix("Read one column with column(param.NAME), and several with any_column or an each block.")
 		return nil
 	}
-	return expr.ParameterOf("param."+b.Name, b.Type(), b.Value, b.Known())
+	return expr.ParameterOf(strings.Join(path, "."), b.Type(), b.Value, b.Known())
 }

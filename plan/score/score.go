@@ -5,10 +5,10 @@ package score
 import (
 	"strings"
 
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/stage"
-	"github.com/partita-etl/partita/schema"
 )
 
 // Score is a plan, for people and for JSON.
@@ -17,6 +17,7 @@ type Score struct {
 	Environment string      `json:"environment,omitempty"`
 	Partitions  int         `json:"partitions"`
 	Parameters  []Parameter `json:"parameters"`
+	Batch       *string     `json:"batch,omitempty"`
 	Stages      []Stage     `json:"stages"`
 	Phases      []Phase     `json:"phases"`
 	Replaced    []Replaced  `json:"replaced"`
@@ -79,30 +80,21 @@ type Rejects struct {
 	Limit  string   `json:"limit,omitempty"`
 }
 
-// Target is a file that the job writes.
+// Target is a file or a table that the job writes.
 type Target struct {
-	Stage     string `json:"stage"`
-	Path      string `json:"path"`
-	Mode      string `json:"mode"`
-	Collector string `json:"collector"`
+	Stage      string `json:"stage"`
+	Path       string `json:"path,omitempty"`
+	Table      string `json:"table,omitempty"`
+	Connection string `json:"connection,omitempty"`
+	Mode       string `json:"mode"`
+	Collector  string `json:"collector,omitempty"`
 }
 
 // Of describes a plan.
 func Of(p *plan.Plan) *Score {
 	s := &Score{
 		Job: p.Job, Environment: p.Environment, Partitions: p.Partitions, Phases: phasesOf(p),
-		Parameters: []Parameter{}, Replaced: []Replaced{}, Rejects: []Rejects{}, Targets: []Target{},
-	}
-	for _, b := range p.Parameters {
-		parameter := Parameter{Name: b.Name, Type: b.Type().String()}
-		if b.Known() {
-			parameter.Value, parameter.From = new(schema.Format(b.Type(), b.Value)), b.From
-			// CI logs are shared, and the environment is where credentials come from.
-			if b.Parameter.Secret() || strings.HasPrefix(b.From, "$") {
-				parameter.Value = new("(hidden)")
-			}
-		}
-		s.Parameters = append(s.Parameters, parameter)
+		Parameters: ParametersOf(p.Parameters), Batch: BatchOf(p.Batch), Replaced: []Replaced{}, Rejects: []Rejects{}, Targets: []Target{},
 	}
 	for _, saving := range p.Savings {
 		s.Replaced = append(s.Replaced, Replaced(saving))
@@ -115,15 +107,58 @@ func Of(p *plan.Plan) *Score {
 			}
 		}
 		if f := planned.File; f != nil {
-			s.Targets = append(s.Targets, Target{planned.Address(), f.Path.Value, f.Mode, f.Collect})
+			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Path: f.Path.Value, Mode: f.Mode, Collector: f.Collect})
+		} else if t := planned.Table; t != nil {
+			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Table: t.Name.Value, Connection: t.Endpoint.Name, Mode: string(t.Mode)})
 		}
 	}
-	s.Commit = "Staged and synced, then published by one atomic rename. A failed run changes nothing."
-	if len(s.Targets) > 1 {
-		s.Commit = "All are staged and synced, then each is published by an atomic rename. A failed run changes none. " +
-			"A kill between two renames leaves some new and some old."
-	}
+	s.Commit = commitOf(p)
 	return s
+}
+
+func commitOf(p *plan.Plan) string {
+	files, databases := 0, p.Databases()
+	for _, s := range p.Stages {
+		if s.File != nil {
+			files++
+		}
+	}
+	var how []string
+	if len(databases) == 1 {
+		how = append(how, "One transaction on "+databases[0].Name+" holds the rows and the run's receipt, and its commit decides the job.")
+	} else if len(databases) > 1 {
+		how = append(how, "Each database has one transaction with a receipt. The ledger decides the job, and then they commit in turn.")
+	}
+	if files == 1 {
+		how = append(how, "The file is staged and synced, then published by one atomic rename.")
+	} else if files > 1 {
+		how = append(how, "All files are staged and synced, then each is published by an atomic rename.")
+	}
+	if how = append(how, "A failed run changes nothing."); files+len(databases) > 1 {
+		how = append(how, "They are not atomic together: a kill after the decision leaves some new and some old, until the next apply finishes it.")
+	}
+	return strings.Join(how, " ")
+}
+
+// ParametersOf describes some parameters.
+func ParametersOf(bindings []*lang.Binding) []Parameter {
+	parameters := []Parameter{}
+	for _, b := range bindings {
+		parameter := Parameter{Name: b.Name, Type: b.Type().String()}
+		if b.Known() {
+			parameter.Value, parameter.From = new(b.Shown()), b.From
+		}
+		parameters = append(parameters, parameter)
+	}
+	return parameters
+}
+
+// BatchOf returns a batch's key, or nil for no batch.
+func BatchOf(b *lang.Batch) *string {
+	if b == nil {
+		return nil
+	}
+	return new(b.String())
 }
 
 func sortOf(order link.Order) string {

@@ -21,6 +21,14 @@ func (s *Script) given(l *link.Link, columns link.Columns) *Rows {
 	return r
 }
 
+// TakeAsGiven makes some links those of the engine, for a reason.
+func (s *Script) TakeAsGiven(why string, links ...*link.Link) {
+	s.Unverified(why)
+	for _, l := range links {
+		s.tables[l] = s.givenLink(l)
+	}
+}
+
 // givenLink returns the table of a link that is taken from the engine.
 func (s *Script) givenLink(l *link.Link) string {
 	r := s.given(l, l.Columns)

@@ -55,6 +55,9 @@ type fileTarget struct {
 }
 
 func (f *fileTarget) Derive(s *Stage) {
+	if path, ok := s.bound(); ok {
+		f.Path = path
+	}
 	f.stage, f.input = s, s.takeStated(&f.OneInput, &f.Sort)
 	f.input.RefuseCopies("the file would get each row once for every partition")
 	f.checkCollector(s)

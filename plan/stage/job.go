@@ -8,10 +8,12 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/schema"
 )
 
 // Job is what the stages of one job share while they are derived. A container's stages are the job's own.
 type Job struct {
+	Setup
 	statusSetter *Stage
 
 	IDs     *physical.IDs
@@ -23,6 +25,12 @@ type Job struct {
 	ports     map[string]*port // by address
 	producers map[*link.Link]*Stage
 	overflown bool
+}
+
+// Setup is what one run changes about a job's stages.
+type Setup struct {
+	Bound       map[string]string        // by address: a file to read or write in place of the stage's own file or table
+	HighestKeys map[string]schema.Int128 // by name: the last stored key that was given out
 }
 
 // NewJob returns a job with no stages.
@@ -88,6 +96,11 @@ func (j *Job) connect() {
 			s.Links[i].At, j.Read[s.Links[i].Address()] = ref.At, true
 		}
 	}
+	for _, s := range j.Written {
+		if o, isLookup := s.Spec.(*lookup); isLookup {
+			o.askSources(s)
+		}
+	}
 	for _, p := range j.allPorts() {
 		if from := name(p.Input); p.discardedAt != nil {
 			j.Read[from.Address()] = true
@@ -108,6 +121,11 @@ func (j *Job) Finish(diags *diag.List) {
 	for _, s := range j.Uses {
 		s.Spec.Derive(s)
 	}
+	for _, s := range j.Written {
+		if _, isLookup := s.Spec.(*lookup); isLookup {
+			j.markReferences(s.Inputs[1:], map[*Stage]bool{})
+		}
+	}
 	all := slices.Concat(j.Written, j.Uses)
 	// After a wrong reference, an output that seems unread is probably the one that was meant.
 	if !diags.HasErrors() && !slices.ContainsFunc(all, func(s *Stage) bool { return s.found.HasErrors() }) {
@@ -115,6 +133,18 @@ func (j *Job) Finish(diags *diag.List) {
 	}
 	for _, s := range all {
 		diags.Add(s.located())
+	}
+}
+
+func (j *Job) markReferences(inputs []*link.Input, seen map[*Stage]bool) {
+	for _, in := range inputs {
+		if from := j.producers[in.From]; from != nil && !seen[from] {
+			if seen[from] = true; from.Source != nil {
+				from.Source.Reference = true
+			} else {
+				j.markReferences(from.Inputs, seen)
+			}
+		}
 	}
 }
 

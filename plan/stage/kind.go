@@ -30,8 +30,10 @@ type Spec interface {
 // Kinds is every kind.
 var Kinds = []*Kind{
 	fileSourceKind,
+	databaseSourceKind,
 	rowGeneratorKind,
 	fileTargetKind,
+	databaseTargetKind,
 	aggregatorKind,
 	assertKind,
 	changeApplyKind,

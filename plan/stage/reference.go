@@ -23,6 +23,7 @@ type reference struct {
 	Keys     lang.KeyPairs `hcl:"keys" doc:"Names that both sides have, or a map from the row's names to the reference's. A range can do without."`
 	NullKeys lang.Choice   `hcl:"null_keys" choices:"miss match" doc:"Whether a null key matches nothing (the default) or other nulls."`
 	Caseless lang.Flag     `hcl:"caseless" doc:"Compares string keys in lower case."`
+	Sparse   lang.Flag     `hcl:"sparse" doc:"Asks a database source only for the keys that the rows have, 1,000 at a time. The result is the same. It suits a table far larger than the input."`
 	RangeSpec
 	Where      lang.RowText `hcl:"where" doc:"A condition on the row. Where it is not true, nothing is looked up."`
 	OnUnmet    lang.Choice  `hcl:"on_unmet" choices:"continue drop reject fail" doc:"What becomes of such a row; by default it goes on with nulls."`

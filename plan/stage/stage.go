@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
@@ -31,13 +34,52 @@ type Stage struct {
 	AllRejects []*Rejects // that, and any others
 	Source     *Source
 	File       *File
+	Table      *Table
+	StoredKeys string // the name under which its highest key is kept
 	Peek       *Peek
 
 	ForEffect bool // it is of use even if nothing reads it
 }
 
-// Source is what apply checks of a source.
-type Source struct{ AllowEmpty bool }
+// Source is what apply needs of a source.
+type Source struct {
+	AllowEmpty bool
+	Save       bool // with the run, for a resume or an audit
+	Reference  bool // its rows reach a lookup's reference
+	Node       *flow.Node
+
+	Files    *tabular.Source // if it reads files
+	Manifest string
+
+	Selection *database.Selection // if it reads a database
+	Endpoint  database.Endpoint
+	Sparse    bool
+}
+
+// Endpoint returns the database that the stage reads or writes, if any.
+func (s *Stage) Endpoint() (database.Endpoint, bool) {
+	switch {
+	case s.Table != nil:
+		return s.Table.Endpoint, true
+	case s.Source != nil && s.Source.Selection != nil:
+		return s.Source.Endpoint, true
+	}
+	return database.Endpoint{}, false
+}
+
+// Extension returns that of a file which holds a target's rows.
+func (s *Stage) Extension() string {
+	if s.File != nil {
+		return extensionOf(s.File.Path.Value)
+	}
+	return ".csv"
+}
+
+// bound returns the file that the stage is pointed at for this run, if any.
+func (s *Stage) bound() (lang.Text, bool) {
+	path, ok := s.job.Bound[s.Address()]
+	return lang.Text{Attr: lang.Attr{Set: true}, Value: path}, ok
+}
 
 func (s *Stage) diags() *diag.List { return s.found }
 
@@ -177,6 +219,13 @@ type Lowering struct {
 	*physical.Builder
 	Streams map[*link.Link]physical.Stream
 	Watcher Watcher // optional
+
+	reading, loading map[string][]physical.Stream // by database: what its sources give, and its targets' rejects
+}
+
+// NewLowering returns one that has lowered no stage.
+func NewLowering(builder *physical.Builder, watcher Watcher) *Lowering {
+	return &Lowering{builder, map[*link.Link]physical.Stream{}, watcher, map[string][]physical.Stream{}, map[string][]physical.Stream{}}
 }
 
 // Watcher may add steps of its own that look at a job's rows.

@@ -13,7 +13,7 @@ import (
 
 var surrogateKeyKind = &Kind{
 	Role: "stage", Name: "surrogate_key", New: func() Spec { return &surrogateKey{} },
-	Doc: "Adds a column of consecutive keys, with no gaps. Nothing is stored between runs: to go on from earlier keys, read them with `reference`. " +
+	Doc: "Adds a column of consecutive keys, with no gaps. To go on from earlier keys, read them with `reference`, or keep the highest with `state`. " +
 		"A key that outgrows its type fails the job." + wholeOrderDoc,
 	Example: `stage "surrogate_key" "keyed" {
   input     = source.customers
@@ -30,11 +30,13 @@ type surrogateKey struct {
 	Start     lang.Number   `hcl:"start" doc:"The first key, unless after calls for a higher one; 1 by default."`
 	Reference lang.LinkRef  `hcl:"reference" doc:"A link that has the keys which are taken."`
 	After     lang.RowText  `hcl:"after" doc:"The highest key that is taken, as an aggregate of the reference, such as max(id). Null means none."`
+	State     lang.Text     `hcl:"state" doc:"A name under which the ledger keeps the highest key. It advances only with the job's commit. Jobs that share it take turns."`
 	Described
 
 	keys    program
 	highest *summary
 	start   schema.Value
+	key     link.Column
 	output  *link.Link
 }
 
@@ -52,7 +54,12 @@ func (k *surrogateKey) Derive(s *Stage) {
 	if !stated {
 		start = schema.IntValue(1)
 	}
-	k.start = start
+	if highest, stored := s.job.HighestKeys[k.State.Value]; stored && k.State.Set && highest.Cmp(start.Int) >= 0 {
+		start.Int = highest.Add(schema.Int128From(1))
+	}
+	if k.start, s.StoredKeys = start, k.State.Value; k.State.OK() && k.State.Value == "" {
+		s.diags().Error(diag.InvalidValue, k.State.At, "the state has no name").WithFix(`Write one, such as "customer_key".`)
+	}
 	// The sum is made in the widest type, so that only the key itself can overflow.
 	before := expr.ParameterOf("start - 1", schema.DecimalOf(schema.MaxPrecision, 0), schema.Value{Int: start.Int.Sub(schema.Int128From(1))}, true)
 	if taken := k.deriveHighest(s); taken != nil {
@@ -61,7 +68,8 @@ func (k *surrogateKey) Derive(s *Stage) {
 	sum := sureCall("+", before, k.number.Expr())
 	sum.Text = "the next key"
 	key, _ := expr.Assign(sum, t)
-	s.give("", s.selected(rows.With(s.adding(rows.Columns, k.keys.define("column", name, key.Expr, 0), name.At)), &k.Select))
+	k.key = k.keys.define("column", name, key.Expr, 0)
+	s.give("", s.selected(rows.With(s.adding(rows.Columns, k.key, name.At)), &k.Select))
 	k.output = s.Outputs[0]
 }
 
@@ -89,7 +97,10 @@ func (k *surrogateKey) Lower(l *Lowering) {
 		taken := k.highest.row.Columns[0]
 		rows = l.Broadcast(rows, k.highest.lower(l), vectorColumn(taken), taken.Name)
 	}
-	l.Streams[k.output] = l.Define(rows, k.keys.steps, "the key "+k.Column.Value)
+	if rows = l.Define(rows, k.keys.steps, "the key "+k.Column.Value); k.State.Set {
+		rows = l.NoteHighest(rows, k.key.ID, "the highest key, to be stored as "+k.State.Value)
+	}
+	l.Streams[k.output] = rows
 }
 
 func (k *surrogateKey) Translate(q *sql.Script) {

@@ -18,7 +18,8 @@ type bench struct {
 	dir, memory, scale      string
 	runs                    int
 	only                    []string
-	partita, duckDB, polars command // polars may be nil
+	partita, duckDB, polars command      // polars may be nil
+	beforeEach              func() error // if set, it readies each run, and is not timed
 }
 
 var suites = map[string]func(*bench) error{
@@ -30,6 +31,7 @@ var suites = map[string]func(*bench) error{
 	"scaling":   (*bench).scaling,
 	"growth":    (*bench).growth,
 	"rejects":   (*bench).rejects,
+	"databases": (*bench).databases,
 	"small":     (*bench).small,
 }
 

@@ -40,6 +40,11 @@ func (b *bench) takeTurns(dir string, check func() error, commands ...command) (
 					return nil, err
 				}
 			}
+			if b.beforeEach != nil {
+				if err := b.beforeEach(); err != nil {
+					return nil, err
+				}
+			}
 			start := time.Now()
 			state, err := c.run(dir)
 			if err != nil {

@@ -11,11 +11,11 @@ import (
 	"testing/fstest"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
-	"github.com/partita-etl/partita/plan/stage"
 )
 
 // Setting is one way to run a job.
@@ -94,14 +94,8 @@ func Describe(diags diag.List) string {
 // Plan plans a job of the project in dir, which must have no errors.
 func Plan(t testing.TB, dir, job string, setting Setting) *plan.Plan {
 	t.Helper()
-	return watchedPlan(t, dir, job, setting, nil)
-}
-
-func watchedPlan(t testing.TB, dir, job string, setting Setting, watcher stage.Watcher) *plan.Plan {
-	t.Helper()
 	module, options := Load(t, lang.Folder(dir))
 	options.Partitions, options.Unoptimized, options.Complete, options.Dir = setting.Partitions, setting.Unoptimized, true, dir
-	options.Watcher = watcher
 	var diags diag.List
 	found := plan.FindJob(module, job, &diags)
 	if found == nil {
@@ -114,8 +108,8 @@ func watchedPlan(t testing.TB, dir, job string, setting Setting, watcher stage.W
 	return p
 }
 
-// Apply plans and runs a job.
+// Apply plans and runs a job, with a ledger that lasts only as long.
 func Apply(t testing.TB, dir, job string, setting Setting) (*apply.Report, error) {
 	t.Helper()
-	return apply.Run(t.Context(), Plan(t, dir, job, setting), apply.Options{Tuning: setting.Tuning, Dir: dir})
+	return apply.Run(t.Context(), Plan(t, dir, job, setting), apply.Options{Tuning: setting.Tuning, Dir: dir, Ledger: &database.Endpoint{URL: database.InMemory}})
 }

@@ -23,7 +23,9 @@ func Oracle(t testing.TB) *verify.Oracle {
 func Trial(t testing.TB, dir, job string, setting Setting) verify.Trial {
 	t.Helper()
 	taps := &verify.Taps{}
-	return verify.Trial{Plan: watchedPlan(t, dir, job, setting, taps), Taps: taps, Tuning: setting.Tuning}
+	p, err := verify.Planned(Plan(t, dir, job, setting), taps)
+	Must(t, err)
+	return verify.Trial{Plan: p, Taps: taps, Tuning: setting.Tuning}
 }
 
 // Verify compares each link of a job with DuckDB's, under each setting, and ends the test if they differ.

@@ -1,0 +1,197 @@
+// Package intake is what happens to a job's inputs before they are read: they are listed, held against a manifest, digested and saved.
+// It also finds which of a batch's inputs have changed since.
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/partita-etl/partita/apply/ledger"
+	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/plan/sequence"
+	"github.com/partita-etl/partita/plan/stage"
+)
+
+// Intake is the inputs of one running of a job.
+type Intake struct {
+	Run     *ledger.Active
+	Path    sequence.Path
+	InBatch bool
+	// Earlier is what the step read before, of which the saved inputs are read again. They are in the ledger From.
+	Earlier []*ledger.Input
+	From    *ledger.Ledger
+
+	Taken []*ledger.Input
+
+	promised map[*stage.Stage]int64 // the rows that manifests list
+	open     []*os.File
+	mu       sync.Mutex
+	digested map[*stage.Stage]*ledger.Input // queries, once all their rows have been read
+}
+
+func (in *Intake) root() string { return in.Run.Vault.Root }
+
+// folder holds the saved copies while they are read. Its name is the step's own, so a resume clears what a kill left.
+func (in *Intake) folder() string {
+	return filepath.Join(in.root(), ".partita", "saved", files.NameFor(in.Run.Environment+" "+in.Run.Run.String()+" "+string(in.Path)))
+}
+
+// Take readies a source, and returns its attachment, if it needs one.
+func (in *Intake) Take(ctx context.Context, s *stage.Stage, session *database.Session) (flow.Attachment, error) {
+	record := &ledger.Input{Path: in.Path, Source: s.Address(), Taken: time.Now().UTC(), Saved: s.Source.Save}
+	var saved *ledger.Input
+	if i := slices.IndexFunc(in.Earlier, func(e *ledger.Input) bool { return e.Source == record.Source && e.Saved }); i >= 0 && s.Source.Save {
+		saved = in.Earlier[i]
+	}
+	switch {
+	case s.Source.Selection != nil:
+		return in.takeQuery(ctx, s, session, record, saved)
+	case s.Source.Files == nil || !in.InBatch && !s.Source.Save && s.Source.Manifest == "":
+		return nil, nil
+	case saved != nil && saved.Query == nil:
+		return in.restoreFiles(saved)
+	}
+	return in.takeFiles(ctx, s, record)
+}
+
+func (in *Intake) takeFiles(ctx context.Context, s *stage.Stage, record *ledger.Input) (_ flow.Attachment, err error) {
+	var m *manifest
+	if s.Source.Manifest != "" {
+		if m, err = readManifest(ctx, in.root(), s.Source.Manifest); err != nil {
+			return nil, err
+		}
+	}
+	listed, err := s.Source.Files.Files(in.root())
+	if err != nil {
+		return nil, err
+	}
+	if record.Pattern, record.Manifest = s.Source.Files.Path, s.Source.Manifest; m != nil {
+		listed = slices.DeleteFunc(listed, func(f *tabular.File) bool { return f.Path() == m.path })
+	}
+	if record.Files, err = digestFiles(ctx, listed); err != nil {
+		return nil, err
+	}
+	if m != nil {
+		if in.promised == nil {
+			in.promised = map[*stage.Stage]int64{}
+		}
+		if in.promised[s], err = m.check(in.root(), record.Files); err != nil {
+			return nil, err
+		}
+	}
+	for i := 0; i < len(listed) && record.Saved; i++ {
+		if record.Files[i].Copy, err = in.save(listed[i].Path()); err != nil {
+			return nil, err
+		}
+	}
+	in.Taken = append(in.Taken, record)
+	return tabular.Pinned{Files: listed}, nil
+}
+
+func (in *Intake) save(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot save %s: %w", path, files.Cause(err))
+	}
+	defer func() { _ = file.Close() }()
+	return in.Run.Save(file)
+}
+
+func (in *Intake) restoreFiles(saved *ledger.Input) (flow.Attachment, error) {
+	var pinned tabular.Pinned
+	for _, f := range saved.Files {
+		copied, err := in.copyOf(func(to io.Writer) error { return in.From.Restore(f.Copy, to) })
+		if err != nil {
+			return nil, err
+		}
+		found, err := tabular.Find(f.Name, copied.Name())
+		if err := errors.Join(err, copied.Close()); err != nil {
+			return nil, err
+		}
+		pinned.Files = append(pinned.Files, found)
+	}
+	return pinned, nil
+}
+
+// copyOf returns a private file, at its start, that write has filled.
+func (in *Intake) copyOf(write func(io.Writer) error) (*os.File, error) {
+	var file *os.File
+	err := os.MkdirAll(in.folder(), 0o700)
+	if err == nil {
+		file, err = os.CreateTemp(in.folder(), "")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot write to %s: %w", in.folder(), files.Cause(err))
+	}
+	in.open = append(in.open, file)
+	if err := write(file); err != nil {
+		return nil, err
+	}
+	_, err = file.Seek(0, io.SeekStart)
+	return file, err
+}
+
+func (in *Intake) takeQuery(ctx context.Context, s *stage.Stage, session *database.Session, record, saved *ledger.Input) (_ flow.Attachment, err error) {
+	reading, query := &database.Reading{Session: session}, &ledger.InputQuery{Endpoint: s.Source.Endpoint, Selection: *s.Source.Selection}
+	var copied *os.File
+	switch record.Query = query; {
+	case saved != nil && saved.Query != nil:
+		reading.Saved, err = in.copyOf(func(to io.Writer) error { return in.From.Restore(saved.Query.Copy, to) })
+	case record.Saved:
+		copied, err = in.copyOf(func(to io.Writer) error {
+			digest, err := query.Selection.Save(ctx, session, to)
+			query.Digest = digest.String()
+			return err
+		})
+		if err == nil {
+			query.Copy, err = in.save(copied.Name())
+		}
+		reading.Saved, in.Taken = copied, append(in.Taken, record)
+	case in.InBatch && s.Source.Reference && !s.Source.Sparse:
+		reading.Digested = func(digest *database.Digest) {
+			in.mu.Lock()
+			defer in.mu.Unlock()
+			if in.digested == nil {
+				in.digested = map[*stage.Stage]*ledger.Input{}
+			}
+			query.Digest, in.digested[s] = digest.String(), record
+		}
+	}
+	return reading, err
+}
+
+// Digested returns the queries that the job has read to their ends.
+func (in *Intake) Digested() (inputs []*ledger.Input) {
+	for _, record := range in.digested {
+		inputs = append(inputs, record)
+	}
+	return inputs
+}
+
+// CheckRows fails if a source read another number of rows than its manifest lists.
+func (in *Intake) CheckRows(s *stage.Stage, read int64) error {
+	if promised, listed := in.promised[s]; listed && promised != read {
+		return fmt.Errorf("the manifest %s lists %d rows, but the files have %d", s.Source.Manifest, promised, read)
+	}
+	return nil
+}
+
+// Close removes the copies.
+func (in *Intake) Close() {
+	for _, file := range in.open {
+		_ = file.Close()
+	}
+	if in.open != nil {
+		_ = os.RemoveAll(in.folder())
+	}
+}

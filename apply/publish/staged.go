@@ -1,0 +1,88 @@
+package publish
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/partita-etl/partita/apply/durable"
+	"github.com/partita-etl/partita/engine/files"
+)
+
+// Staged is a synced file that waits beside its target. The ledger keeps it, so that any later run can publish it.
+type Staged struct {
+	Name     string `json:"name"` // as the job says
+	Path     string `json:"path"` // with links followed; relative if it is inside the project
+	Hidden   string `json:"hidden"`
+	Replaces bool   `json:"replaces,omitempty"` // whatever is there; otherwise that must be as it was
+	Spool    bool   `json:"spool,omitempty"`
+	Was      Stamp  `json:"was"` // the target
+	Is       Stamp  `json:"is"`
+}
+
+// Stamp tells one state of a file from another. The zero one is no file.
+type Stamp struct {
+	Exists   bool  `json:"exists"`
+	Size     int64 `json:"size"`
+	Modified int64 `json:"modified"` // nanoseconds since 1970
+}
+
+func stampOf(info fs.FileInfo) Stamp {
+	if info == nil {
+		return Stamp{}
+	}
+	return Stamp{true, info.Size(), info.ModTime().UnixNano()}
+}
+
+func stampAt(path string) (Stamp, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Stamp{}, nil
+	}
+	return stampOf(info), err
+}
+
+func (s *Set) locate(staged Staged) string { return files.Resolve(s.realRoot(), staged.Path) }
+
+// HiddenPath returns where a staged file is.
+func (s *Set) HiddenPath(staged Staged) string {
+	return filepath.Join(filepath.Dir(s.locate(staged)), staged.Hidden)
+}
+
+// Publish puts a staged file in place, unless it is there already.
+func (s *Set) Publish(staged Staged) error {
+	path, hidden := s.locate(staged), s.HiddenPath(staged)
+	if err := s.lock(staged.Name, path); err != nil {
+		return err
+	}
+	waiting, err := stampAt(hidden)
+	now, statErr := stampAt(path)
+	switch err = errors.Join(files.Cause(err), files.Cause(statErr)); {
+	case err != nil:
+	case !waiting.Exists && now == staged.Is:
+	case waiting != staged.Is:
+		err = fmt.Errorf("its new rows are no longer in %s, nor is it the file that was staged", hidden)
+	case !staged.Replaces && now != staged.Was:
+		err = fmt.Errorf("something else has changed it since; the job's version is %s", hidden)
+	default:
+		err = files.Cause(s.Watch.Do(durable.Action{Kind: durable.Rename, Path: hidden, To: path}, func() error { return os.Rename(hidden, path) }))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot publish %s: %w", staged.Name, err)
+	}
+	return nil
+}
+
+// SyncPublished makes the renames of some files durable.
+func (s *Set) SyncPublished(published []Staged) error {
+	var paths []string
+	for _, staged := range published {
+		paths = append(paths, s.locate(staged))
+	}
+	return s.syncFoldersOf(paths)
+}
+
+// Discard removes a staged file that the ledger no longer names.
+func (s *Set) Discard(staged Staged) { remove(s.Watch, s.HiddenPath(staged)) }

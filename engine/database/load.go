@@ -1,0 +1,185 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/partita-etl/partita/engine/keys"
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Mode is what a load does with its rows.
+type Mode string
+
+// The modes. The last three go by keys.
+const (
+	Append  Mode = "append"
+	Replace Mode = "replace"
+	Upsert  Mode = "upsert"
+	Update  Mode = "update"
+	Delete  Mode = "delete"
+)
+
+// Keyed reports whether the mode finds the table's rows by keys.
+func (m Mode) Keyed() bool { return m != Append && m != Replace }
+
+// Load is how some rows go into a table. It is stored with them where a commit may have to be made again.
+type Load struct {
+	Table      Name           `json:"table"`
+	Fields     []schema.Field `json:"fields"`
+	Keys       []int          `json:"keys,omitempty"` // among the fields
+	Mode       Mode           `json:"mode"`
+	Create     bool           `json:"create,omitempty"`
+	Where      Statement      `json:"where,omitempty"` // the rows that Replace deletes
+	DropMisses bool           `json:"drop_misses,omitempty"`
+	Before     []Statement    `json:"before,omitempty"`
+	After      []Statement    `json:"after,omitempty"`
+}
+
+// Fates is what a load did with rows other than write them.
+type Fates struct {
+	Replaced   int64  `json:"-"`          // rows of the table
+	Superseded int64  `json:"superseded"` // by a later row with the same key
+	Dropped    int64  `json:"dropped"`    // as they matched nothing
+	Refused    uint64 `json:"refused"`    // a digest of the refused rows' numbers
+}
+
+// loader runs a Load in a transaction that has begun.
+type loader struct {
+	*Load
+	Fates
+	narrower
+	columns  []Column // of each field
+	numbered Records
+	// refuse is told of each row that is not written. It may end the load with an error.
+	refuse func(number int64, why *Refusal) error
+}
+
+func (l *Load) begin(ctx context.Context, conn Conn, refuse func(int64, *Refusal) error) (*loader, error) {
+	w := &loader{Load: l, narrower: narrower{conn: conn}}
+	w.refuse = func(number int64, why *Refusal) error {
+		w.Refused += keys.Mix(uint64(number) + 1)
+		return refuse(number, why)
+	}
+	if err := run(ctx, conn, l.Before...); err != nil {
+		return nil, fmt.Errorf("before: %w", err)
+	}
+	if l.Mode != Append { // two such loads, unaware of each other's rows, would leave both
+		if err := conn.Reserve(ctx, l.Table); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.describe(ctx); err != nil {
+		return nil, err
+	}
+	var err error
+	switch {
+	case l.Mode.Keyed():
+		err = w.makeStaging(ctx)
+	case l.Mode == Replace && l.Where != nil:
+		w.Replaced, err = conn.Exec(ctx, SQL("DELETE FROM ? WHERE (\n?\n)", l.Table, l.Where))
+	case l.Mode == Replace: // TRUNCATE would lock readers out, and show an empty table to those with an earlier snapshot
+		w.Replaced, err = conn.Exec(ctx, SQL("DELETE FROM ?", l.Table))
+	}
+	return w, err
+}
+
+func (w *loader) describe(ctx context.Context) error {
+	columns, err := w.conn.Columns(ctx, w.Table)
+	if columns == nil && err == nil && w.Create {
+		if err = w.create(ctx); err == nil {
+			columns, err = w.conn.Columns(ctx, w.Table)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if columns == nil {
+		return fmt.Errorf("there is no table %s; check its spelling and case, or write create = true", w.Table)
+	}
+	names, fields := make([]string, len(columns)), make([]tabular.Field, len(w.Fields))
+	for i, c := range columns {
+		names[i] = c.Name
+	}
+	for i, f := range w.Fields {
+		fields[i].Field = f
+	}
+	places, err := tabular.PlaceFields(fields, names, "the table "+w.Table.String())
+	if missing, ok := errors.AsType[*tabular.MissingError](err); ok {
+		return errors.New(missing.Lacks() + "; leave a column out with select, or give its name in the table with rename")
+	}
+	for i, place := range places {
+		c := columns[place]
+		c.loaded = w.Fields[i].Type
+		w.columns = append(w.columns, c)
+	}
+	return err
+}
+
+func (w *loader) create(ctx context.Context) error {
+	var definitions, primary []Statement
+	for i, f := range w.Fields {
+		required := ""
+		if !f.Type.Nullable || slices.Contains(w.Keys, i) {
+			required = " NOT NULL"
+		}
+		definitions = append(definitions, SQL("? "+w.conn.typeName(f.Type)+required, Name{f.Heading()}))
+	}
+	for _, key := range w.Keys {
+		primary = append(primary, SQL("?", Name{w.Fields[key].Heading()}))
+	}
+	if primary != nil {
+		definitions = append(definitions, SQL("PRIMARY KEY (?)", list(primary)))
+	}
+	if err := w.conn.Reserve(ctx, w.Table); err != nil {
+		return err
+	}
+	return run(ctx, w.conn, SQL("CREATE TABLE IF NOT EXISTS ? (?)", w.Table, list(definitions)))
+}
+
+const firstBlockBytes, blockBytes = 256 << 10, 8 << 20
+
+// blocks cuts records into what goes in one statement. It goes by the records alone, so they are the same in every run.
+// The first are small, so that the database starts early.
+type blocks struct{ cut int }
+
+func (b *blocks) isFull(block Records) bool {
+	full := len(block.text) >= min(firstBlockBytes<<min(b.cut, 10), blockBytes)
+	if full {
+		b.cut++
+	}
+	return full
+}
+
+func (w *loader) add(ctx context.Context, block Records) error {
+	table, columns := w.Table, w.columns
+	if w.Mode.Keyed() {
+		w.numbered = w.numbered.emptied()
+		w.numbered.addNumbered(block)
+		table, columns, block = staging, w.stagingColumns(), w.numbered
+	}
+	return w.write(ctx, block.len(),
+		func(low, high int) error { return w.conn.Insert(ctx, table, columns, block.slice(low, high)) },
+		func(row int, why *Refusal) error { return w.refuse(block.numbers[row], why) })
+}
+
+// finish ends a load whose rows' numbers are all below a limit.
+func (w *loader) finish(ctx context.Context, limit int64) error {
+	if w.Mode.Keyed() {
+		if err := w.merge(ctx, limit); err != nil {
+			return err
+		}
+	}
+	if err := run(ctx, w.conn, w.After...); err != nil {
+		return fmt.Errorf("after: %w", err)
+	}
+	return nil
+}
+
+// namesOf lists some columns, each after a prefix.
+func namesOf(prefix string, columns []Column) Statement {
+	return joined(columns, ", ", func(c Column) Piece { return SQL(prefix+"?", Name{c.Name}) })
+}

@@ -1,0 +1,90 @@
+package lang
+
+import (
+	"regexp"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/partita-etl/partita/lang/diag"
+)
+
+// Connection is a server or a database file. Its body is decoded where it is used, once parameters have values.
+type Connection struct {
+	Definition
+	body *hclsyntax.Body
+}
+
+// Server is a connection, or a ledger block, in one environment.
+type Server struct {
+	Name        string   // as it is referred to
+	URL         Text     `hcl:"url,required" doc:"Such as sqlite:warehouse.db, postgres://etl@db.example.com/warehouse or smtp://mail.example.com. The scheme picks the driver."`
+	User        Text     `hcl:"user" doc:"In place of one in the URL."`
+	Password    Secret   `hcl:"password" doc:"As secret(\"env:NAME\") or secret(\"file:PATH\")."`
+	Receipts    Text     `hcl:"receipts" doc:"The table in which each commit leaves a row; partita_receipts by default. It is created if it is missing."`
+	LockTimeout Duration `hcl:"lock_timeout" doc:"How long a statement waits for another's lock; \"10m\" by default."`
+	Description Text     `hcl:"description" doc:"Free text."`
+}
+
+var passwordParameter = regexp.MustCompile(`(?i)[?&]\w*password=`)
+
+// server decodes a body that sees the project's parameter sets, and nothing else.
+func (s *Scope) server(name string, body *hclsyntax.Body, head hcl.Range, diags *diag.List) (*Server, bool) {
+	shared := s.outermost().With(nil)
+	shared.inSet = true
+	server, before := &Server{Name: name}, len(*diags)
+	(&Decoder{Scope: shared, Diags: diags}).Decode(body, head, server)
+	if url := server.URL; url.OK() && (passwordInURL.MatchString(url.Value) || passwordParameter.MatchString(url.Value)) {
+		diags.Error(diag.LiteralSecret, url.At, "the URL holds a password, and URLs are shown and stored").WithFix(`Take it out, and write password = secret("env:NAME").`)
+	}
+	return server, len(*diags) == before
+}
+
+// outermost returns the scope of the job that a container is used in.
+func (s *Scope) outermost() *Scope {
+	for s.use != nil {
+		s = s.use.caller
+	}
+	return s
+}
+
+// Server decodes a connection, and reports whether it is sound.
+func (s *Scope) Server(c *Connection, diags *diag.List) (*Server, bool) {
+	return s.server("connection."+c.Name, c.body, c.Head, diags)
+}
+
+// Ledger returns the environment's ledger block, or nil if it has none or that is wrong.
+func (s *Scope) Ledger(diags *diag.List) *Server {
+	if block := s.inputs.Environment.ledger; block != nil {
+		if server, ok := s.server("the ledger", block.Body, block.DefRange(), diags); ok {
+			return server
+		}
+	}
+	return nil
+}
+
+// ConnectionRef names one of the project's connections.
+type ConnectionRef struct {
+	Attr
+	Server *Server
+}
+
+func (*ConnectionRef) typeName() string { return "connection" }
+
+func (r *ConnectionRef) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
+	c, ok := resolveOwn(d, "connection", func(m *Module) *Definitions[*Connection] { return &m.Connections }, e)
+	if ok {
+		r.Server, ok = d.Scope.Server(c, d.Diags)
+	}
+	return ok
+}
+
+// resolveOwn is resolve for what only the project itself can define.
+func resolveOwn[T defined](d *Decoder, noun string, of func(*Module) *Definitions[T], e hcl.Expression) (none T, _ bool) {
+	parts := reference(e)
+	if len(parts) != 2 || parts[0] != noun {
+		d.Diags.Error(diag.InvalidValue, e.Range(), "this must name a %s", noun).WithFix("Write %s.NAME, without quotes.", noun)
+		return none, false
+	}
+	return resolve(d.Scope.outermost().module, noun, of, parts, e.Range(), d.Diags)
+}

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/stage"
+)
+
+// Header is what the plans of a job and of a sequence share.
+type Header struct {
+	Module     *lang.Module
+	Definition *lang.Job
+	Options    Options
+	Parameters []*lang.Binding
+	Batch      *lang.Batch        // if it has one
+	Ledger     *database.Endpoint // if the environment states one
+}
+
+// NewHeader is called once all that a scope's job or sequence uses has been decoded.
+func NewHeader(m *lang.Module, job *lang.Job, scope *lang.Scope, options Options, diags *diag.List) Header {
+	h := Header{Module: m, Definition: job, Options: options, Batch: scope.Batch(diags), Ledger: Ledger(scope, diags), Parameters: scope.Bindings()}
+	if options.Complete {
+		RequireValues(h.Parameters, diags)
+	}
+	return h
+}
+
+// Ledger returns the one that a scope's environment states, if any.
+func Ledger(scope *lang.Scope, diags *diag.List) *database.Endpoint {
+	if server := scope.Ledger(diags); server != nil {
+		return new(stage.EndpointOf(server, server.URL.At, diags))
+	}
+	return nil
+}
+
+// Settle puts diagnostics in their final form.
+func (o Options) Settle(m *lang.Module, diags diag.List) diag.List {
+	if slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool {
+		return d.Code == diag.UnknownReference || d.Code == diag.UnknownFunction
+	}) {
+		diags.Add(m.AllSyntax()) // what is missing may be in a file that could not be read
+	}
+	return diags.Settled(o.Strict || o.Environment.Strict.Value)
+}
+
+// RequireValues reports each parameter that has none.
+func RequireValues(bindings []*lang.Binding, diags *diag.List) {
+	for _, b := range bindings {
+		if !b.Missing() {
+			continue
+		}
+		d := diags.Error(diag.MissingParameter, b.Parameter.Head, "the parameter %s has no value", b.Name).WithFix("Pass --set %s=VALUE, or give it a default.", b.Name)
+		if b.UnsetEnv != "" {
+			d.WithFix("Set the environment variable %s, or pass --set %s=VALUE.", b.UnsetEnv, b.Name)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/secret"
+)
+
+// Needs is what a run must have before it starts.
+type Needs struct {
+	Secrets []secret.Ref
+	Batch   bool
+	Memory  string // why the ledger must outlast the machine, if it must
+}
+
+// Needs returns those of a job's or a sequence's own block.
+func (h *Header) Needs() Needs {
+	if h.Batch == nil {
+		return Needs{}
+	}
+	return Needs{Batch: true, Memory: h.Definition.Address() + " has a batch, which the ledger must remember"}
+}
+
+// Add takes in those of something that is run too.
+func (n *Needs) Add(other Needs) {
+	n.Secrets, n.Batch, n.Memory = append(n.Secrets, other.Secrets...), n.Batch || other.Batch, cmp.Or(n.Memory, other.Memory)
+}
+
+// Needs returns the job's.
+func (p *Plan) Needs() Needs {
+	n := p.Header.Needs()
+	for _, s := range p.Stages {
+		if e, uses := s.Endpoint(); uses {
+			n.Secrets = append(n.Secrets, e.Password)
+		} else if s.StoredKeys != "" {
+			n.Add(Needs{Memory: s.Address() + " has stored keys, which the ledger must remember"})
+		}
+	}
+	return n
+}
+
+// StoredKeys returns their names, in order.
+func (p *Plan) StoredKeys() (names []string) {
+	for _, s := range p.Stages {
+		if s.StoredKeys != "" {
+			names = append(names, s.StoredKeys)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Databases returns each that the job writes, once.
+func (p *Plan) Databases() (endpoints []database.Endpoint) {
+	for _, s := range p.Stages {
+		if s.Table != nil && !slices.ContainsFunc(endpoints, func(e database.Endpoint) bool { return e.Identity() == s.Table.Endpoint.Identity() }) {
+			endpoints = append(endpoints, s.Table.Endpoint)
+		}
+	}
+	return endpoints
+}

@@ -1,0 +1,83 @@
+package stage
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+)
+
+// Connected is embedded by the spec of whatever uses a database.
+type Connected struct {
+	Connection lang.ConnectionRef `hcl:"connection,required" doc:"The database, as connection.NAME."`
+}
+
+// Endpoint checks that the connection is to a database.
+func (c *Connected) Endpoint(diags *diag.List) database.Endpoint {
+	if !c.Connection.OK() {
+		return database.Endpoint{}
+	}
+	return EndpointOf(c.Connection.Server, c.Connection.At, diags)
+}
+
+// EndpointOf checks that a server, which is used somewhere, is a database.
+func EndpointOf(server *lang.Server, used hcl.Range, diags *diag.List) database.Endpoint {
+	e := database.Endpoint{
+		Name: server.Name, URL: server.URL.Value, User: server.User.Value, Password: secret.Ref(server.Password.Value),
+		Receipts: database.ParseName(cmp.Or(server.Receipts.Value, "partita_receipts")), LockTimeout: cmp.Or(server.LockTimeout.Value, 10*time.Minute),
+	}
+	if e.Dialect() == nil && !server.URL.Unknown || e.URL == database.InMemory {
+		diags.Error(diag.InvalidValue, server.URL.At, "this is not the URL of a database that is supported").
+			WithFix("Write sqlite:FILE or postgres://USER@HOST/DATABASE.").WithNote(used, "it is used as one here")
+	}
+	return e
+}
+
+// tableName checks a table's name, which may have its schema's before it.
+func (s *Stage) tableName(written *lang.Text) database.Name {
+	name := database.ParseName(written.Value)
+	if written.OK() && !written.Unknown && (len(name) > 3 || slices.Contains(name, "") || strings.ContainsRune(written.Value, 0)) {
+		s.diags().Error(diag.InvalidValue, written.At, "%q does not name a table", written.Value).WithFix("Write TABLE or SCHEMA.TABLE. Put a name that has a dot in double quotes.")
+	}
+	return name
+}
+
+var transactionWords = []string{"begin", "start", "commit", "end", "rollback", "abort", "savepoint", "release"}
+
+// Statements returns some SQL as the engine takes it. None may end the transaction that holds a job's rows and its receipt.
+func Statements(sql *lang.SQL, diags *diag.List) (statements []database.Statement) {
+	for _, written := range sql.Statements {
+		if words := append(slices.Clip(written.Words), "", ""); slices.Contains(transactionWords, words[0]) || words[0] == "prepare" && words[1] == "transaction" {
+			diags.Error(diag.InvalidValue, written.At, "%s would break up the transaction that Partita commits", strings.ToUpper(words[0])).WithFix("Remove it.")
+		}
+		var statement database.Statement
+		for _, part := range written.Parts {
+			switch b := part.Value; {
+			case b == nil:
+				statement = append(statement, database.Part{Text: part.Text})
+			case b.Parameter.Type.Identifier:
+				statement = append(statement, database.Part{Name: database.ParseName(b.Value.Text)})
+			default:
+				statement = append(statement, database.Part{Arg: new(database.ArgOf(b.Type(), b.Value))})
+			}
+		}
+		statements = append(statements, statement)
+	}
+	return statements
+}
+
+// Statement is Statements where there may be no more than one.
+func Statement(sql *lang.SQL, diags *diag.List) database.Statement {
+	statements := append(Statements(sql, diags), nil)
+	if len(sql.Statements) > 1 {
+		diags.Error(diag.InvalidValue, sql.Statements[1].At, "only one statement can stand here").WithFix("Move the others to an sql step of a sequence.")
+	}
+	return statements[0]
+}

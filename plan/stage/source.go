@@ -1,0 +1,71 @@
+package stage
+
+import (
+	"fmt"
+
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/plan/physical"
+	"github.com/partita-etl/partita/schema"
+)
+
+// Sourcing is embedded by the spec of a source that reads rows of a schema.
+type Sourcing struct {
+	Schema     lang.SchemaRef `hcl:"schema,required" doc:"The columns, as schema.NAME."`
+	SortedBy   lang.SortKeys  `hcl:"sorted_by" doc:"The order that all the rows are in. It is checked as they pass, and spares later stages a sort."`
+	AllowEmpty lang.Flag      `hcl:"allow_empty" doc:"Lets a source with no rows replace a target's rows with nothing."`
+	Save       lang.Flag      `hcl:"save" doc:"Keeps what is read in the ledger, so that a resume or an audit finds the same rows. It is meant for a lookup's reference."`
+	Rejecting
+	Described
+
+	raw   link.Columns
+	stage *Stage
+}
+
+// derive declares the outputs, and tells a reader its columns. The rows have an order of their own if ordered is set.
+func (r *Sourcing) derive(s *Stage, reader *tabular.Source, ordered bool) {
+	r.stage, s.Source = s, &Source{AllowEmpty: r.AllowEmpty.Value, Save: r.Save.Value}
+	rows := link.Shape{Sequenced: ordered || r.SortedBy.Set, Broken: !r.Schema.OK()}
+	fields := map[string]tabular.Field{}
+	if r.Schema.OK() {
+		for position, field := range r.Schema.Schema.Fields {
+			c := s.newColumn(field.Name, field.Type)
+			rows.Columns, fields[c.Name] = append(rows.Columns, c), tabular.Field{Field: field, ID: c.ID, Position: position}
+		}
+	}
+	if rows = s.selected(rows, &r.Select); r.SortedBy.OK() {
+		rows.Sort, _ = rows.ResolveOrder(r.SortedBy.Items, s.diags())
+		rows.SortedBy, rows.Claimed = s.Address(), true
+	}
+	rows.Broken = rows.Broken || r.SortedBy.Bad
+	for _, c := range s.give("", rows).Columns {
+		reader.Fields = append(reader.Fields, fields[c.Name])
+	}
+	text := schema.Of(schema.String)
+	r.raw = link.Columns{s.newColumn("source_file", text), s.newColumn("source_line", schema.Of(schema.Int64)), s.newColumn("record", text)}
+	reader.File, reader.Line, reader.Record = r.raw[0].ID, r.raw[1].ID, r.raw[2].ID
+	reader.Rejects = s.giveRejects(link.Shape{Columns: r.raw, Sequenced: rows.Sequenced}, &r.Rejecting, true).policy
+	s.warnOfUnhandled(&r.Rejecting)
+}
+
+func (s *Stage) warnOfUnhandled(spec *Rejecting) {
+	if !s.Rejects.Read && !spec.OnReject.Set {
+		s.diags().Warn(diag.UnhandledRejects, s.Head, "%s does not say what becomes of a bad row, so the first will fail the job", s.Address()).
+			WithFix(`Read %s with a target, or write on_reject = "fail" or "drop".`, s.Rejects.Link.Address)
+	}
+}
+
+func (r *Sourcing) detail(reader *tabular.Source) string {
+	return fmt.Sprintf("%s, validating %s", reader.Path, plural(len(reader.Fields), "column"))
+}
+
+// give makes a reader's streams those of the outputs.
+func (r *Sourcing) give(l *Lowering, rows, rejects physical.Stream) {
+	output := r.stage.Outputs[0]
+	if r.stage.Source.Node = rows.Port().Node; output.Sort != nil {
+		rows = l.Claim(rows, link.Shape{Columns: output.Columns}, output.Sort, len(output.Sort))
+	}
+	l.Streams[output], l.Streams[r.stage.Rejects.Link] = rows, rejects
+}
