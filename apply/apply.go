@@ -61,7 +61,7 @@ func Run(ctx context.Context, p *plan.Plan, options Options) (report *Report, er
 		return nil, err
 	}
 	err = applying(ctx, &p.Header, p.Needs(), options, func(a *applier) (err error) {
-		report, _, err = a.job(ctx, p, options.Invocation, options.Memory)
+		report, _, err = a.applyJob(ctx, p, options.Invocation, options.Memory)
 		return err
 	})
 	return report, err
@@ -70,7 +70,7 @@ func Run(ctx context.Context, p *plan.Plan, options Options) (report *Report, er
 // RunSequence applies a sequence. It returns a report even if a step fails.
 func RunSequence(ctx context.Context, p *sequence.Plan, options Options) (report *SequenceReport, err error) {
 	err = applying(ctx, &p.Header, p.Needs(), options, func(a *applier) (err error) {
-		report, _, err = a.sequence(ctx, p, options.Invocation, options.Memory)
+		report, _, err = a.applySequence(ctx, p, options.Invocation, options.Memory)
 		return err
 	})
 	return report, err
@@ -161,8 +161,8 @@ func Replanned[P any](h *plan.Header, options plan.Options, build func(*lang.Mod
 	return p, err
 }
 
-// job applies a job as a run of its own.
-func (a *applier) job(ctx context.Context, p *plan.Plan, invocation string, memory int64) (report *Report, o *sequence.Outcome, _ error) {
+// applyJob applies a job as a run of its own.
+func (a *applier) applyJob(ctx context.Context, p *plan.Plan, invocation string, memory int64) (report *Report, o *sequence.Outcome, _ error) {
 	standing, err := a.run(ctx, subject{Header: &p.Header, job: p}, invocation, func(ctx context.Context, r *runner, s subject) (err error) {
 		if o = r.Checkpoint(""); o == nil {
 			report, o, err = r.job(ctx, conduct.Task{Invocation: invocation, Memory: memory}, s.job)
@@ -180,8 +180,8 @@ func (a *applier) job(ctx context.Context, p *plan.Plan, invocation string, memo
 	return report, o, nil
 }
 
-// sequence applies a sequence as a run of its own.
-func (a *applier) sequence(ctx context.Context, p *sequence.Plan, invocation string, memory int64) (*SequenceReport, *sequence.Outcome, error) {
+// applySequence applies a sequence as a run of its own.
+func (a *applier) applySequence(ctx context.Context, p *sequence.Plan, invocation string, memory int64) (*SequenceReport, *sequence.Outcome, error) {
 	start, report := time.Now(), &SequenceReport{Sequence: p.Definition.Name, Environment: p.Options.Environment.Name, Steps: []*StepReport{}}
 	var sum *sequence.Outcome
 	standing, err := a.run(ctx, subject{Header: &p.Header, sequence: p}, invocation, func(ctx context.Context, r *runner, s subject) (err error) {

@@ -37,7 +37,7 @@ type jobRun struct {
 // job runs a job and commits it. There is no report if it turns out that an earlier try did.
 func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (*Report, *sequence.Outcome, error) {
 	r.hide(&p.Header)
-	j := &jobRun{runner: r, plan: p, step: r.newStep(task), set: &publish.Set{Root: r.Dir, Watch: r.Options.Watch}, files: map[string]*publish.File{}}
+	j := &jobRun{runner: r, plan: p, step: r.newStep(task), set: &publish.Set{Root: r.Dir, Watch: r.Watch}, files: map[string]*publish.File{}}
 	j.step.Kind, j.step.Job = "job", &ledger.Job{Claim: ledger.Claim{Name: p.Definition.Address(), Invocation: task.Invocation}, Parameters: stored(p.Parameters, r.Run.ID)}
 	unlock, err := j.lock(ctx)
 	defer unlock()
@@ -100,7 +100,9 @@ func (j *jobRun) attach(ctx context.Context) error {
 	spools := map[*database.Session]io.Writer{}
 	for _, e := range j.plan.Databases() {
 		session := j.sessions.Of(e)
-		if err := session.Connect(ctx); err != nil {
+		if err := j.CheckApart(e); err != nil {
+			return err
+		} else if err := session.Connect(ctx); err != nil {
 			return err
 		}
 		if j.writers = append(j.writers, session); len(j.plan.Databases()) == 1 {

@@ -41,7 +41,7 @@ func (p *performer) Perform(ctx context.Context, task conduct.Task) (o *sequence
 		return p.performJob(ctx, task, spec)
 	case *sequence.Call:
 		var report *SequenceReport
-		if report, o, err = p.applier.sequence(ctx, spec.Plan, task.Invocation, task.Memory); report != nil {
+		if report, o, err = p.applySequence(ctx, spec.Plan, task.Invocation, task.Memory); report != nil {
 			p.Log(task.Path, fmt.Sprintf("its batch is run %d", report.Run))
 		}
 		return o, err
@@ -73,8 +73,8 @@ func (p *performer) Perform(ctx context.Context, task conduct.Task) (o *sequence
 func (p *performer) performJob(ctx context.Context, task conduct.Task, spec *sequence.Job) (o *sequence.Outcome, err error) {
 	var report *Report
 	if spec.Plan.Batch == nil {
-		report, o, err = p.runner.job(ctx, task, spec.Plan)
-	} else if report, o, err = p.applier.job(ctx, spec.Plan, task.Invocation, task.Memory); err == nil {
+		report, o, err = p.job(ctx, task, spec.Plan)
+	} else if report, o, err = p.applyJob(ctx, spec.Plan, task.Invocation, task.Memory); err == nil {
 		p.Log(task.Path, fmt.Sprintf("its batch is run %d", report.Run))
 	}
 	p.reportOf(task).Job = report
@@ -119,7 +119,7 @@ func (p *performer) deliver(task conduct.Task, send func(deliver.Parcel) (*seque
 	}
 	inputs := p.inputs()
 	before := intake.GlanceAt(p.Dir, inputs)
-	err = p.Options.Watch.Do(durable.Action{Kind: durable.Deliver, Path: d.ID}, func() (err error) {
+	err = p.Watch.Do(durable.Action{Kind: durable.Deliver, Path: d.ID}, func() (err error) {
 		o, err = send(deliver.Parcel{ID: d.ID, Path: task.Path, Log: func(text string) { p.Log(task.Path, text) }})
 		return err
 	})

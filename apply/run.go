@@ -54,6 +54,7 @@ type Standing struct {
 type runner struct {
 	*applier
 	*ledger.Active
+	hold *ledger.Hold
 
 	mu    sync.Mutex
 	batch intake.Batch
@@ -89,7 +90,7 @@ func (a *applier) run(ctx context.Context, s subject, invocation string, work fu
 	if err := a.open(ctx, hold, o); err != nil {
 		return nil, err
 	}
-	r := &runner{applier: a, batch: o.past, done: map[sequence.Path]*ledger.Step{}}
+	r := &runner{applier: a, hold: hold, batch: o.past, done: map[sequence.Path]*ledger.Step{}}
 	o.sum = &sequence.Outcome{Status: sequence.OK}
 	for _, step := range o.past.Steps {
 		if step.State == ledger.Done {
@@ -149,9 +150,26 @@ func (r *runner) attend(ctx context.Context, work func(context.Context) error) e
 		message = err.Error()
 	}
 	if ended := r.End(status, message); err == nil && ended != nil {
-		return fmt.Errorf("%w\n%w", ended, commit.ErrUnfinished)
+		return r.confirmEnd(ctx, ended)
 	}
 	return err
+}
+
+// confirmEnd asks anew whether a run's success was recorded. If it was, a failure would have a scheduler load the rows again.
+func (r *runner) confirmEnd(ctx context.Context, cause error) error {
+	again, err := ledger.Open(context.WithoutCancel(ctx), r.Settings)
+	var run *ledger.Run
+	if err == nil {
+		defer again.Close()
+		run, err = again.Run(r.Run.Number)
+	}
+	switch {
+	case err == nil && run.Status == ledger.Succeeded:
+		return nil
+	case err != nil && !r.Run.Resumes():
+		cause = fmt.Errorf("%w\nAll the rows are in. If partita runs shows run %d as succeeded, do not apply it again. Otherwise", cause, r.Run.Number)
+	}
+	return fmt.Errorf("%w\n%w", cause, commit.ErrUnfinished)
 }
 
 // Checkpoint returns how a step ended, if it is done.

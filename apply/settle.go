@@ -75,13 +75,16 @@ func (r *runner) settleOther(ctx context.Context, step *ledger.Step, set *publis
 	if err != nil || run.Status == ledger.Running && !blocks {
 		return err
 	}
-	hold, err := r.ledger.Hold(ctx, run.Claim)
-	if errors.Is(err, ledger.ErrHeld) {
-		return fmt.Errorf("run %d has a commit to finish first: %w", run.Number, err)
-	} else if err != nil {
-		return err
+	hold := r.hold // an earlier run of a job may have had other parameters
+	if run.String() != r.Run.String() || run.Number == r.Run.Number {
+		switch hold, err = r.ledger.Hold(ctx, run.Claim); {
+		case errors.Is(err, ledger.ErrHeld) && !blocks:
+			return nil
+		case err != nil:
+			return fmt.Errorf("run %d has a commit to finish first: %w", run.Number, err)
+		}
+		defer hold.Release()
 	}
-	defer hold.Release()
 	if run, err = hold.Run(step.Run); err == nil {
 		_, err = settleRun(ctx, hold, run, set, nil)
 	}

@@ -18,7 +18,7 @@ import (
 
 // sql commits a step's statements as a job's rows are committed.
 func (p *performer) sql(ctx context.Context, task conduct.Task, spec *sequence.SQL) (*sequence.Outcome, error) {
-	step, set := p.newStep(task), &publish.Set{Root: p.Dir, Watch: p.Options.Watch}
+	step, set := p.newStep(task), &publish.Set{Root: p.Dir, Watch: p.Watch}
 	defer set.Close()
 	if o, err := p.clearWay(ctx, task.Path, set, way{databases: []string{spec.Database.Identity()}}); o != nil || err != nil {
 		return o, err
@@ -35,6 +35,9 @@ func (p *performer) sql(ctx context.Context, task conduct.Task, spec *sequence.S
 			return nil, err
 		}
 		return o, p.keep(step, o)
+	}
+	if err := p.CheckApart(spec.Database); err != nil {
+		return nil, err
 	}
 	session := database.NewSession(spec.Database, p.Vault)
 	defer session.Close()

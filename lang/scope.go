@@ -223,9 +223,10 @@ func checkCalls(e hcl.Expression, functions map[string]function.Function, diags 
 		if _, known := functions[call.Name]; !known {
 			ok = false
 			d := diags.Error(diag.UnknownFunction, call.NameRange, "there is no function %s here", call.Name).Suggest(call.Name, slices.Sorted(maps.Keys(functions)))
-			if call.Name == "env" {
+			switch call.Name {
+			case "env":
 				d.WithFix("Declare a parameter whose default is env(...), and use that.")
-			} else if call.Name == secretCall {
+			case secretCall:
 				d.WithFix("A secret can stand only in a password, a command's env, and a request's url or headers.")
 			}
 		}

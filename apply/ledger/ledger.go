@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/partita-etl/partita/apply/durable"
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/fault"
-	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/secret"
 )
 
@@ -54,6 +52,15 @@ func (s Settings) Absent() bool {
 	return isFile && errors.Is(err, os.ErrNotExist)
 }
 
+// CheckApart fails if a step is to write the ledger's own file, which only one transaction at a time can.
+func (s Settings) CheckApart(e database.Endpoint) error {
+	own, _ := s.endpoint().File(s.Vault.Root)
+	if path, isFile := e.File(s.Vault.Root); isFile && path == own {
+		return fmt.Errorf("%s is the ledger's own file; give one of them another", e.Name)
+	}
+	return nil
+}
+
 // patience is how long the ledger may take over one thing.
 const patience = 2 * time.Minute
 
@@ -61,11 +68,6 @@ const patience = 2 * time.Minute
 func Open(ctx context.Context, settings Settings) (_ *Ledger, err error) {
 	l, e := &Ledger{Settings: settings, held: map[string]bool{}}, settings.endpoint()
 	path, isFile := e.File(settings.Vault.Root)
-	if isFile {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			return nil, fmt.Errorf("cannot keep the ledger in %s: %w", filepath.Dir(path), files.Cause(err))
-		}
-	}
 	if l.conn, err = e.Open(ctx, settings.Vault); err != nil {
 		return nil, err
 	}

@@ -24,7 +24,7 @@ func (p *page) stepRows(steps []score.Step, indent string) (rows [][]painted) {
 			strings.Join(s.Policies, "; "), prefixed("writes ", strings.Join(s.Writes, ", ")),
 		}
 		commit, _, _ := strings.Cut(s.Commit, ". ") // a job's own score has the rest
-		for _, note := range append(notes, commit) {
+		for _, note := range append(notes, strings.TrimSuffix(commit, ".")) {
 			if note != "" {
 				rows = append(rows, []painted{"", p.paint(dim, "  "+note)})
 			}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,8 @@ func openSQLite(ctx context.Context, e Endpoint, root, _ string) (Conn, error) {
 	if !isFile {
 		path = ":memory:"
 	} else if _, err := os.Stat(path); err != nil && !e.MayCreate {
+		return nil, files.Cause(err)
+	} else if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, files.Cause(err)
 	}
 	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE|sqlite3.OPEN_CREATE)

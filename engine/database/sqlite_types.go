@@ -29,7 +29,7 @@ func (*sqlite) typeName(t schema.Type) string {
 var (
 	integerAffinity = regexp.MustCompile(`(?i)INT`)
 	textAffinity    = regexp.MustCompile(`(?i)CHAR|CLOB|TEXT|BLOB|^$|^ANY$`)
-	realAffinity    = regexp.MustCompile(`(?i)REAL|FLOA|DOUB`)
+	realAffinity    = regexp.MustCompile(`(?i)REAL|FLOA|DOUBLE`)
 )
 
 // sqliteColumn follows SQLite's rules for the affinity of a declared type.

@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -71,11 +73,12 @@ func (l *Loop) derive(d *deriving) {
 	if d.eitherOf(l.Items.Attr, l.From.Attr, "items or from", true); l.From.Set != l.To.Set || l.By.Set && !l.From.Set {
 		d.diags.Error(diag.MissingAttribute, d.step.Head, "a range has both from and to").WithFix("Write both, or items alone.")
 	}
-	if l.From.Set {
+	switch {
+	case l.From.Set:
 		l.deriveRange(d)
-	} else if len(l.Items.Items) > mostTurns {
-		d.diags.Error(diag.TooLarge, l.Items.At, "the loop would have over %d turns", mostTurns).WithFix("Let a job handle the values as rows.")
-	} else if l.Items.OK() && !l.Items.Unknown {
+	case len(l.Items.Items) > mostTurns:
+		d.tooManyTurns(l.Items.At)
+	case l.Items.OK() && !l.Items.Unknown:
 		for i, item := range l.Items.Items {
 			value, _ := d.constant(lang.Text{Attr: lang.Attr{Set: true, At: l.Items.Places[i]}, Value: item}, l.valueType())
 			l.Turns = append(l.Turns, schema.Format(l.valueType(), value))
@@ -104,12 +107,16 @@ func (l *Loop) deriveRange(d *deriving) {
 		return
 	}
 	if span.Quo(span, by.Int.Big()).Cmp(big.NewInt(mostTurns)) >= 0 {
-		d.diags.Error(diag.TooLarge, l.To.At, "the loop would have over %d turns", mostTurns).WithFix("Let a job handle the values as rows.")
+		d.tooManyTurns(l.To.At)
 		return
 	}
 	for range span.Int64() + 1 {
 		l.Turns, from.Int = append(l.Turns, schema.Format(t, from)), from.Int.Add(by.Int)
 	}
+}
+
+func (d *deriving) tooManyTurns(at hcl.Range) {
+	d.diags.Error(diag.TooLarge, at, "the loop would have over %d turns", mostTurns).WithFix("Let a job handle the values as rows.")
 }
 
 // constant reports false too for one that is absent, or waits for a value.

@@ -128,7 +128,7 @@ func (d *databaseTarget) Lower(l *Lowering) {
 	detail := fmt.Sprintf("%s of %s, by %s", d.Table.Value, table.Endpoint.Name, table.Mode)
 	if table.Mode.Keyed() {
 		rows = l.InOrder(rows, in.With(d.written), "the last row of each key is written")
-		detail += " on " + link.Columns(slices.DeleteFunc(slices.Clone(d.written), func(c link.Column) bool { return !d.Keys.Has(c.Name) })).String() +
+		detail += " on " + slices.DeleteFunc(slices.Clone(d.written), func(c link.Column) bool { return !d.Keys.Has(c.Name) }).String() +
 			" (the last of a key wins, and a null key is rejected)"
 	} else if in.Sort != nil || !rows.Repeats() {
 		rows = l.InOrder(rows, in.With(d.written), "the same rows are refused at any partition count")

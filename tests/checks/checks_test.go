@@ -23,6 +23,7 @@ import (
 
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/tests/harness"
 )
 
@@ -78,7 +79,7 @@ type expectation struct {
 
 func diagnose(t *testing.T, source string) diag.List {
 	module, options := harness.Load(t, harness.Source(source))
-	diags, err := plan.Validate(module, options)
+	diags, err := sequence.Validate(module, options)
 	harness.Must(t, err)
 	if job, found := module.Jobs.Find("complete"); found {
 		options.Complete = true

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -20,11 +20,16 @@ func TestExamples(t *testing.T) {
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder), func(t *testing.T) {
 			module, options := harness.Load(t, os.DirFS(folder))
-			diags, err := plan.Validate(module, options)
+			diags, err := sequence.Validate(module, options)
 			if harness.Must(t, err); len(diags) > 0 {
 				t.Fatal(harness.Describe(diags))
 			}
-			if filepath.Base(folder) == "tpch" { // tests/tpch makes its data
+			for _, job := range module.Jobs.All {
+				for _, s := range job.Stages {
+					used[[2]string{s.Role, s.Kind}] = true
+				}
+			}
+			if name := filepath.Base(folder); name == "tpch" || name == "nightly" { // tests/tpch and tests/sequence run these
 				return
 			}
 			oracle := harness.Oracle(t)
@@ -33,9 +38,6 @@ func TestExamples(t *testing.T) {
 				harness.Must(t, os.CopyFS(dir, os.DirFS(folder)))
 				harness.Must(t, os.RemoveAll(filepath.Join(dir, "out")))
 				for _, job := range module.Jobs.All {
-					for _, s := range job.Stages {
-						used[[2]string{s.Role, s.Kind}] = true
-					}
 					if i == 0 {
 						harness.Verify(t, oracle, dir, job.Name, setting)
 					}

@@ -194,7 +194,8 @@ func TestEveryKindHasAProject(t *testing.T) {
 	archives, err := filepath.Glob("testdata/*.txtar")
 	harness.Must(t, err)
 	for _, kind := range stage.Kinds {
-		if !slices.ContainsFunc(archives, func(path string) bool {
+		// tests/database runs its own under the same settings.
+		if kind.Name != "database" && !slices.ContainsFunc(archives, func(path string) bool {
 			return strings.Contains(harness.Read(t, "", path), kind.Role+` "`+kind.Name+`"`)
 		}) {
 			t.Errorf("no project uses %s %q", kind.Role, kind.Name)

@@ -7,8 +7,8 @@ import (
 	"github.com/partita-etl/partita/engine/aggregate"
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/lang/diag"
-	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/rowexpr"
+	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -29,7 +29,9 @@ schema "customer" {
 
 const sampleJob = `
 module "std" { source = "std" }
+connection "warehouse" { url = "sqlite:warehouse.db" }
 job "sample" {
+  parameter "day" { type = date }
   source "file" "orders" {
     path      = "orders.csv"
     schema    = schema.order
@@ -43,9 +45,30 @@ job "sample" {
 %s
 }`
 
+const sampleSequence = `
+connection "mail" { url = "smtp://mail.example.com" }
+sequence "other" {
+  parameter "day" { type = date }
+  step "command" "rest" { run = ["true"] }
+}
+sequence "sample" {
+  parameter "day" { type = date }
+%s
+}`
+
 func checkPlans(t *testing.T, example string) {
-	module, options := harness.Load(t, harness.Source(sampleSchemas+fmt.Sprintf(sampleJob, example)))
-	diags, err := plan.Validate(module, options)
+	checkProject(t, example, fmt.Sprintf(sampleJob, example))
+}
+
+func TestStepExamplesPlan(t *testing.T) {
+	for _, kind := range sequence.Kinds() {
+		checkProject(t, kind.Example, fmt.Sprintf(sampleJob+sampleSequence, "", kind.Example))
+	}
+}
+
+func checkProject(t *testing.T, example, project string) {
+	module, options := harness.Load(t, harness.Source(sampleSchemas+project))
+	diags, err := sequence.Validate(module, options)
 	harness.Must(t, err)
 	for _, d := range diags {
 		if d.Code != diag.UnreadOutput {

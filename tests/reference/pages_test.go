@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -24,7 +24,7 @@ func TestThePagesJobsAreValid(t *testing.T) {
 			source += block[1]
 		}
 		module, options := harness.Load(t, harness.Source(source))
-		diags, err := plan.Validate(module, options)
+		diags, err := sequence.Validate(module, options)
 		if harness.Must(t, err); len(diags) > 0 || len(module.Jobs.All) == 0 {
 			t.Errorf("%s:\n%s", page, harness.Describe(diags))
 		}

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/rowexpr"
+	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -23,7 +25,7 @@ var update = flag.Bool("update", false, "rewrite the reference pages")
 const generated = "<!-- Generated from the specs by: go test ./tests/reference -update -->\n\n"
 
 func TestPagesAreCurrent(t *testing.T) {
-	for name, page := range map[string]string{"stages.md": stagesPage(), "functions.md": functionsPage(), "diagnostics.md": diagnosticsPage()} {
+	for name, page := range map[string]string{"stages.md": stagesPage(), "steps.md": stepsPage(), "functions.md": functionsPage(), "diagnostics.md": diagnosticsPage()} {
 		if *update {
 			harness.Write(t, "../../docs", name, generated+page)
 		}
@@ -54,6 +56,20 @@ func stagesPage() string {
 			tableHead("Setting", "Value", "Meaning") + settingRows(lang.SettingsOf(reflect.TypeOf(kind.New()).Elem()), "")
 	}
 	return page
+}
+
+func stepsPage() string {
+	settingsOf := func(spec reflect.Type, common bool) string {
+		shared := lang.SettingsOf(reflect.TypeFor[sequence.Common]())
+		return tableHead("Setting", "Value", "Meaning") + settingRows(slices.DeleteFunc(slices.Clone(lang.SettingsOf(spec)), func(s lang.Setting) bool {
+			return !common && slices.ContainsFunc(shared, func(c lang.Setting) bool { return c.Name == s.Name })
+		}), "")
+	}
+	page := "# Steps and connections\n\n[Sequences](sequences.md) explains how steps follow each other.\n\n## Every step\n\n" + settingsOf(reflect.TypeFor[sequence.Common](), true)
+	for _, kind := range sequence.Kinds() {
+		page += fmt.Sprintf("\n## step %q\n\n%s\n\n```hcl\n%s\n```\n\n", kind.Name, kind.Doc, kind.Example) + settingsOf(reflect.TypeOf(kind.New()).Elem(), false)
+	}
+	return page + "\n## connection\n\nA [database](databases.md#connections) or a mail server. It can read parameter sets.\n\n" + settingsOf(reflect.TypeFor[lang.Server](), true)
 }
 
 func settingRows(settings []lang.Setting, within string) (rows string) {

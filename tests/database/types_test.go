@@ -1,0 +1,126 @@
+package database
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+// extremes has each type's ends and awkward values, as a file shows them.
+var extremes = map[string][]string{
+	"bool": {"true", "false"}, "int8": {"-128", "127"}, "int16": {"-32768", "32767"}, "int32": {"-2147483648", "2147483647"},
+	"int64": {"-9223372036854775808", "9223372036854775807"}, "uint8": {"0", "255"}, "uint16": {"65535"}, "uint32": {"4294967295"},
+	"uint64":          {"18446744073709551615", "9223372036854775808", "0"},
+	"float32":         {"0.1", "3.4028235e+38", "1e-45", "-16777216.0"},
+	"float64":         {"0.1", "0.30000000000000004", "1.7976931348623157e+308", "5e-324", "-1.0"},
+	"decimal(38, 0)":  {"99999999999999999999999999999999999999", "-99999999999999999999999999999999999999", "0"},
+	"decimal(38, 38)": {"0.00000000000000000000000000000000000001", "-0.99999999999999999999999999999999999999"},
+	"decimal(20, 2)":  {"123456789012345678.91", "0.10", "-0.01", "100.00"},
+	"string":          {`""`, " lead and trail ", `"a,""b""` + "\r\n" + `c"`, `\N`, `\x41`, "NULL", "Łódź 東京 🙂", "007", "1e5", "'; --"},
+	"string(3)":       {"éée", "a  "}, "char(3)": {"a  ", "   "}, "binary": {"00ff5c22", `""`},
+	"date": {"0001-01-01", "9999-12-31", "1582-10-10"}, "time": {"00:00:00", "23:59:59.999999"},
+	"timestamp":   {"0001-01-01 00:00:00", "9999-12-31 23:59:59.999999", "1969-12-31 23:59:59.5"},
+	"timestamptz": {"0001-01-01 00:00:00+00", "1880-06-01 12:00:00.000001+00", "9999-12-31 23:59:59.999999+00"},
+}
+
+const extracting = `
+job "extract" {
+  source "database" "t" {
+    connection = connection.db
+    table      = "t"
+    schema     = schema.row
+    on_reject  = "fail"
+  }
+  target "file" "out" {
+    input  = source.t
+    sort   = ["id"]
+    header = false
+    path   = "out.csv"
+  }
+}`
+
+func TestEveryTypeMakesTheRoundTrip(t *testing.T) {
+	kinds := map[string]bool{}
+	for name, values := range extremes {
+		kind, _, _ := strings.Cut(name, "(")
+		kinds[kind] = true
+		rows := "0,\n"
+		for i, value := range values {
+			rows += fmt.Sprintf("%d,%s\n", i+1, value)
+		}
+		t.Run(name, func(t *testing.T) {
+			harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+				for _, mode := range []string{"append", "upsert"} {
+					db.Exec("drop table if exists t")
+					p := loading(t, db, "id = int64\nx = nullable("+name+")", fmt.Sprintf("create = true\nkeys = [\"id\"]\nmode = %q", mode), rows)
+					p.Write("extract.hcl", extracting)
+					p.Succeeds("load")
+					p.Succeeds("extract")
+					harness.Equal(t, rows, p.Read("out.csv"))
+					// As a bound value, each finds its own row.
+					p.Write("extract.hcl", strings.NewReplacer(`table      = "t"`, `query = "select * from t where x = param.x"`,
+						`job "extract" {`, "job \"extract\" {\nparameter \"x\" { type = "+name+" }").Replace(extracting))
+					p.Succeeds("extract", "x="+strings.Trim(values[0], `"`))
+					harness.Equal(t, "1,"+values[0]+"\n", p.Read("out.csv"))
+				}
+			})
+		})
+	}
+	for _, kind := range schema.Kinds() {
+		if !kinds[kind.String()] {
+			t.Errorf("no value of %s is tried", kind)
+		}
+	}
+}
+
+// fitting is a table's column, the job's type for it, a value that fits and how it is stored, and one that must be rejected.
+type fitting struct{ column, ours, fits, stored, unfit, reason string }
+
+func (c fitting) check(t *testing.T, db *harness.Database) {
+	db.Exec("drop table if exists t", "create table t (id bigint, x "+c.column+")")
+	p := loading(t, db, "id = int64\nx = "+c.ours, "", "1,"+c.fits+"\n2,"+c.unfit+"\n")
+	p.Succeeds("load")
+	db.Has("select x from t", c.stored)
+	harness.Equal(t, "2,"+c.reason+"\n", p.Read("bad.csv"))
+}
+
+// PostgreSQL would take most of these without a word.
+func TestPostgresRoundsAndCutsNothing(t *testing.T) {
+	db := harness.NewPostgres(t)
+	db.Exec("create domain cents as numeric(12, 2)")
+	for _, c := range []fitting{
+		{"numeric(12, 2)", "decimal(12, 4)", "1.2300", "1.23", "1.2350", "precision_loss"},
+		{"cents", "decimal(12, 4)", "1.2300", "1.23", "1.2350", "precision_loss"},
+		{"numeric(60, 2)", "decimal(38, 4)", "1.2300", "1.23", "1.2350", "precision_loss"},
+		{"numeric(5, -2)", "int64", "1200", "1200", "1250", "precision_loss"},
+		{"numeric(12, 2)", "float64", "0.5", "0.50", "0.125", "precision_loss"},
+		{"numeric(12, 2)", "string", "7.5", "7.50", "7.555", "precision_loss"},
+		{"integer", "decimal(12, 2)", "5.00", "5", "5.50", "precision_loss"},
+		{"smallint", "int64", "32767", "32767", "32768", "overflow"},
+		{"varchar(2)", "string", "éé", "éé", "ab  ", "too_long"},
+		{"date", "timestamp", "2026-03-31 00:00:00", "2026-03-31", "2026-03-31 12:00:00", "precision_loss"},
+		{"date", "string", "2026-03-04", "2026-03-04", "03/04/2026", "conversion_failed"},
+		{"timestamp(0)", "timestamp", "2026-03-31 12:00:01", "2026-03-31 12:00:01", "2026-03-31 12:00:00.5", "precision_loss"},
+		{"timestamp(3)", "timestamp", "1960-03-31 12:00:00.125", "1960-03-31 12:00:00.125", "1960-03-31 12:00:00.1255", "precision_loss"},
+		{"uuid", "string", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "nonsense", "database_refused"},
+		{"text", "string", "a", "a", "a\x00b", "database_refused"},
+	} {
+		t.Run(c.column+" from "+c.ours, func(t *testing.T) { c.check(t, &harness.Database{TB: t, Endpoint: db.Endpoint, Postgres: true}) })
+	}
+}
+
+// A column that is declared as a number keeps only what an int64 or a float64 can.
+func TestSQLiteLosesNoDigit(t *testing.T) {
+	for _, c := range []fitting{
+		{"decimal(20, 2)", "decimal(20, 2)", "1234567890123.45", "1234567890123.45", "123456789012345678.91", "precision_loss"},
+		{"numeric", "decimal(38, 2)", "9223372036854775807.00", "9223372036854775807", "9223372036854775809.00", "precision_loss"},
+		{"integer", "uint64", "9223372036854775807", "9223372036854775807", "18446744073709551615", "precision_loss"},
+		{"real", "int64", "9007199254740992", "9007199254740992", "9007199254740993", "precision_loss"},
+		{"numeric", "string", "abc", "abc", "007", "precision_loss"},
+	} {
+		t.Run(c.column+" from "+c.ours, func(t *testing.T) { c.check(t, harness.NewSQLite(t)) })
+	}
+}
