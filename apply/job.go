@@ -36,7 +36,7 @@ type jobRun struct {
 
 // job runs a job and commits it. There is no report if it turns out that an earlier try did.
 func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (*Report, *sequence.Outcome, error) {
-	r.hide(&p.Header)
+	p.Hide(r.Vault)
 	j := &jobRun{runner: r, plan: p, step: r.newStep(task), set: &publish.Set{Root: r.Dir, Watch: r.Watch}, files: map[string]*publish.File{}}
 	j.step.Kind, j.step.Job = "job", &ledger.Job{Claim: ledger.Claim{Name: p.Definition.Address(), Invocation: task.Invocation}, Parameters: stored(p.Parameters, r.Run.ID)}
 	unlock, err := j.lock(ctx)

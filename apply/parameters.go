@@ -21,7 +21,7 @@ func stored(bindings []*lang.Binding, salt string) []ledger.Parameter {
 func storedOne(b *lang.Binding, salt string) ledger.Parameter {
 	p, value := ledger.Parameter{Name: b.Name, Hidden: b.Hidden()}, b.Passed()
 	switch {
-	case b.Parameter.Secret():
+	case b.Secret():
 	case p.Hidden:
 		p.Digest = files.NameFor(salt + value.Text)
 	case !value.Null:
@@ -34,7 +34,7 @@ func storedOne(b *lang.Binding, salt string) ledger.Parameter {
 func differing(bindings []*lang.Binding, run *ledger.Run) (found []*lang.Binding) {
 	for _, b := range bindings {
 		for _, was := range run.Parameters {
-			if was.Name == b.Name && b.Known() && !b.Parameter.Secret() && !agrees(b.Passed(), was, run.ID) {
+			if was.Name == b.Name && b.Known() && !b.Secret() && !agrees(b.Passed(), was, run.ID) {
 				found = append(found, b)
 			}
 		}

@@ -57,6 +57,11 @@ func (p *performer) Perform(ctx context.Context, task conduct.Task) (o *sequence
 		o, err = waitForFile(ctx, p.Dir, spec)
 	case *sequence.Set:
 		o = &sequence.Outcome{Status: sequence.OK, Values: spec.Results}
+		for name, value := range spec.Results {
+			if value != nil && p.Vault.Redact(*value) != *value {
+				return nil, fmt.Errorf("%s holds a secret, which would be stored for a later step to read", name)
+			}
+		}
 	default:
 		err = fmt.Errorf("%w: nothing performs a %s step", flow.ErrBug, task.Step.Kind)
 	}

@@ -80,7 +80,7 @@ func (a *applier) run(ctx context.Context, s subject, invocation string, work fu
 	if s.Batch != nil {
 		claim.Batch = new(s.Batch.String())
 	}
-	a.hide(s.Header)
+	s.Hide(a.ledger.Vault)
 	hold, err := a.ledger.Hold(ctx, claim)
 	if err != nil {
 		return nil, err
@@ -109,15 +109,6 @@ func (a *applier) run(ctx context.Context, s subject, invocation string, work fu
 		r.Active.Log("", notice)
 	}
 	return &o.Standing, r.attend(ctx, func(ctx context.Context) error { return work(ctx, r, o.subject) })
-}
-
-// hide keeps the values of parameters that are named like secrets out of messages.
-func (a *applier) hide(h *plan.Header) {
-	for _, b := range h.Parameters {
-		if b.Parameter.Secret() && b.Known() {
-			a.ledger.Vault.Hide(b.Value.Text)
-		}
-	}
 }
 
 func (o *opening) begin(hold *ledger.Hold) (*ledger.Active, error) {

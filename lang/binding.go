@@ -23,7 +23,8 @@ type Binding struct {
 	Naming    Naming // for a container's parameter that has Columns in place of a Value
 	Columns   []SortKey
 
-	state bindingState
+	state  bindingState
+	secret bool // by where its value came from
 }
 
 type bindingState uint8
@@ -107,7 +108,7 @@ func (s *Scope) bind(b *Binding, set *ParameterSet, diags *diag.List) {
 }
 
 func (b *Binding) take(p Passed, diags *diag.List) {
-	switch b.From = p.From; {
+	switch b.From, b.secret = p.From, p.Secret; {
 	case p.Unknown:
 		b.state = unknown
 	case p.Null && b.Type().Nullable:
@@ -125,11 +126,14 @@ func (b *Binding) Passed() Passed {
 	if !b.Known() {
 		return Passed{Unknown: true}
 	}
-	return Passed{Text: schema.Format(b.Type(), b.Value), Null: b.Value.Null, From: b.From}
+	return Passed{Text: schema.Format(b.Type(), b.Value), Null: b.Value.Null, Secret: b.Secret(), From: b.From}
 }
 
+// Secret reports whether the value must never be shown or stored.
+func (b *Binding) Secret() bool { return b.secret || b.Parameter.Secret() }
+
 // Hidden reports whether the value is kept out of what is printed and stored. CI logs are shared, and the environment is where credentials come from.
-func (b *Binding) Hidden() bool { return b.Parameter.Secret() || strings.HasPrefix(b.From, "$") }
+func (b *Binding) Hidden() bool { return b.Secret() || strings.HasPrefix(b.From, "$") }
 
 // Shown returns the value as it may be printed.
 func (b *Binding) Shown() string {
@@ -175,7 +179,7 @@ func (b *Binding) parse(text string, at hcl.Range, diags *diag.List) {
 		b.Value.Null = true
 	} else if b.Value, problem = schema.Parse(b.Type(), []byte(text)); problem != nil {
 		b.state = failed
-		if b.Parameter.Secret() {
+		if b.Secret() {
 			text = "..."
 		}
 		diags.Error(diag.InvalidValue, at, "%s (%s): %q %s", b.Name, b.From, text, problem.Cause).WithFix("Give it a value of the type %s.", b.Type())

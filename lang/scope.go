@@ -28,6 +28,7 @@ type Inputs struct {
 type Passed struct {
 	Text          string
 	Null, Unknown bool
+	Secret        bool // it is, or is made from, the value of a parameter that is named like one
 	From          string
 	At            hcl.Range
 }

@@ -170,7 +170,14 @@ func (s *Scope) passed(to *Parameter, e hcl.Expression, diags *diag.List) Passed
 	case ok && v.IsNull():
 		return Passed{Null: true, From: from, At: e.Range()}
 	case ok && v.IsKnown():
-		return Passed{Text: text.AsString(), From: from, At: e.Range()}
+		p := Passed{Text: text.AsString(), From: from, At: e.Range()}
+		for _, used := range e.Variables() {
+			b := s.Lookup(dotted(used), e.Range(), diags)
+			if p.Secret = p.Secret || b.Secret(); b.Hidden() {
+				p.From = b.From
+			}
+		}
+		return p
 	}
 	return Passed{Unknown: true}
 }

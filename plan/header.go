@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/stage"
@@ -26,6 +27,15 @@ func NewHeader(m *lang.Module, job *lang.Job, scope *lang.Scope, options Options
 		RequireValues(h.Parameters, diags)
 	}
 	return h
+}
+
+// Hide has a vault redact the values of the parameters that are named like secrets.
+func (h *Header) Hide(vault *secret.Vault) {
+	for _, b := range h.Parameters {
+		if b.Secret() && b.Known() {
+			vault.Hide(b.Value.Text)
+		}
+	}
 }
 
 // Ledger returns the one that a scope's environment states, if any.

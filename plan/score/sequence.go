@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/plan/sequence"
 )
 
@@ -34,15 +35,17 @@ type Step struct {
 
 // OfSequence describes a sequence's plan.
 func OfSequence(p *sequence.Plan) *Sequence {
+	vault := &secret.Vault{}
+	p.Hide(vault)
 	return &Sequence{
-		p.Definition.Name, p.Options.Environment.Name, p.Parallel, ParametersOf(p.Parameters), BatchOf(p.Batch), stepsOf(p.Flow), stepsOf(p.OnError),
+		p.Definition.Name, p.Options.Environment.Name, p.Parallel, ParametersOf(p.Parameters), BatchOf(p.Batch), stepsOf(p.Flow, vault), stepsOf(p.OnError, vault),
 	}
 }
 
-func stepsOf(f *sequence.Flow) (steps []Step) {
+func stepsOf(f *sequence.Flow, vault *secret.Vault) (steps []Step) {
 	for _, s := range f.Steps {
 		common := s.Spec.Settings()
-		step := Step{Name: s.Name, Kind: s.Kind, Detail: s.Spec.Describe(), When: common.When.Text, Policies: policiesOf(s)}
+		step := Step{Name: s.Name, Kind: s.Kind, Detail: vault.Redact(s.Spec.Describe()), When: common.When.Text, Policies: policiesOf(s)}
 		for _, t := range s.Triggers {
 			step.After = append(step.After, t.String())
 		}
@@ -52,9 +55,10 @@ func stepsOf(f *sequence.Flow) (steps []Step) {
 		const outbox = "It goes through the outbox: after a crash it may be repeated, with the same delivery id."
 		switch spec := s.Spec.(type) {
 		case *sequence.Loop:
-			step.Steps = stepsOf(s.Inner)
+			step.Steps = stepsOf(s.Inner, vault)
 		case *sequence.Call:
-			step.Steps = stepsOf(spec.Plan.Flow)
+			spec.Plan.Hide(vault)
+			step.Steps = stepsOf(spec.Plan.Flow, vault)
 		case *sequence.Job:
 			step.Commit = commitOf(spec.Plan)
 		case *sequence.Command, *sequence.Mail, *sequence.HTTP:

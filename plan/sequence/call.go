@@ -31,10 +31,10 @@ func (c *Call) derive(d *deriving) {
 	case !c.Sequence.OK():
 	case slices.Contains(d.callers, c.Sequence.Job):
 		d.diags.Error(diag.Cycle, c.Sequence.At, "the sequence %s would run itself", c.Sequence.Job.Name).WithFix("To repeat steps, put them in a loop.")
-	case len(d.callers) >= deepest:
-		d.diags.Error(diag.TooLarge, c.Sequence.At, "sequences run each other over %d deep", deepest).WithFix("Merge some of them.")
+	case len(d.callers) >= deepest || *d.counted > mostSteps:
+		d.diags.Error(diag.TooLarge, d.callers[0].Head, "the sequences that it runs are over %d deep, or have over %d steps", deepest, mostSteps).WithFix("Repeat steps with a loop.")
 	default:
-		p, found, err := build(d.Module, c.Sequence.Job, c.options(d, c.Sequence.Job), d.callers)
+		p, found, err := build(d.Module, c.Sequence.Job, c.options(d, c.Sequence.Job), d.callers, d.counted)
 		if c.adopt(d, found, err); p != nil {
 			c.Plan, c.Needs, c.unsound = p, p.Needs(), false
 			c.inherit(d, &p.Header, p.Flow.writes())

@@ -31,7 +31,7 @@ func (t Trigger) String() string { return strings.TrimSuffix(t.Name+"."+t.Ending
 func (c *checker) declare(blocks []*lang.Stage, loop *Step) *Flow {
 	f := &Flow{loop: loop}
 	for _, block := range blocks {
-		s := &Step{Stage: block, plan: c.Plan, flow: f, body: block.Body, ancestors: map[*Step]bool{}}
+		s := &Step{Stage: block, plan: c.Plan, flow: f, body: block.Body, ancestors: map[*Step]bool{}, awaited: map[string]bool{}}
 		if first := c.steps[s.Name]; first != nil {
 			lang.Duplicate(c.diags, "step", s.Label, first.Label)
 			continue
@@ -83,7 +83,7 @@ func (c *checker) link(s *Step) {
 		case other.flow != s.flow:
 			c.diags.Error(diag.UnknownReference, t.At, "step.%s is in another block", t.Name).WithFix("Wait only for steps that stand beside this one, such as a whole loop.")
 		default:
-			s.Triggers = append(s.Triggers, Trigger{t, other})
+			s.Triggers, other.awaited[t.Ending] = append(s.Triggers, Trigger{t, other}), true
 		}
 	}
 }
@@ -145,7 +145,7 @@ func (c *checker) order(f *Flow) {
 			return closes(t.Step, t) || t.Ending == lang.OnOtherwise && slices.ContainsFunc(t.Rivals(), func(r Rival) bool { return r.Conditional && closes(r.Step, t) })
 		})
 		for _, t := range s.Triggers {
-			s.ancestors[t.Step] = true
+			s.ancestors[t.Step], s.racing = true, s.racing || s.Any || t.Step.racing
 			maps.Copy(s.ancestors, t.Step.ancestors)
 		}
 		path, ordered, placed[s] = path[:len(path)-1], append(ordered, s), true

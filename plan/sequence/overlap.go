@@ -42,6 +42,9 @@ func (t Trigger) Accepts(status Status) bool {
 // needsOf returns what must have come about for one of a step's triggers to fire.
 func (s *Step) needsOf(t Trigger) needs {
 	ending, own := question{t.Step, false}, needs{}
+	if len(t.Step.awaited) == 1 && t.Ending != lang.OnOtherwise { // nothing branches there
+		return t.Step.needs
+	}
 	switch own[ending] = endings[t.Ending]; {
 	case t.Ending == lang.OnOtherwise:
 		own[question{t.Step, true}] = tookOtherwise
@@ -57,7 +60,8 @@ func (s *Step) needsOf(t Trigger) needs {
 }
 
 func (n needs) and(other needs) needs {
-	both := maps.Clone(n)
+	both := needs{}
+	maps.Copy(both, n)
 	for q, allowed := range other {
 		if own, asked := both[q]; asked {
 			allowed &= own
@@ -80,6 +84,16 @@ func (n needs) or(other needs) needs {
 		}
 	}
 	return either
+}
+
+// excludes reports whether two steps' needs cannot both be met.
+func (n needs) excludes(other needs) bool {
+	for q, allowed := range other {
+		if own, asked := n[q]; asked && own&allowed == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (n needs) impossible() bool { return slices.Contains(slices.Collect(maps.Values(n)), 0) }
@@ -110,30 +124,35 @@ type overlaps map[[2]*Step]bool
 
 // precedes reports whether a step has ended, or will never run, by the time that another starts.
 func (o overlaps) precedes(a, b *Step) bool {
-	if answer, asked := o[[2]*Step{a, b}]; asked || !b.ancestors[a] {
+	if !b.ancestors[a] || !b.racing {
+		return b.ancestors[a]
+	}
+	if answer, asked := o[[2]*Step{a, b}]; asked {
 		return answer
 	}
 	waits := func(t Trigger) bool { return t.Step == a || o.precedes(a, t.Step) }
 	answer := slices.ContainsFunc(b.Triggers, waits)
 	if b.Any {
-		answer = !slices.ContainsFunc(b.Triggers, func(t Trigger) bool { return !waits(t) && !a.needs.and(b.needsOf(t)).impossible() })
+		answer = !slices.ContainsFunc(b.Triggers, func(t Trigger) bool { return !waits(t) && !a.needs.excludes(b.needsOf(t)) })
 	}
 	o[[2]*Step{a, b}] = answer
 	return answer
 }
 
 func (o overlaps) between(a, b *Step) bool {
-	return a != b && a.Spec != nil && b.Spec != nil && !o.precedes(a, b) && !o.precedes(b, a) && !a.needs.and(b.needs).impossible()
+	return a != b && a.Spec != nil && b.Spec != nil && !o.precedes(a, b) && !o.precedes(b, a) && !a.needs.excludes(b.needs)
 }
 
 func (c *checker) checkOverlaps(f *Flow) {
 	o := overlaps{}
+	jobs := map[*Step]int{}
 	for i, later := range f.Steps {
+		jobs[later] = later.jobsAtOnce()
 		for _, earlier := range f.Steps[:i] {
 			if !o.between(earlier, later) {
 				continue
 			}
-			earlier.rivalJobs, later.rivalJobs = earlier.rivalJobs+later.jobsAtOnce(), later.rivalJobs+earlier.jobsAtOnce()
+			earlier.rivalJobs, later.rivalJobs = earlier.rivalJobs+jobs[later], later.rivalJobs+jobs[earlier]
 			c.checkWrites(earlier, later)
 		}
 	}

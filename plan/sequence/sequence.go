@@ -26,16 +26,17 @@ type Plan struct {
 
 const (
 	usualParallel = 4
-	deepest       = 16 // of sequences within sequences
+	deepest       = 16     // of sequences within sequences
+	mostSteps     = 10_000 // with those of the sequences that it runs
 )
 
 // Build plans a sequence. The plan is nil if the diagnostics have an error; err is only for a fault in the planner.
 func Build(m *lang.Module, s *lang.Job, options plan.Options) (*Plan, diag.List, error) {
-	return build(m, s, options, nil)
+	return build(m, s, options, nil, new(int))
 }
 
-func build(m *lang.Module, s *lang.Job, options plan.Options, callers []*lang.Job) (*Plan, diag.List, error) {
-	c := &checker{diags: new(diag.List)}
+func build(m *lang.Module, s *lang.Job, options plan.Options, callers []*lang.Job, counted *int) (*Plan, diag.List, error) {
+	c := &checker{diags: new(diag.List), counted: counted}
 	c.diags.Add(m.Global)
 	p := &Plan{
 		Header: plan.Header{Module: m, Options: options}, Parallel: cmp.Or(s.Parallel.Value, usualParallel),
@@ -47,6 +48,7 @@ func build(m *lang.Module, s *lang.Job, options plan.Options, callers []*lang.Jo
 		}
 		p.Flow, p.OnError = c.declare(s.Stages, nil), c.declare(s.OnError, nil)
 		p.OnError.handles = p.Flow
+		*counted += len(p.steps)
 		c.check(p.Flow)
 		c.check(p.OnError)
 		p.Header = plan.NewHeader(m, s, p.scope, options, c.diags)
@@ -62,9 +64,10 @@ func build(m *lang.Module, s *lang.Job, options plan.Options, callers []*lang.Jo
 // checker is one checking of a sequence, or of one step.
 type checker struct {
 	*Plan
-	diags  *diag.List
-	err    error
-	shared []*lang.Binding // the parameters that its jobs take from sets and the environment
+	diags   *diag.List
+	err     error
+	counted *int            // steps, shared with the sequences around it
+	shared  []*lang.Binding // the parameters that its jobs take from sets and the environment
 }
 
 // addShared makes the sets' parameters that any job uses the sequence's own, so that a resume keeps them too.

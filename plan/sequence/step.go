@@ -71,6 +71,8 @@ type Step struct {
 	flow      *Flow
 	body      *hclsyntax.Body // without a loop's steps
 	ancestors map[*Step]bool
+	racing    bool            // it, or an ancestor, starts on the first of its triggers
+	awaited   map[string]bool // the endings that other steps wait for
 	needs     needs
 	rivalJobs int
 }
@@ -127,7 +129,7 @@ func (d *deriving) spec() Spec {
 
 // Bind returns the step with its values.
 func (s *Step) Bind(known *Known) (Spec, error) {
-	c := &checker{Plan: s.plan, diags: new(diag.List)}
+	c := &checker{Plan: s.plan, diags: new(diag.List), counted: new(int)}
 	spec := c.newDeriving(s, known).spec()
 	return spec, c.failure()
 }
@@ -138,7 +140,7 @@ func (s *Step) Wanted(known *Known) (bool, error) {
 	if !when.Set {
 		return true, nil
 	}
-	d := (&checker{Plan: s.plan, diags: new(diag.List)}).newDeriving(s, known)
+	d := (&checker{Plan: s.plan, diags: new(diag.List), counted: new(int)}).newDeriving(s, known)
 	truth := d.evaluate(d.expressions().Condition(when), when.At)
 	return truth != nil && !truth.Null && truth.Int.Lo == 1, d.failure()
 }

@@ -18,6 +18,11 @@ container "c%[1]d" {
   stage "container" "a" { container = container.c%[2]d }
   stage "container" "b" { container = container.c%[2]d }
 }`},
+		"sequences": {"sequence \"s0\" {\nstep \"terminate\" \"end\" {}\n}", `
+sequence "s%[1]d" {
+  step "sequence" "a" { sequence = sequence.s%[2]d }
+  step "sequence" "b" { sequence = sequence.s%[2]d }
+}`},
 		"functions": {"function \"f0\" {\nreturns = bool\nvalue = true\n}", `
 function "f%[1]d" {
   returns = bool
