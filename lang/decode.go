@@ -85,6 +85,16 @@ func SettingsOf(spec reflect.Type) []Setting {
 	return settings
 }
 
+// Stated returns the attributes that are written in a decoded spec, each with where its value is.
+func Stated[T any](spec *T) (stated []Label) {
+	for _, s := range SettingsOf(reflect.TypeFor[T]()) {
+		if a, ok := reflect.TypeAssert[attribute](reflect.ValueOf(spec).Elem().FieldByIndex(s.index).Addr()); ok && a.attr().Set {
+			stated = append(stated, Label{s.Name, a.attr().At})
+		}
+	}
+	return stated
+}
+
 // Decoder fills specs from HCL bodies.
 type Decoder struct {
 	Scope *Scope

@@ -2,13 +2,10 @@
 package publish
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -80,8 +77,7 @@ func (f *File) Open() (err error) {
 	if f.appends() && !f.Parquet {
 		return f.copyExisting()
 	}
-	_, err = f.Write(f.Header)
-	return err
+	return f.Start(f)
 }
 
 func (f *File) appends() bool { return f.Mode == stage.Append && f.was != nil && f.was.Size() > 0 }
@@ -112,23 +108,10 @@ func (f *File) copyExisting() error {
 		return f.failed(err)
 	}
 	defer func() { _ = existing.Close() }()
-	const byteOrderMark = "\xef\xbb\xbf"
-	reader := bufio.NewReaderSize(existing, len(f.Header)+1<<16)
-	head, _ := reader.Peek(len(byteOrderMark) + len(f.Header) + 1)
-	header := bytes.TrimSuffix(f.Header, []byte("\n"))
-	rest, matches := bytes.CutPrefix(bytes.TrimPrefix(head, []byte(byteOrderMark)), header)
-	if f.Header != nil && (!matches || len(rest) > 0 && rest[0] != '\n' && rest[0] != '\r') {
-		return fmt.Errorf("cannot append to %s: its first line is not %s", f.name, header)
+	if err := f.Continue(f.blocks, existing); err != nil {
+		return fmt.Errorf("cannot append to %s: %w", f.name, files.Cause(err))
 	}
-	if _, err := io.Copy(f.blocks, reader); err != nil {
-		return f.failed(err)
-	}
-	var last [1]byte
-	if _, err := existing.ReadAt(last[:], f.was.Size()-1); err != nil || last[0] == '\n' {
-		return f.failed(err)
-	}
-	_, err = f.Write([]byte("\n"))
-	return err
+	return nil
 }
 
 // Write adds to the staged file.
@@ -139,7 +122,7 @@ func (f *File) Write(p []byte) (int, error) {
 
 // Wipes reports whether publishing no rows would remove some.
 func (f *File) Wipes() bool {
-	return f.Mode == stage.Overwrite && f.was != nil && f.was.Size() > int64(len(f.Header)) && (!f.Parquet || parquet.HasRows(f.path))
+	return f.Mode == stage.Overwrite && f.was != nil && f.was.Size() > 0 && f.HasRows(f.path) && (!f.Parquet || parquet.HasRows(f.path))
 }
 
 // sync makes the staged file's bytes durable, and returns what it takes to publish it.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/stage"
 )
@@ -22,7 +23,7 @@ func must(t *testing.T, err error) {
 }
 
 func target(path, mode string) *stage.File {
-	return &stage.File{Path: lang.Text{Value: path}, Mode: mode, Header: []byte("h\n")}
+	return &stage.File{Path: lang.Text{Value: path}, Mode: mode, Frame: tabular.Frame{Header: []byte("h\n"), Ending: "\n"}}
 }
 
 func staged(t *testing.T, set *Set, path, mode string) *File {

@@ -15,7 +15,7 @@ import (
 // EachRow reads a file that is no job's source, by the same rules as one that is. A bad row is an error.
 func EachRow(ctx context.Context, root, path string, fields []schema.Field, f func([]schema.Value) error) error {
 	const origin, file, line, record, firstField = 1, 2, 3, 4, 5
-	source := &Source{Header: true, Source: tabular.Source{Path: path, File: file, Line: line, Record: record, Rejects: reject.Policy{Fail: true, Origin: origin}}}
+	source := &Source{Header: true, Source: &tabular.Source{Path: path, File: file, Line: line, Record: record, Rejects: reject.Policy{Fail: true, Origin: origin}}}
 	reader, caller := &flow.Node{Operator: source}, &flow.Node{Operator: &rowCaller{f: f}}
 	rows := &flow.Port{Node: reader, Readers: []flow.Reader{{Node: caller}}}
 	for i, field := range fields {

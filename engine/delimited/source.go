@@ -5,15 +5,14 @@ import (
 
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
-	"github.com/partita-etl/partita/schema"
 )
 
 // MaxRecordBytes is the size of the longest record that can be read.
-const MaxRecordBytes = schema.MaxTextBytes
+const MaxRecordBytes = tabular.MaxRecordBytes
 
 // Source reads delimited files.
 type Source struct {
-	tabular.Source
+	*tabular.Source
 	Delimiter byte // 0 lets the header say
 	Header    bool
 	Width     int // fields in a record, where there is no header

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/engine/flow"
-	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
@@ -16,6 +15,7 @@ import (
 type Target struct {
 	Fields    []tabular.Field
 	Delimiter byte
+	Packing   tabular.Packing
 }
 
 // HeaderLine returns the line that names the fields.
@@ -48,70 +48,35 @@ func appendQuoted(dst, value []byte) []byte {
 
 // Open implements flow.Operator.
 func (t *Target) Open(site *flow.Site) (flow.Instance, error) {
-	return &writing{Target: t, site: site, out: flow.NewOrderedWriter(site.Outputs[site.Node], site)}, nil
+	return (&tabular.Writer{Packing: t.Packing, NewEncoder: t.newEncoder}).Open(site)
 }
 
-type writing struct {
-	flow.State
-	*Target
-	site *flow.Site
-	out  *flow.OrderedWriter
-}
-
-func (w *writing) Finish() error {
-	w.site.Tally.Written = w.out.Rows()
-	return nil
-}
-
-func (w *writing) Consumer(lane *flow.Lane) flow.Consumer {
-	e := &encoder{writing: w, lane: lane, gauge: lane.NewGauge(), texts: make([]vector.Vector, len(w.Fields)), joiner: Joiner{Delimiter: w.Delimiter}}
-	for i, f := range w.Fields {
+func (t *Target) newEncoder(*flow.Lane) tabular.Encoder {
+	e := &encoder{Target: t, texts: make([]vector.Vector, len(t.Fields)), Joiner: Joiner{Delimiter: t.Delimiter}}
+	for i, f := range t.Fields {
 		e.texts[i].Class = vector.Text
 		e.formatters = append(e.formatters, text.Formatter{Type: f.Type, Format: f.Format})
 	}
 	return e
 }
 
-// maxPieceBytes is how much of a unit a worker keeps before it waits its turn to write.
-const maxPieceBytes = 16 << 20
-
 type encoder struct {
-	*writing
-	lane       *flow.Lane
-	gauge      memory.Gauge
+	*Target
+	Joiner
 	formatters []text.Formatter
 	texts      []vector.Vector
-	joiner     Joiner
-	piece      flow.Piece
 }
 
-func (e *encoder) Push(_ int, b *vector.Batch) error {
-	size, held := 0, 0
+func (e *encoder) Prepare(b *vector.Batch) (size, held int, _ error) {
 	for i, f := range e.Fields {
 		v := &e.texts[i]
 		e.formatters[i].Text(v, b.Vectors[f.ID])
-		size += e.joiner.Add(v, e.mayNeedQuotes(f))
+		size += e.Add(v, e.mayNeedQuotes(f))
 		held += v.Size()
 	}
-	at := len(e.piece.Bytes)
-	if err := e.gauge.Set(held + max(at+size, cap(e.piece.Bytes))); err != nil {
-		return err
-	}
-	e.piece = flow.Piece{Bytes: e.joiner.Append(e.piece.Bytes), Rows: e.piece.Rows + b.Rows}
-	if at+size < min(maxPieceBytes, e.lane.Share()) {
-		return nil
-	}
-	return e.put(false)
+	return size, held, nil
 }
 
 func (e *encoder) mayNeedQuotes(f tabular.Field) bool {
-	return vector.ClassOf(f.Type) == vector.Text || f.Format != nil || !strings.Contains(usualDelimiters, string(e.Delimiter))
+	return vector.ClassOf(f.Type) == vector.Text || f.Format != nil || !strings.Contains(usualDelimiters, string(e.Target.Delimiter))
 }
-
-func (e *encoder) put(last bool) error {
-	buffer, err := e.out.Put(e.lane, e.piece, last)
-	e.piece = flow.Piece{Bytes: buffer}
-	return err
-}
-
-func (e *encoder) EndUnit() error { return e.put(true) }

@@ -10,8 +10,9 @@ import (
 
 // Source is what to read, in any format. Its operator's outputs are the rows and the rejects.
 type Source struct {
-	Path   string  // a file, or a pattern
-	Fields []Field // all are validated, needed downstream or not
+	Path    string  // a file, or a pattern
+	Fields  []Field // all are validated, needed downstream or not
+	Packing         // of a format that is a stream
 
 	Rejects            reject.Policy // its Origin is set on every row
 	File, Line, Record vector.ID     // a reject's columns

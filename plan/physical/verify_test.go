@@ -16,13 +16,13 @@ import (
 // groupedGraph reads, sorts on two columns, and marks the groups of the first.
 func groupedGraph() (*flow.Graph, *op.Ordering) {
 	b := &Builder{IDs: &IDs{}, Optimize: true}
-	source, in := &delimited.Source{}, &link.Input{}
+	source, in := &delimited.Source{Source: &tabular.Source{}}, &link.Input{}
 	for range 2 {
 		c := link.Column{ID: b.IDs.New(), Type: schema.Of(schema.Int64)}
 		source.Fields, in.Columns = append(source.Fields, tabular.Field{ID: c.ID}), append(in.Columns, c)
 	}
 	in.Sort = link.Ascending(in.Columns)
-	rows, _ := b.Read(source, &source.Source, nil, "")
+	rows, _ := b.Read(source, source.Source, nil, "")
 	rows = b.Grouped(rows, in, in.Columns[:1])
 	b.Edges(rows, &op.Edges{Groups: in.Columns[:1].IDs()})
 	return b.Finish().Graph, rows.sort

@@ -7,64 +7,82 @@ import (
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 )
 
 // Formatted is what a file source and a file target share.
 type Formatted struct {
-	Format lang.Choice `hcl:"format" choices:"delimited parquet" doc:"By default a .parquet file is Parquet, and any other is delimited text."`
-	Header lang.Flag   `hcl:"header" doc:"Whether the first line of delimited text names the columns; true by default."`
+	Format      lang.Choice `hcl:"format" choices:"delimited parquet" doc:"By default the extension says, and any that it does not know is delimited text."`
+	Compression lang.Choice `hcl:"compression" choices:"gzip zstd snappy none" doc:"By default a .gz file has gzip and a .zst file zstd. In a Parquet target it is that of the pages: by default .zstd.parquet has zstd, .gz.parquet gzip and any other snappy."`
+	Encoding    lang.Text   `hcl:"encoding" doc:"Of text, such as windows-1252, utf-16 or ibm037; by default UTF-8. A byte order mark in a source overrules it."`
+	Header      lang.Flag   `hcl:"header" doc:"Whether the first line of delimited text names the columns; true by default."`
 
-	isParquet bool
+	format  *fileFormat
+	packing tabular.Packing
 }
 
 func (f *Formatted) hasHeader() bool { return f.Header.Value || !f.Header.Set }
 
-// Extensions that promise what cannot be read or written.
+// Extensions that promise what cannot be read or written, unless a format has them.
 var (
 	otherFormats = []string{".json", ".jsonl", ".ndjson", ".xml", ".xls", ".xlsx", ".avro", ".orc", ".arrow", ".ds", ".fs"}
-	archives     = []string{".gz", ".zst", ".zip", ".bz2", ".xz"}
+	archives     = []string{".zip", ".bz2", ".xz", ".7z", ".tar", ".tgz"}
 )
 
-func extensionOf(file string) string { return strings.ToLower(path.Ext(file)) }
+// extensionOf returns the one that says a file's format, which is before that of its compression.
+func extensionOf(file string) string {
+	_, inner := tabular.CompressionOf(file)
+	return strings.ToLower(path.Ext(inner))
+}
 
 // settleFormat checks a file's path, and that its format has the settings that are stated.
-func (f *Formatted) settleFormat(s *Stage, file, delimiter *lang.Text) {
-	extension := extensionOf(file.Value)
-	f.isParquet = f.Format.Value == "parquet" || !f.Format.Set && extension == ".parquet"
-	switch {
+func (f *Formatted) settleFormat(s *Stage, file *lang.Text, stated []lang.Label) {
+	extension, formats := extensionOf(file.Value), fileFormats()
+	known := slices.IndexFunc(formats, func(format *fileFormat) bool {
+		return format.name == f.Format.Value || !f.Format.Set && slices.Contains(format.extensions, extension)
+	})
+	f.format = formats[max(known, 0)]
+	switch named, _ := tabular.CompressionOf(file.Value); {
 	case !file.OK():
 	case file.Value == "" || strings.HasSuffix(file.Value, "/"):
 		s.diags().Error(diag.InvalidValue, file.At, "%q does not name a file", file.Value).WithFix("Write a path such as data/orders.csv.")
 	case strings.Contains(file.Value, "://"):
 		s.diags().Error(diag.InvalidValue, file.At, "a path cannot be a URL").WithFix("Use a file that this machine can open.")
-	case !f.Format.Set && slices.Contains(otherFormats, extension), !f.isParquet && slices.Contains(archives, extension):
-		s.diags().Error(diag.InvalidValue, file.At, "%s files are not supported", extension).WithFix("Use Parquet, or uncompressed delimited text such as .csv or .tsv.")
+	case known < 0 && slices.Contains(otherFormats, extension):
+		s.diags().Error(diag.InvalidValue, file.At, "%s files are not supported", extension).WithFix("If the extension misleads, state the format.")
+	case f.format.stream && slices.Contains(archives, extension):
+		s.diags().Error(diag.InvalidValue, file.At, "%s files are not supported", extension).WithFix("Use one file, compressed with gzip or zstd if at all.")
+	case !f.format.stream && !f.Format.Set && named != tabular.Uncompressed:
+		s.diags().Error(diag.InvalidValue, file.At, "%s cannot be compressed as a whole", f.format.noun).WithFix("Use a path that ends in %s.", extension)
 	}
-	if f.isParquet && delimiter.Set {
-		s.diags().Error(diag.InvalidValue, delimiter.At, "a Parquet file has no delimiter").WithFix("Remove delimiter.")
+	for _, setting := range stated {
+		if !f.format.takes(setting.Name) && !f.Format.Bad && slices.ContainsFunc(formats, func(other *fileFormat) bool { return other.takes(setting.Name) }) {
+			s.diags().Error(diag.InvalidValue, setting.At, "%s has no %s", f.format.noun, setting.Name).WithFix("Remove %s, or state the format.", setting.Name)
+		}
 	}
-	if f.isParquet && f.Header.Set {
-		s.diags().Error(diag.InvalidValue, f.Header.At, "a Parquet file always names its columns").WithFix("Remove header.")
+	if f.format.stream {
+		f.packing = s.packing(&f.Compression, &f.Encoding)
 	}
 }
 
-// delimiter returns a file's delimiter, or 0 if neither its extension nor the stated one says.
-func (s *Stage) delimiter(file, stated *lang.Text) byte {
-	extension := extensionOf(file.Value)
-	switch {
-	case stated.OK() && !stated.Unknown:
-		if len(stated.Value) == 1 && !strings.ContainsAny(stated.Value, "\"\r\n\x00") {
-			return stated.Value[0]
-		}
-		s.diags().Error(diag.InvalidValue, stated.At, "%q cannot be a delimiter", stated.Value).WithFix(`Use one ASCII character, such as ";" or "\t", that is not a quote or a line end.`)
-	case extension == ".tsv" || extension == ".tab":
-		return '\t'
-	case extension == ".psv":
-		return '|'
+// packing checks how a stream is said to be stored.
+func (s *Stage) packing(compression *lang.Choice, encoding *lang.Text) tabular.Packing {
+	if compression.Value == "snappy" {
+		s.diags().Error(diag.InvalidValue, compression.At, "only Parquet is compressed with snappy").WithFix("Use gzip or zstd.")
 	}
-	return 0
+	return tabular.Packing{Compression: tabular.Compression(compression.Value), Encoding: s.encoding(encoding)}
+}
+
+// encoding returns the one that is named, or UTF-8.
+func (s *Stage) encoding(name *lang.Text) text.Encoding {
+	e, known := text.EncodingNamed(name.Value)
+	if name.OK() && !name.Unknown && !known {
+		s.diags().Error(diag.InvalidValue, name.At, "there is no encoding %q", name.Value).WithFix("Use an IANA name, such as %s.", text.EncodingExamples)
+	}
+	return e
 }
 
 // File is what apply needs to publish a target.
@@ -72,7 +90,7 @@ type File struct {
 	Path    lang.Text
 	Mode    string
 	Parquet bool
-	Header  []byte // of delimited text
+	tabular.Frame
 	Collect string
 	Node    *flow.Node
 }

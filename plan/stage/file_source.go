@@ -3,9 +3,6 @@ package stage
 import (
 	"fmt"
 
-	"github.com/partita-etl/partita/engine/delimited"
-	"github.com/partita-etl/partita/engine/flow"
-	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/lang"
 )
@@ -29,27 +26,23 @@ type fileSource struct {
 	Manifest lang.Text `hcl:"manifest" doc:"A delimited file that lists the delivery, with the columns file, sha256 and rows. A partial or altered delivery is refused."`
 	Sourcing
 
-	operator delimited.Source
+	files  tabular.Source
+	reader fileReader
 }
 
 func (f *fileSource) Derive(s *Stage) {
 	if path, ok := s.bound(); ok {
 		f.Path, f.Manifest = path, lang.Text{}
 	}
-	f.settleFormat(s, &f.Path, &f.Delimiter)
-	f.operator = delimited.Source{Source: tabular.Source{Path: f.Path.Value}, Delimiter: s.delimiter(&f.Path, &f.Delimiter), Header: f.hasHeader()}
-	if f.derive(s, &f.operator.Source, true); f.Schema.OK() {
-		f.operator.Width = len(f.Schema.Schema.Fields)
-	}
-	s.Source.Files, s.Source.Manifest = &f.operator.Source, f.Manifest.Value
+	f.settleFormat(s, &f.Path, lang.Stated(f))
+	f.files = tabular.Source{Path: f.Path.Value, Packing: f.packing}
+	f.derive(s, &f.files, true)
+	f.reader = f.format.reader(f)
+	s.Source.Files, s.Source.Manifest = &f.files, f.Manifest.Value
 }
 
 func (f *fileSource) Lower(l *Lowering) {
-	var reader flow.Operator = &f.operator
-	if f.isParquet {
-		reader = parquet.Source{Source: &f.operator.Source}
-	}
-	rows, rejects := l.Read(reader, &f.operator.Source, f.raw, f.detail(&f.operator.Source))
+	rows, rejects := l.Read(f.reader.operator, &f.files, f.raw, f.detail(&f.files))
 	f.give(l, rows, rejects)
 }
 

@@ -2,12 +2,8 @@ package stage
 
 import (
 	"cmp"
-	"strings"
 
-	"github.com/partita-etl/partita/engine/delimited"
-	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/op"
-	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
@@ -44,14 +40,14 @@ type fileTarget struct {
 	Schema    lang.SchemaRef `hcl:"schema" doc:"The columns to write, with their types, headers and formats. A row that does not fit is rejected."`
 	Delimiter lang.Text      `hcl:"delimiter" doc:"One character. By default .tsv has a tab, .psv a bar and any other a comma."`
 	Formatted
-	Compression lang.Choice `hcl:"compression" choices:"snappy zstd gzip none" doc:"Of a Parquet file's pages. By default .zstd.parquet has zstd, .gz.parquet gzip and any other snappy."`
 	Rejecting
 	Described
 
-	stage    *Stage
-	input    *link.Input
-	conform  program
-	operator delimited.Target
+	stage   *Stage
+	input   *link.Input
+	conform program
+	fields  []tabular.Field
+	writer  fileWriter
 }
 
 func (f *fileTarget) Derive(s *Stage) {
@@ -61,31 +57,31 @@ func (f *fileTarget) Derive(s *Stage) {
 	f.stage, f.input = s, s.takeStated(&f.OneInput, &f.Sort)
 	f.input.RefuseCopies("the file would get each row once for every partition")
 	f.checkCollector(s)
-	if f.settleFormat(s, &f.Path, &f.Delimiter); !f.isParquet && !f.Path.Unknown && f.Compression.OK() && f.compression() != parquet.None {
-		s.diags().Error(diag.InvalidValue, f.Compression.At, "delimited text cannot be compressed").WithFix("Remove compression, or write a .parquet file.")
-	}
-	f.conform.stage, f.operator.Delimiter = s, cmp.Or(s.delimiter(&f.Path, &f.Delimiter), ',')
+	f.settleFormat(s, &f.Path, lang.Stated(f))
+	f.conform.stage = s
 	rows := s.selected(f.input.Shape, &f.Select)
 	if f.Schema.OK() {
 		for _, field := range f.Schema.Schema.Fields {
-			if f.isParquet { // it holds a date or a time as a number, and loses none of it
+			if f.format.typed {
 				field.Format = nil
 			}
 			name := lang.Label{Name: field.Name, At: f.Schema.At}
 			value := s.assign(rows.Column(name, s.diags()).Expr(), field.Type, name, false)
-			f.operator.Fields = append(f.operator.Fields, tabular.Field{Field: field, ID: f.conform.defineField(field, name, value)})
+			f.fields = append(f.fields, tabular.Field{Field: field, ID: f.conform.defineField(field, name, value)})
 		}
 	} else {
-		f.operator.Fields = rows.Columns.InFile()
+		f.fields = rows.Columns.InFile()
+	}
+	s.File = &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite)}
+	if f.format.stream {
+		s.File.Packing = f.packing.For(f.Path.Value)
+	}
+	if f.format.writer == nil {
+		s.diags().Error(diag.InvalidValue, f.Path.At, "%s can be read, but not written", f.format.noun).WithFix("Write another format, such as .csv.")
+	} else {
+		f.writer = f.format.writer(f)
 	}
 	s.giveRejects(f.input.Shape, &f.Rejecting, f.conform.mayReject())
-	s.File = &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite), Parquet: f.isParquet}
-}
-
-func (f *fileTarget) compression() parquet.Compression {
-	named := map[string]parquet.Compression{".zstd": parquet.Zstd, ".zst": parquet.Zstd, ".gz": parquet.Gzip, ".gzip": parquet.Gzip}
-	inner := extensionOf(strings.TrimSuffix(strings.ToLower(f.Path.Value), ".parquet"))
-	return cmp.Or(parquet.Compression(f.Compression.Value), named[inner], parquet.Snappy)
 }
 
 func (f *fileTarget) checkCollector(s *Stage) {
@@ -116,17 +112,11 @@ func (f *fileTarget) Lower(l *Lowering) {
 		rows, l.Streams[f.stage.Rejects.Link] = routes[0], rejects
 	}
 	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.written())
-	var writer flow.Operator = &f.operator
-	if f.isParquet {
-		writer = &parquet.Target{Fields: f.operator.Fields, Compression: f.compression()}
-	} else if f.hasHeader() {
-		file.Header = f.operator.HeaderLine()
-	}
-	file.Node = l.Write(rows, writer, f.operator.Fields, f.Path.Value)
+	file.Node = l.Write(rows, f.writer.operator, f.fields, f.Path.Value)
 }
 
 func (f *fileTarget) written() (columns link.Columns) {
-	for _, field := range f.operator.Fields {
+	for _, field := range f.fields {
 		columns = append(columns, link.Column{Name: field.Name, ID: field.ID, Type: field.Type})
 	}
 	return columns
