@@ -48,10 +48,11 @@ func appendQuoted(dst, value []byte) []byte {
 
 // Open implements flow.Operator.
 func (t *Target) Open(site *flow.Site) (flow.Instance, error) {
-	return (&tabular.Writer{Packing: t.Packing, NewEncoder: t.newEncoder}).Open(site)
+	return (&tabular.Writer{Packing: t.Packing, NewEncoder: t.NewEncoder}).Open(site)
 }
 
-func (t *Target) newEncoder(*flow.Lane) tabular.Encoder {
+// NewEncoder returns what makes one worker's records.
+func (t *Target) NewEncoder(*flow.Lane) tabular.Encoder {
 	e := &encoder{Target: t, texts: make([]vector.Vector, len(t.Fields)), Joiner: Joiner{Delimiter: t.Delimiter}}
 	for i, f := range t.Fields {
 		e.texts[i].Class = vector.Text

@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/reject"
 	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
 )
@@ -168,6 +169,6 @@ func (r *rowReader) recordOf(row int) []byte {
 			r.record = delimited.AppendField(r.record, r.field, ',')
 		}
 	}
-	r.field = appendReadable(r.field[:0], r.record)
+	r.field = text.AppendReadable(r.field[:0], r.record)
 	return r.field
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 )
 
@@ -78,7 +79,7 @@ func addText(dst, src, scratch *vector.Vector, isString bool) {
 	}
 	var readable []byte
 	for row := valid; row < src.Len(); row++ {
-		readable = appendReadable(readable[:0], src.Text(row))
+		readable = text.AppendReadable(readable[:0], src.Text(row))
 		dst.SetText(first+row, readable)
 	}
 }

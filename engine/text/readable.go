@@ -1,4 +1,4 @@
-package parquet
+package text
 
 import (
 	"encoding/hex"
@@ -7,8 +7,8 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// appendReadable makes a reject's record a string: a byte that is no UTF-8 becomes \xNN, and a record too long for one ends in dots.
-func appendReadable(dst, record []byte) []byte {
+// AppendReadable makes a reject's record a string: a byte that is no UTF-8 becomes \xNN, and a record too long for one ends in dots.
+func AppendReadable(dst, record []byte) []byte {
 	if len(record) <= schema.MaxTextBytes && utf8.Valid(record) {
 		return append(dst, record...)
 	}
