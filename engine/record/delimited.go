@@ -29,7 +29,7 @@ func (l *delimitedLayout) template() (t template) {
 }
 
 func (l *delimitedLayout) newReader() reader {
-	return &delimitedReader{l.fields, delimited.Splitter{Delimiter: l.delimiter}}
+	return copying((&delimitedReader{l.fields, delimited.Splitter{Delimiter: l.delimiter}}).read)
 }
 
 type delimitedReader struct {

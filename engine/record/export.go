@@ -57,35 +57,28 @@ type exporting struct {
 }
 
 func (e *exporting) Consumer(lane *flow.Lane) flow.Consumer {
-	c := &exporter{exporting: e, sieve: newSieve(lane, e.Rejects), gauge: lane.NewGauge(), out: vector.Vector{Class: vector.Text}}
-	for _, f := range e.Fields {
-		c.formatters, c.texts = append(c.formatters, text.Formatter{Type: f.Type, Format: f.Format}), append(c.texts, vector.Vector{Class: vector.Text})
-	}
-	return c
+	return &exporter{Export: e.Export, packer: newPacker(e.Fields, e.template), sieve: newSieve(lane, e.Rejects), gauge: lane.NewGauge(), out: vector.Vector{Class: vector.Text}}
 }
 
 type exporter struct {
-	*exporting
+	*Export
+	*packer
 	*sieve
-	gauge      memory.Gauge
-	formatters []text.Formatter
-	texts      []vector.Vector
-	records    []byte
-	out        vector.Vector
+	gauge   memory.Gauge
+	records []byte
+	out     vector.Vector
 }
 
 func (e *exporter) Push(_ int, b *vector.Batch) error {
-	size := 0
-	for i, f := range e.Fields {
-		e.formatters[i].Text(&e.texts[i], b.Vectors[f.ID])
-		size += e.texts[i].Size()
-	}
+	size := e.format(b)
 	e.start(b)
 	e.out.Words, e.records = vector.Resize(e.out.Words, b.Rows), e.records[:0]
 	for row := range b.Rows {
 		start := len(e.records)
-		if !e.appendRecord(row) {
-			e.records = e.records[:start]
+		if records, field, problem := e.appendRecord(e.records, row); problem == nil {
+			e.records = records
+		} else {
+			e.refuseValue(row, &e.Fields[field], e.texts[field].Text(row), problem)
 		}
 		e.out.Words[row] = int64(vector.SpanOf(start, len(e.records)-start))
 		if err := e.gauge.Set(size + cap(e.records)); err != nil {
@@ -97,13 +90,37 @@ func (e *exporter) Push(_ int, b *vector.Batch) error {
 	return e.emit(b)
 }
 
-// appendRecord reports whether the row could be written; if not, it has been refused.
-func (e *exporter) appendRecord(row int) bool {
-	dst, limit := e.records, len(e.records)+schema.MaxTextBytes-len(e.end)
-	for i := range e.cells {
-		c := &e.cells[i]
-		values := &e.texts[c.field]
-		var problem *schema.Problem
+// packer fills a template from the rows of a batch.
+type packer struct {
+	template
+	fields     []Field
+	formatters []text.Formatter
+	texts      []vector.Vector
+}
+
+func newPacker(fields []Field, t template) *packer {
+	p := &packer{template: t, fields: fields}
+	for _, f := range fields {
+		p.formatters, p.texts = append(p.formatters, text.Formatter{Type: f.Type, Format: f.Format}), append(p.texts, vector.Vector{Class: vector.Text})
+	}
+	return p
+}
+
+// format takes a batch, and returns the bytes that it holds for it.
+func (p *packer) format(b *vector.Batch) (held int) {
+	for i, f := range p.fields {
+		p.formatters[i].Text(&p.texts[i], b.Vectors[f.ID])
+		held += p.texts[i].Size()
+	}
+	return held
+}
+
+// appendRecord appends a row's, or else returns the field that cannot be written, and why.
+func (p *packer) appendRecord(dst []byte, row int) (_ []byte, field int, problem *schema.Problem) {
+	limit := len(dst) + schema.MaxTextBytes - len(p.end)
+	for i := range p.cells {
+		c := &p.cells[i]
+		values := &p.texts[c.field]
 		switch dst = append(dst, c.lead...); {
 		case values.IsNull(row):
 			dst = append(dst, c.null...)
@@ -117,13 +134,10 @@ func (e *exporter) appendRecord(row int) bool {
 			problem = recordTooLong
 		}
 		if problem != nil {
-			e.refuseValue(row, &e.Fields[c.field], values.Text(row), problem)
-			return false
+			return nil, c.field, problem
 		}
 	}
-	dst = append(dst, e.end...)
-	e.records = dst
-	return true
+	return append(dst, p.end...), none, nil
 }
 
 var recordTooLong = &schema.Problem{Reason: schema.TooLong.Reason, Cause: "makes the record longer than the 16 MiB that a string can hold"}

@@ -29,9 +29,8 @@ type importing struct {
 }
 
 func (i *importing) Consumer(lane *flow.Lane) flow.Consumer {
-	c := &importer{Import: i.Import, sieve: newSieve(lane, i.Rejects), gauge: lane.NewGauge(), reader: i.Layout.newReader()}
+	c := &importer{Import: i.Import, sieve: newSieve(lane, i.Rejects), gauge: lane.NewGauge(), reader: i.Layout.newReader(), found: newFieldTexts(i.Fields)}
 	for _, f := range i.Fields {
-		c.found.texts, c.found.isText = append(c.found.texts, vector.Vector{Class: vector.Text}), append(c.found.isText, vector.ClassOf(f.Type) == vector.Text)
 		c.parsers, c.values = append(c.parsers, text.Parser{Type: f.Type, Format: f.Format}), append(c.values, vector.New(f.Type))
 	}
 	return c
@@ -44,18 +43,36 @@ type fieldTexts struct {
 	row    int
 }
 
+func newFieldTexts(fields []Field) (found fieldTexts) {
+	for _, f := range fields {
+		found.texts, found.isText = append(found.texts, vector.Vector{Class: vector.Text}), append(found.isText, vector.ClassOf(f.Type) == vector.Text)
+	}
+	return found
+}
+
 func (f *fieldTexts) reset(rows int) {
 	for i := range f.texts {
 		f.texts[i].Fill(rows, schema.Value{Null: true})
 	}
 }
 
-// set gives a field of the present row its text. As in a file, blanks are null unless they can be a value.
+// counts reports whether a text is a value. As in a file, blanks are null unless they can be one.
+func (f *fieldTexts) counts(field int, value []byte) bool {
+	return f.isText[field] || len(bytes.TrimSpace(value)) > 0
+}
+
+// set gives a field of the present row a copy of its text.
 func (f *fieldTexts) set(field int, value []byte) {
-	if v := &f.texts[field]; f.isText[field] || len(bytes.TrimSpace(value)) > 0 {
+	if v := &f.texts[field]; f.counts(field, value) {
 		v.SetText(f.row, value)
 		v.Nulls[f.row] = false
 	}
+}
+
+// view is set for text that stays where it is. The reader gives the field its data.
+func (f *fieldTexts) view(field int, at vector.Span) {
+	v := &f.texts[field]
+	v.Words[f.row], v.Nulls[f.row] = int64(at), false
 }
 
 type importer struct {
@@ -72,38 +89,15 @@ func (i *importer) Push(_ int, b *vector.Batch) error {
 	i.start(b)
 	i.found.reset(b.Rows)
 	records := b.Vectors[i.Record.ID]
-	for row := range b.Rows {
-		if records.IsNull(row) {
-			continue
-		}
-		i.found.row = row
-		if problem := i.reader.read(records.Text(row), &i.found); problem != nil {
-			i.refuseValue(row, &i.Record, records.Text(row), problem)
-		}
-	}
-	size := 0
-	for field, f := range i.Fields {
-		b.Vectors[f.ID] = i.parse(field)
-		size += i.found.texts[field].Size() + i.values[field].Size()
+	i.reader.readAll(records, &i.found, func(row int, problem *schema.Problem) { i.refuseValue(row, &i.Record, records.Text(row), problem) })
+	size := i.reader.size()
+	for field := range i.Fields {
+		f, texts := &i.Fields[field], &i.found.texts[field]
+		i.parsers[field].ParseColumn(i.values[field], texts, func(row int, problem *schema.Problem) { i.refuseValue(row, f, texts.Text(row), problem) })
+		b.Vectors[f.ID], size = i.values[field], size+texts.Size()+i.values[field].Size()
 	}
 	if err := i.gauge.Set(size); err != nil {
 		return err
 	}
 	return i.emit(b)
-}
-
-func (i *importer) parse(field int) *vector.Vector {
-	f, texts, values := &i.Fields[field], &i.found.texts[field], i.values[field]
-	for _, fault := range i.parsers[field].Parse(values, texts) {
-		i.refuseValue(int(fault.Row), f, texts.Text(int(fault.Row)), fault.Problem)
-	}
-	if !f.Type.Nullable {
-		for row, null := range values.Nulls {
-			if null {
-				i.refuseValue(row, f, nil, schema.MissingValue)
-			}
-		}
-		values.Nulls = values.Nulls[:0]
-	}
-	return values
 }

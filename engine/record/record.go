@@ -27,14 +27,38 @@ type Layout interface {
 
 // reader is one worker's state.
 type reader interface {
-	// read sets the fields that a record has. A problem's cause completes a sentence about the record.
-	read(record []byte, into *fieldTexts) *schema.Problem
+	// readAll sets the fields that each record has. A problem's cause completes a sentence about the record.
+	readAll(records *vector.Vector, into *fieldTexts, refuse func(row int, problem *schema.Problem))
+	size() int
 }
+
+// copying is a reader that takes one record at a time, and copies its fields.
+type copying func(record []byte, into *fieldTexts) *schema.Problem
+
+func (read copying) readAll(records *vector.Vector, into *fieldTexts, refuse func(int, *schema.Problem)) {
+	for into.row = 0; into.row < records.Len(); into.row++ {
+		if records.IsNull(into.row) {
+			continue
+		}
+		if problem := read(records.Text(into.row), into); problem != nil {
+			refuse(into.row, problem)
+		}
+	}
+}
+
+func (copying) size() int { return 0 }
+
+// The reasons for which a whole record is refused.
+const (
+	MalformedJSON = "malformed_json"
+	WrongShape    = "wrong_shape" // it is well formed, but not built as the fields' paths say
+)
 
 // node is a step on the path to some fields.
 type node struct {
 	name     string
 	field    int // that stands here, or none
+	number   int // among the nodes of a JSON layout
 	children []*node
 	byName   map[string]*node
 }

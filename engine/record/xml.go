@@ -114,7 +114,7 @@ func escapeXML(dst, value []byte) ([]byte, *schema.Problem) {
 }
 
 func (l *xmlLayout) newReader() reader {
-	return &xmlReader{xmlLayout: l, seen: map[*node]bool{}}
+	return copying((&xmlReader{xmlLayout: l, seen: map[*node]bool{}}).read)
 }
 
 type xmlReader struct {
@@ -153,7 +153,7 @@ func (r *xmlReader) document(record []byte, root *node, into *fieldTexts) error 
 				return errors.New("it has a second root element")
 			}
 			if root != nil && root.name != "" && token.Name.Local != root.name {
-				return &schema.Problem{Reason: wrongShape, Cause: fmt.Sprintf("has the root element %.80s, not %s", token.Name.Local, root.name)}
+				return &schema.Problem{Reason: WrongShape, Cause: fmt.Sprintf("has the root element %.80s, not %s", token.Name.Local, root.name)}
 			}
 			err = r.element(root, token, into)
 		}
@@ -183,7 +183,7 @@ func (r *xmlReader) element(n *node, start xml.StartElement, into *fieldTexts) e
 			r.text = append(r.text, token...)
 		case xml.StartElement:
 			if n.field != none {
-				return &schema.Problem{Reason: wrongShape, Cause: fmt.Sprintf("has an element inside %s, which should hold a value", n.name)}
+				return &schema.Problem{Reason: WrongShape, Cause: fmt.Sprintf("has an element inside %s, which should hold a value", n.name)}
 			}
 			err = r.element(n.byName[token.Name.Local], token, into)
 		case xml.EndElement:
@@ -217,8 +217,28 @@ func (r *xmlReader) attributes(n *node, attributes []xml.Attr, into *fieldTexts)
 // enter refuses a step that is taken twice, since to keep either would lose the other.
 func (r *xmlReader) enter(n *node) error {
 	if r.seen[n] {
-		return &schema.Problem{Reason: wrongShape, Cause: "has more than one " + n.name}
+		return &schema.Problem{Reason: WrongShape, Cause: "has more than one " + n.name}
 	}
 	r.seen[n] = true
 	return nil
+}
+
+// readWellFormed reads a record again, for no field, if its shape is wrong. Damage further on is then what it reports.
+func readWellFormed(root *node, read func(root *node) error) error {
+	err := read(root)
+	if _, misshapen := errors.AsType[*schema.Problem](err); misshapen {
+		return cmp.Or(read(nil), err)
+	}
+	return err
+}
+
+// problemOf describes a parser's error, unless that is a problem already.
+func problemOf(err error, reason, lead, parsersPrefix string) *schema.Problem {
+	if err == nil {
+		return nil
+	}
+	if problem, ok := errors.AsType[*schema.Problem](err); ok {
+		return problem
+	}
+	return &schema.Problem{Reason: reason, Cause: fmt.Sprintf("%s%.200s", lead, strings.TrimPrefix(err.Error(), parsersPrefix))}
 }

@@ -9,8 +9,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/parquet"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -41,6 +43,11 @@ type Dialect interface {
 	ParquetValue(s *Scope, stored string, column parquet.Column) Stored
 	// HasColumns returns the condition that a Parquet file has the names and types of some fields.
 	HasColumns(path string, rows ParquetRows, fields []schema.Field) string
+	SplitJSONLines(*Script, []delimited.Sighting) JSONLines
+	// UnmetKeys returns a query that gives a row if a field's path has a key that none of the objects in its place has.
+	UnmetKeys(table, record string, fields []schema.Field) string
+	// JSONValues returns a table of the values of a JSON Lines file, and its columns for their text and their order.
+	JSONValues(path string, compression tabular.Compression) (table, text, position string)
 	// Unescaped returns a text with one mark for each run of bytes that were not UTF-8, be they written as \xNN or not.
 	Unescaped(text string) string
 	// UnlessBlank returns a text, or null if it is only white space.

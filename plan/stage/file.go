@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -15,10 +16,10 @@ import (
 
 // Formatted is what a file source and a file target share.
 type Formatted struct {
-	Format      lang.Choice `hcl:"format" choices:"delimited parquet" doc:"By default the extension says, and any that it does not know is delimited text."`
+	Format      lang.Choice `hcl:"format" choices:"delimited parquet jsonl excel" doc:"By default the extension says, and any that it does not know is delimited text."`
 	Compression lang.Choice `hcl:"compression" choices:"gzip zstd snappy none" doc:"By default a .gz file has gzip and a .zst file zstd. In a Parquet target it is that of the pages: by default .zstd.parquet has zstd, .gz.parquet gzip and any other snappy."`
 	Encoding    lang.Text   `hcl:"encoding" doc:"Of text, such as windows-1252, utf-16 or ibm037; by default UTF-8. A byte order mark in a source overrules it."`
-	Header      lang.Flag   `hcl:"header" doc:"Whether the first line of delimited text names the columns; true by default."`
+	Header      lang.Flag   `hcl:"header" doc:"Whether the first line of delimited text, or row of a sheet, names the columns; true by default."`
 
 	format  *fileFormat
 	packing tabular.Packing
@@ -28,9 +29,14 @@ func (f *Formatted) hasHeader() bool { return f.Header.Value || !f.Header.Set }
 
 // Extensions that promise what cannot be read or written, unless a format has them.
 var (
-	otherFormats = []string{".json", ".jsonl", ".ndjson", ".xml", ".xls", ".xlsx", ".avro", ".orc", ".arrow", ".ds", ".fs"}
+	otherFormats = []string{".json", ".xml", ".xls", ".xlsb", ".ods", ".avro", ".orc", ".arrow", ".ds", ".fs"}
 	archives     = []string{".zip", ".bz2", ".xz", ".7z", ".tar", ".tgz"}
 )
+
+var otherFormatFixes = map[string]string{
+	".json": `If it has one object on each line, write format = "jsonl".`,
+	".xls":  "Save it as .xlsx.", ".xlsb": "Save it as .xlsx.", ".ods": "Save it as .xlsx.",
+}
 
 // extensionOf returns the one that says a file's format, which is before that of its compression.
 func extensionOf(file string) string {
@@ -52,7 +58,8 @@ func (f *Formatted) settleFormat(s *Stage, file *lang.Text, stated []lang.Label)
 	case strings.Contains(file.Value, "://"):
 		s.diags().Error(diag.InvalidValue, file.At, "a path cannot be a URL").WithFix("Use a file that this machine can open.")
 	case known < 0 && slices.Contains(otherFormats, extension):
-		s.diags().Error(diag.InvalidValue, file.At, "%s files are not supported", extension).WithFix("If the extension misleads, state the format.")
+		s.diags().Error(diag.InvalidValue, file.At, "%s files are not supported", extension).
+			WithFix("%s", cmp.Or(otherFormatFixes[extension], "If the extension misleads, state the format."))
 	case f.format.stream && slices.Contains(archives, extension):
 		s.diags().Error(diag.InvalidValue, file.At, "%s files are not supported", extension).WithFix("Use one file, compressed with gzip or zstd if at all.")
 	case !f.format.stream && !f.Format.Set && named != tabular.Uncompressed:

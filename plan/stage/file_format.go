@@ -13,6 +13,8 @@ func fileFormats() []*fileFormat {
 	return []*fileFormat{
 		delimitedFormat,
 		parquetFormat,
+		jsonLinesFormat,
+		excelFormat,
 	}
 }
 

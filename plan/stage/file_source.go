@@ -9,7 +9,7 @@ import (
 
 var fileSourceKind = &Kind{
 	Role: "source", Name: "file", New: func() Spec { return &fileSource{} },
-	Doc: "Reads delimited text or Parquet. All partitions share the reading of each file. Every column that is handed on is validated. " +
+	Doc: "Reads delimited text, JSON Lines, Parquet or an Excel sheet. All partitions share the reading of each file. Every column that is handed on is validated. " +
 		"A reject has `source_file`, `source_line` and the raw `record` in place of the columns.",
 	Example: `source "file" "returns" {
   path        = "data/returns_*.csv"
@@ -23,7 +23,9 @@ type fileSource struct {
 	Path      lang.Text `hcl:"path,required" doc:"A file, or a pattern with *, **, ?, [a-z] or {a,b}, whose files are read in name order."`
 	Delimiter lang.Text `hcl:"delimiter" doc:"One character. By default .tsv has a tab and .psv a bar; otherwise the header settles it among comma, semicolon, tab and bar."`
 	Formatted
-	Manifest lang.Text `hcl:"manifest" doc:"A delimited file that lists the delivery, with the columns file, sha256 and rows. A partial or altered delivery is refused."`
+	Sheet       lang.Text  `hcl:"sheet" doc:"The sheet of an Excel workbook. It must be named if there are several."`
+	MayBeAbsent lang.Names `hcl:"may_be_absent" doc:"Nullable columns whose keys may be in no row of JSON Lines. Any other such column fails the job, since its name may be misspelt."`
+	Manifest    lang.Text  `hcl:"manifest" doc:"A delimited file that lists the delivery, with the columns file, sha256 and rows. A partial or altered delivery is refused."`
 	Sourcing
 
 	files  tabular.Source

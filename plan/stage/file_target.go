@@ -14,7 +14,7 @@ import (
 
 var fileTargetKind = &Kind{
 	Role: "target", Name: "file", New: func() Spec { return &fileTarget{} },
-	Doc: "Writes delimited text or Parquet, and publishes it only if the whole job succeeds. Rows keep their order. " +
+	Doc: "Writes delimited text, JSON Lines or Parquet, and publishes it only if the whole job succeeds. Rows keep their order. " +
 		"An aggregator's rows, which have none, are written in the order of their values.",
 	Example: `target "file" "by_day" {
   input  = source.orders

@@ -27,6 +27,7 @@ var suites = map[string]func(*bench) error{
 	"stages":    func(b *bench) error { return b.againstPeers(jobsIn("stages")) },
 	"functions": func(b *bench) error { return b.againstPeers(jobsIn("functions")) },
 	"untidy":    func(b *bench) error { return b.againstPeers(jobsIn("untidy")) },
+	"json":      (*bench).jsonAndParquet,
 	"oracle":    (*bench).againstOracle,
 	"scaling":   (*bench).scaling,
 	"growth":    (*bench).growth,
@@ -46,7 +47,7 @@ func main() {
 	suite := flag.String("suite", "core", "one of "+strings.Join(slices.Sorted(maps.Keys(suites)), ", "))
 	jobs := flag.String("jobs", "", "only these of the suite's jobs, with commas between")
 	python := flag.String("python", "python3", "a Python that may have Polars")
-	child := flag.String("child", "", "for the benchmark's own use: prepare, duckdb or oracle")
+	child := flag.String("child", "", "for the benchmark's own use: prepare, convert, duckdb or oracle")
 	flag.Parse()
 	log.SetFlags(0)
 	var err error
@@ -58,6 +59,8 @@ func main() {
 		err = prepare(b.dir, b.scale, *suite)
 	case *child == "duckdb":
 		err = duckDBJob(b.dir, flag.Arg(0), b.memory)
+	case *child == "convert":
+		err = convertLineitem(b.dir)
 	case *child == "oracle":
 		err = oracleJob(b.dir, flag.Arg(0))
 	case suites[*suite] == nil:

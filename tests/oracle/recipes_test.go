@@ -216,7 +216,7 @@ func (j *job) columnImport() []string {
 
 func (j *job) fileTarget() []string {
 	in := j.input()
-	settings := j.arranged(in, nil, set("path", j.fresh("out")+pick(j.dice, ".csv", ".psv", ".tsv", ".parquet")), j.maybe(4, "collect = "+pick(j.dice, "ordered", "round_robin", "gather")))
+	settings := j.arranged(in, nil, set("path", j.fresh("out")+pick(j.dice, ".csv", ".psv", ".tsv", ".parquet", ".jsonl")), j.maybe(4, "collect = "+pick(j.dice, "ordered", "round_robin", "gather")))
 	if j.oneIn(2) {
 		return append(settings, j.selecting(in.Columns))
 	}

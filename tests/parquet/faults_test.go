@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -113,12 +114,10 @@ func TestARejectsRecordIsWrittenAsUTF8(t *testing.T) {
 // Whatever byte is wrong, a run ends in rows or a clear error, within a small memory limit.
 func TestDamageIsNeverABug(t *testing.T) {
 	p := newProject(t)
-	const columns = "n = nullable(int64)\ns = nullable(string)\nk = string\nf = float64\nb = bool\nd = decimal(30, 2)"
-	const query = "SELECT if(i % 3 > 0, i * i, NULL) AS n, if(i % 5 > 0, 'é' || i, NULL) AS s, 'k' || i % 2 AS k, i / 3 AS f, i % 2 = 0 AS b, i::DECIMAL(30, 2) AS d FROM range(40) AS t(i)"
-	p.copying("in.parquet", columns)
+	p.copying("in.parquet", mixedColumns)
 	plan, random := harness.Plan(t, p.dir, "copy", harness.Settings[0]), rand.New(rand.NewPCG(1, 2))
-	for _, options := range []string{"COMPRESSION uncompressed", "COMPRESSION uncompressed, PARQUET_VERSION V2", "COMPRESSION snappy", "COMPRESSION zstd", "COMPRESSION lz4"} {
-		p.write("in.parquet", query, options)
+	for _, options := range mixedOptions {
+		p.write("in.parquet", mixedQuery, options)
 		whole, noticed := harness.Read(t, p.dir, "in.parquet"), 0
 		for range 200 {
 			damaged, at := []byte(whole), random.IntN(len(whole))
@@ -144,4 +143,19 @@ func TestAWrongByteInOurPagesIsNoticed(t *testing.T) {
 	p.apply(harness.Settings[0])
 	harness.Write(t, p.dir, "in.parquet", strings.Replace(harness.Read(t, p.dir, "out.parquet"), "pay 100", "pay 900", 1))
 	p.fails("in.parquet: row group 1, column v: the file is damaged: a page does not match its checksum")
+}
+
+func TestColumnsOutsideTheSchemaAreNotRead(t *testing.T) {
+	p := newProject(t)
+	p.write("in.parquet", "SELECT 7 AS n, 'unwanted' AS v", "COMPRESSION uncompressed")
+	start, err := strconv.Atoi(p.query("SELECT coalesce(dictionary_page_offset, data_page_offset) FROM parquet_metadata('@/in.parquet') WHERE path_in_schema = 'v'"))
+	harness.Must(t, err)
+	file := []byte(harness.Read(t, p.dir, "in.parquet"))
+	copy(file[start:], "\xff\xff\xff\xff\xff\xff\xff\xff")
+	harness.Write(t, p.dir, "in.parquet", string(file))
+	p.copying("in.parquet", "n = int32")
+	p.apply(harness.Settings[0])
+	p.wrote("SELECT 7 AS n")
+	p.copying("in.parquet", "v = string")
+	p.fails("column v: the file is damaged")
 }
