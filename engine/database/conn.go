@@ -38,6 +38,8 @@ type Conn interface {
 	Close()
 
 	typeName(schema.Type) string
+	// packer returns a faster form of records than text for Insert, or nil.
+	packer([]Column) packer
 	// strict returns INSERT or UPDATE in a form that overrides a table's own wish to ignore or replace rows, which would lose them unseen.
 	strict(verb string) string
 	// among returns the condition that some columns equal one of some rows.
@@ -59,6 +61,7 @@ type Column struct {
 	// Type holds what the column stores without loss. It has the kind Null where only the database can judge a value.
 	Type schema.Type
 
+	oid     uint32      // of its type in PostgreSQL
 	zeros   int         // how many last digits of a number, or of a time's microseconds, it does not keep
 	wide    bool        // it has room for more whole digits than Type
 	numeric bool        // the database would make an integer or a float of a number's text

@@ -12,28 +12,33 @@ import (
 // encoder makes one worker's records. It refuses the rows that a column would change without an error.
 type encoder struct {
 	columns []*columnEncoder
+	packer  packer // nil where records are text
 	joiner  delimited.Joiner
+	values  []*vector.Vector
 	lines   []byte
 	refused []*Refusal // by row
 }
+
+// packer appends a row of some columns, each in the type that is sent for it, as a record in the dialect's own form.
+type packer func(dst []byte, columns []*vector.Vector, row int) []byte
 
 type columnEncoder struct {
 	Column
 	id    vector.ID
 	isKey bool
 
-	formatter, reformatter text.Formatter
-	parser                 text.Parser
-	texts, stored, again   vector.Vector
+	formatter, sentFormatter text.Formatter
+	parser                   text.Parser
+	texts, stored            vector.Vector
 }
 
-func newEncoder(t *Target, columns []Column) *encoder {
-	e := &encoder{joiner: delimited.Joiner{Delimiter: ','}}
+func newEncoder(t *Target, columns []Column, pack packer) *encoder {
+	e := &encoder{packer: pack, joiner: delimited.Joiner{Delimiter: ','}}
 	for i, c := range columns {
 		e.columns = append(e.columns, &columnEncoder{
 			Column: c, id: t.Columns[i], isKey: slices.Contains(t.Keys, i),
-			formatter: text.Formatter{Type: c.loaded}, parser: text.Parser{Type: c.Type}, reformatter: text.Formatter{Type: c.Type},
-			texts: vector.Vector{Class: vector.Text}, stored: *vector.New(c.Type), again: vector.Vector{Class: vector.Text},
+			formatter: text.Formatter{Type: c.loaded}, parser: text.Parser{Type: c.Type}, sentFormatter: text.Formatter{Type: c.sent()},
+			texts: vector.Vector{Class: vector.Text}, stored: *vector.New(c.Type),
 		})
 	}
 	return e
@@ -41,9 +46,19 @@ func newEncoder(t *Target, columns []Column) *encoder {
 
 // encode calls f with each row's record, or with why it is refused.
 func (e *encoder) encode(b *vector.Batch, f func(record []byte, why *Refusal)) {
-	e.refused = vector.Zeroed(e.refused, b.Rows)
+	e.refused, e.values = vector.Zeroed(e.refused, b.Rows), e.values[:0]
 	for _, c := range e.columns {
-		e.joiner.Add(c.text(b.Vectors[c.id], e.refused), c.loaded.IsString() || c.Type.IsString())
+		e.values = append(e.values, c.fitted(b.Vectors[c.id], e.refused))
+	}
+	if e.packer != nil {
+		for row, why := range e.refused {
+			e.lines = e.packer(e.lines[:0], e.values, row)
+			f(e.lines, why)
+		}
+		return
+	}
+	for i, c := range e.columns {
+		e.joiner.Add(c.text(e.values[i]), c.sent().IsString())
 	}
 	e.lines = e.joiner.Append(e.lines[:0])
 	rest := e.lines
@@ -54,50 +69,56 @@ func (e *encoder) encode(b *vector.Batch, f func(record []byte, why *Refusal)) {
 	}
 }
 
-func (c *columnEncoder) text(values *vector.Vector, refused []*Refusal) *vector.Vector {
-	texts := &c.texts
-	c.formatter.Text(texts, values)
+// fitted returns the values that are sent, and refuses those that do not fit.
+func (c *columnEncoder) fitted(values *vector.Vector, refused []*Refusal) *vector.Vector {
+	for row := 0; row < len(values.Nulls) && c.isKey; row++ {
+		if values.Nulls[row] && refused[row] == nil {
+			refused[row] = &Refusal{Reason: NullKey, Message: "column " + c.Name + ": a key cannot be null"}
+		}
+	}
+	if c.keepsAll() {
+		return values
+	}
 	refuse := func(row int, problem *schema.Problem) {
 		if refused[row] == nil {
 			detail := text.AppendRefusal(nil, &schema.Field{Name: c.Name, Type: c.Type}, c.texts.Text(row), problem)
 			refused[row] = &Refusal{Reason: problem.Reason, Message: string(detail)}
 		}
 	}
-	for row := 0; row < len(values.Nulls) && c.isKey; row++ {
-		if values.Nulls[row] && refused[row] == nil {
-			refused[row] = &Refusal{Reason: NullKey, Message: "column " + c.Name + ": a key cannot be null"}
+	c.formatter.Text(&c.texts, values)
+	for _, fault := range c.parser.Parse(&c.stored, &c.texts) {
+		refuse(int(fault.Row), fault.Problem)
+	}
+	for row := 0; row < c.stored.Len() && c.zeros > 0; row++ {
+		if _, rest := c.stored.Int128(row).QuoRem(schema.Pow10(c.zeros)); !c.stored.IsNull(row) && !rest.IsZero() {
+			refuse(row, wouldBeRounded)
 		}
 	}
-	kind := c.loaded.Kind
-	if !c.keepsAll() {
-		for _, fault := range c.parser.Parse(&c.stored, texts) {
-			refuse(int(fault.Row), fault.Problem)
-		}
-		c.checkZeros(refuse)
-		texts, kind = &c.again, c.Type.Kind
-		c.reformatter.Text(texts, &c.stored)
-	}
-	if kind == schema.Binary {
-		for row := range texts.Words {
-			if !texts.IsNull(row) {
-				texts.SetString(row, binaryPrefix+string(texts.Text(row)))
-			}
+	return &c.stored
+}
+
+var wouldBeRounded = &schema.Problem{Reason: schema.LostDigits.Reason, Cause: "has more digits than the table's column keeps"}
+
+func (c *columnEncoder) text(values *vector.Vector) *vector.Vector {
+	texts := &c.texts
+	c.sentFormatter.Text(texts, values)
+	for row := 0; row < texts.Len() && c.sent().Kind == schema.Binary; row++ {
+		if !texts.IsNull(row) {
+			texts.SetString(row, binaryPrefix+string(texts.Text(row)))
 		}
 	}
 	return texts
 }
 
 // keepsAll reports whether no value needs a check.
-func (c *columnEncoder) keepsAll() bool {
+func (c *Column) keepsAll() bool {
 	return c.Type.Kind == schema.Null || c.zeros == 0 && (c.Type.Holds(c.loaded) || c.wide && c.loaded.IsExact() && c.loaded.Scale <= c.Type.Scale)
 }
 
-func (c *columnEncoder) checkZeros(refuse func(int, *schema.Problem)) {
-	for row := 0; row < c.stored.Len() && c.zeros > 0; row++ {
-		if value := c.stored.Int128(row).Big(); !c.stored.IsNull(row) && value.Rem(value, schema.Pow10(c.zeros).Big()).Sign() != 0 {
-			refuse(row, wouldBeRounded)
-		}
+// sent returns the type in which values go to the database.
+func (c *Column) sent() schema.Type {
+	if c.keepsAll() {
+		return c.loaded
 	}
+	return c.Type
 }
-
-var wouldBeRounded = &schema.Problem{Reason: schema.LostDigits.Reason, Cause: "has more digits than the table's column keeps"}

@@ -215,7 +215,11 @@ func (r *postgresRows) Close() error {
 }
 
 func (p *postgres) Insert(ctx context.Context, table Name, columns []Column, records Records) error {
-	text, _, _, err := p.render(SQL("COPY ? (?) FROM STDIN (FORMAT csv)", table, namesOf("", columns)))
+	format := "csv"
+	if records.packed {
+		format = "binary"
+	}
+	text, _, _, err := p.render(SQL("COPY ? (?) FROM STDIN (FORMAT "+format+")", table, namesOf("", columns)))
 	if err == nil {
 		_, err = p.conn.CopyFrom(ctx, copyData(records, len(columns)), text)
 	}
@@ -225,6 +229,9 @@ func (p *postgres) Insert(ctx context.Context, table Name, columns []Column, rec
 // copyData quotes a record of a backslash and a dot, which would end the data, with no error.
 func copyData(records Records, columns int) io.Reader {
 	const endOfData = "\\.\n"
+	if records.packed {
+		return io.MultiReader(strings.NewReader(packedStart), bytes.NewReader(records.bytes()), strings.NewReader(packedEnd))
+	}
 	if columns > 1 || !bytes.Contains(records.bytes(), []byte(endOfData)) {
 		return bytes.NewReader(records.bytes())
 	}

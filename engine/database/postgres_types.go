@@ -15,6 +15,7 @@ const (
 	pgInt8        = 20
 	pgInt2        = 21
 	pgInt4        = 23
+	pgText        = 25
 	pgFloat4      = 700
 	pgFloat8      = 701
 	pgMoney       = 790
@@ -59,7 +60,7 @@ var postgresKinds = map[uint32]schema.Kind{
 // postgresColumn says what a column keeps. PostgreSQL itself rounds numbers and times, and cuts spaces off text, with no error.
 func postgresColumn(field pgconn.FieldDescription) Column {
 	const header = 4 // is added to the sizes of a number or a string
-	c, sizes := Column{Name: field.Name, Type: schema.Of(postgresKinds[field.DataTypeOID])}, int(field.TypeModifier)
+	c, sizes := Column{Name: field.Name, oid: field.DataTypeOID, Type: schema.Of(postgresKinds[field.DataTypeOID])}, int(field.TypeModifier)
 	switch oid := field.DataTypeOID; {
 	case oid == pgMoney:
 		c.Type = schema.DecimalOf(19, 2)

@@ -16,6 +16,7 @@ type Records struct {
 	ends    []int
 	start   int     // of the first
 	numbers []int64 // each one's place among the target's rows
+	packed  bool    // they are not lines, but what a packer made
 }
 
 const binaryPrefix = `\x`
@@ -35,10 +36,12 @@ func (r Records) bytes() []byte { return r.text[r.start:r.startOf(r.len())] }
 func (r Records) record(i int) []byte { return r.text[r.startOf(i):r.ends[i]] }
 
 func (r Records) slice(low, high int) Records {
-	return Records{r.text, r.ends[low:high], r.startOf(low), r.numbers[low:high]}
+	return Records{r.text, r.ends[low:high], r.startOf(low), r.numbers[low:high], r.packed}
 }
 
-func (r Records) emptied() Records { return Records{r.text[:0], r.ends[:0], 0, r.numbers[:0]} }
+func (r Records) emptied() Records {
+	return Records{r.text[:0], r.ends[:0], 0, r.numbers[:0], r.packed}
+}
 
 func (r Records) size() int { return cap(r.text) + 8*(cap(r.ends)+cap(r.numbers)) }
 
@@ -49,9 +52,14 @@ func (r *Records) add(number int64, record []byte) {
 
 // addNumbered adds others, each with its number as a first field.
 func (r *Records) addNumbered(others Records) {
+	r.packed = others.packed
 	for i, number := range others.numbers {
-		r.text = append(strconv.AppendInt(r.text, number, 10), ',')
-		r.add(number, others.record(i))
+		if r.packed {
+			r.text = appendNumberedPacked(r.text, number, others.record(i))
+		} else {
+			r.text = append(append(strconv.AppendInt(r.text, number, 10), ','), others.record(i)...)
+		}
+		r.add(number, nil)
 	}
 }
 

@@ -232,3 +232,5 @@ func (*sqlite) among(columns []Name, rows [][]Arg) Statement {
 }
 
 func (*sqlite) strict(verb string) string { return verb + " OR ABORT" }
+
+func (*sqlite) packer([]Column) packer { return nil }

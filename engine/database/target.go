@@ -43,6 +43,7 @@ type loading struct {
 	// begin waits for the first row, as the plan may have sources finish with the database first.
 	begin  func() error
 	loader *loader
+	packer packer
 	spool  spoolWriter
 
 	turn   flow.Relay[struct{}] // guards the rest
@@ -71,7 +72,10 @@ func (x *loading) start() error {
 		}
 		return x.noteFound()
 	})
-	x.spool.out = x.Spool
+	if x.spool.out = x.Spool; err == nil && x.Spool == nil { // a spool is text
+		x.packer = conn.packer(x.loader.columns)
+		x.filling.packed, x.sent.packed = x.packer != nil, x.packer != nil
+	}
 	return err
 }
 
@@ -175,7 +179,7 @@ func (s *sender) Push(_ int, b *vector.Batch) error {
 		return err
 	}
 	if s.encoder == nil {
-		s.encoder = newEncoder(s.Target, s.loader.columns)
+		s.encoder = newEncoder(s.Target, s.loader.columns, s.packer)
 	}
 	s.encoder.encode(b, func(record []byte, why *Refusal) {
 		if number := int64(s.records.len() + len(s.refused)); why != nil {

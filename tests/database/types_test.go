@@ -2,6 +2,8 @@ package database
 
 import (
 	"fmt"
+	"math/big"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -53,8 +55,13 @@ func TestEveryTypeMakesTheRoundTrip(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
-				for _, mode := range []string{"append", "upsert"} {
-					db.Exec("drop table if exists t")
+				for i, mode := range []string{"append", "upsert", "replace", "upsert"} {
+					switch {
+					case i < 2 || !db.Postgres:
+						db.Exec("drop table if exists t")
+					case i == 2: // a type whose binary form we do not know makes the whole load text
+						db.Exec("delete from t", "alter table t alter id type oid")
+					}
 					p := loading(t, db, "id = int64\nx = nullable("+name+")", fmt.Sprintf("create = true\nkeys = [\"id\"]\nmode = %q", mode), rows)
 					p.Write("extract.hcl", extracting)
 					p.Succeeds("load")
@@ -73,6 +80,27 @@ func TestEveryTypeMakesTheRoundTrip(t *testing.T) {
 		if !kinds[kind.String()] {
 			t.Errorf("no value of %s is tried", kind)
 		}
+	}
+}
+
+// The server's own text for each number is the expected one.
+func TestPostgresGetsEachDecimalAsItIs(t *testing.T) {
+	db, random := harness.NewPostgres(t), rand.New(rand.NewPCG(5, 6))
+	for _, scale := range []int{0, 1, 2, 3, 4, 5, 19, 37} {
+		var rows string
+		var want []string
+		for id := range 200 {
+			digits := make([]byte, 1+random.IntN(38))
+			for i := range digits {
+				digits[i] = "0000123456789"[random.IntN(13)]
+			}
+			unscaled, _ := new(big.Int).SetString([]string{"", "-"}[id%2]+string(digits), 10)
+			text := new(big.Rat).SetFrac(unscaled, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)).FloatString(scale)
+			rows, want = rows+fmt.Sprintf("%d,%s\n", id, text), append(want, text)
+		}
+		db.Exec("drop table if exists t", "create table t (id bigint, x numeric)")
+		loading(t, db, fmt.Sprintf("id = int64\nx = decimal(38, %d)", scale), "", rows).Succeeds("load")
+		db.Has("select x from t order by id", want...)
 	}
 }
 
