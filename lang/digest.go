@@ -13,7 +13,7 @@ import (
 // mention matches whatever may name a definition: KIND.NAME, module.MODULE.NAME, or a call.
 var mention = regexp.MustCompile(`\b(?:schema|container|connection|job|sequence|module\.[\w-]+)\.([\w-]+)|(\w+)\s*\(`)
 
-// Digest stands for a block's text and that of every definition which it mentions, however indirectly. Comments and layout do not count.
+// Digest stands for a block's text and that of every definition and file which it mentions, however indirectly. Comments and layout in HCL do not count.
 func (m *Module) Digest(block hcl.Range) string {
 	hash, blocks := sha256.New(), []hcl.Range{block}
 	for i := 0; i < len(blocks); i++ {
@@ -22,6 +22,9 @@ func (m *Module) Digest(block hcl.Range) string {
 			if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {
 				hash.Write(append(slices.Clip(token.Bytes), 0))
 			}
+		}
+		for _, file := range m.namedIn(blocks[i]) {
+			hash.Write(m.Sources[file.name])
 		}
 		for _, match := range mention.FindAllSubmatch(m.source(blocks[i]), -1) {
 			for _, named := range m.named(string(match[1]), string(match[2])) {

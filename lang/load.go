@@ -35,7 +35,8 @@ type Module struct {
 
 	Loaded []*Module // in a project: itself, and every module that it brings in, however indirectly
 	place
-	files []string
+	files      []string
+	namedFiles []namedFile
 
 	Sources map[string][]byte // by file name; this and Syntax are shared by all of a project's modules
 	Syntax  map[string]diag.List
@@ -131,7 +132,7 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 			}
 		case path.Ext(name) == ".hcl" && !strings.HasPrefix(entry.Name(), "."):
 			source, err := fs.ReadFile(root, name)
-			m.addFile(path.Join(prefix, name), source)
+			m.addNamedFiles(root, folder, m.addFile(path.Join(prefix, name), source))
 			return err
 		}
 		return nil
@@ -140,7 +141,7 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 
 var topLevelBlocks = []string{"environment", "parameter_set", "connection", "schema", "job", "sequence", "container", "function", "module"}
 
-func (m *Module) addFile(name string, source []byte) {
+func (m *Module) addFile(name string, source []byte) *hclsyntax.Body {
 	m.Sources[name], m.files = source, append(m.files, name)
 	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
 	var syntax diag.List
@@ -159,6 +160,7 @@ func (m *Module) addFile(name string, source []byte) {
 	for _, block := range body.Blocks {
 		m.addBlock(block)
 	}
+	return body
 }
 
 func (m *Module) addBlock(block *hclsyntax.Block) {

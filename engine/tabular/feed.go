@@ -43,10 +43,11 @@ type Stream struct {
 // Chunk is some whole records of a stream. The last is whatever remains, so it may be empty or end within a record.
 type Chunk struct {
 	*Stream
-	Input int    // the stream's number
-	Data  []byte // the worker's own until its next chunk, with ChunkSlack of spare capacity
-	Line  int64  // of its first record, from 1
-	Last  bool
+	Input  int    // the stream's number
+	Data   []byte // the worker's own until its next chunk, with ChunkSlack of spare capacity
+	Line   int64  // of its first record, from 1
+	Offset int64  // of its first byte, in what the feed has read of the stream
+	Last   bool
 }
 
 // ChunkSlack lets a vector point into a chunk, and a scan run on to the end of a block.
@@ -99,7 +100,7 @@ func (f *Feed) claim(c *Chunk, size int) (int, error) {
 			f.next.Line = f.next.Above + 1
 		}
 	}
-	*c = Chunk{Stream: f.next.Stream, Input: f.next.Input, Line: f.next.Line, Data: append(c.Data[:0], f.rest...)}
+	*c = Chunk{Stream: f.next.Stream, Input: f.next.Input, Line: f.next.Line, Offset: f.next.Offset, Data: append(c.Data[:0], f.rest...)}
 	if f.err == nil && c.Stream != nil {
 		f.err = f.read(c, size)
 	}
@@ -120,7 +121,7 @@ func (f *Feed) read(c *Chunk, size int) error {
 		}
 		if whole, lines := c.Cut(c.Data); whole > 0 {
 			f.rest, c.Data = append(f.rest[:0], c.Data[whole:]...), c.Data[:whole]
-			f.next.Line += int64(lines)
+			f.next.Line, f.next.Offset = f.next.Line+int64(lines), f.next.Offset+int64(whole)
 			return nil
 		}
 		if want >= most {

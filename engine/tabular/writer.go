@@ -23,7 +23,8 @@ type Encoder interface {
 type Writer struct {
 	Packing    // settled by For. Records that are not text leave the encoding as it is.
 	NewEncoder func(*flow.Lane) Encoder
-	Trailer    func(rows int64) []byte // optional
+	Trailer    func(rows int64) []byte        // optional
+	Regroup    func(io.Writer) io.WriteCloser // optional: it is given whole records, in the file's order
 }
 
 // Open implements flow.Operator.
@@ -37,6 +38,10 @@ func (w *Writer) Open(site *flow.Site) (flow.Instance, error) {
 		}
 		o.out = o.compressor
 	}
+	if w.Regroup != nil {
+		o.regrouped = w.Regroup(o.out)
+		o.out = o.regrouped
+	}
 	o.ordered = flow.NewOrderedWriter(o.out, site)
 	return o, nil
 }
@@ -47,6 +52,7 @@ type writing struct {
 	site       *flow.Site
 	out        io.Writer
 	compressor *compressor
+	regrouped  io.WriteCloser
 	ordered    *flow.OrderedWriter
 }
 
@@ -57,6 +63,11 @@ func (w *writing) Finish() error {
 			_, err = w.out.Write(trailer)
 		}
 		if err != nil {
+			return err
+		}
+	}
+	if w.regrouped != nil {
+		if err := w.regrouped.Close(); err != nil {
 			return err
 		}
 	}

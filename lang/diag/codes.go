@@ -36,6 +36,7 @@ const (
 	LiteralSecret          Code = "literal-secret"
 	ModuleUnavailable      Code = "module-unavailable"
 	ModuleMismatch         Code = "module-mismatch"
+	InvalidCopybook        Code = "invalid-copybook"
 	TooLarge               Code = "too-large"
 )
 
@@ -75,5 +76,6 @@ var Codes = []struct {
 	{Cycle, "error", "Stages, steps, sequences, parameters, environments, containers or functions depend on each other in a circle."},
 	{ModuleUnavailable, "error", "A module cannot be read, is not in `partita.lock`, or has not been fetched."},
 	{ModuleMismatch, "error", "A module's content is not what `partita.lock` pins."},
-	{TooLarge, "error", "Containers, functions, modules, sequences or loops expand past a stated limit."},
+	{InvalidCopybook, "error", "A COBOL copybook has a mistake, or uses something that is not supported."},
+	{TooLarge, "error", "Containers, functions, modules, sequences, loops or copybooks expand past a stated limit."},
 }

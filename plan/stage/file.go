@@ -52,11 +52,7 @@ func (f *Formatted) settleFormat(s *Stage, file *lang.Text, stated []lang.Label)
 	})
 	f.format = formats[max(known, 0)]
 	switch named, _ := tabular.CompressionOf(file.Value); {
-	case !file.OK():
-	case file.Value == "" || strings.HasSuffix(file.Value, "/"):
-		s.diags().Error(diag.InvalidValue, file.At, "%q does not name a file", file.Value).WithFix("Write a path such as data/orders.csv.")
-	case strings.Contains(file.Value, "://"):
-		s.diags().Error(diag.InvalidValue, file.At, "a path cannot be a URL").WithFix("Use a file that this machine can open.")
+	case !s.checkPath(file):
 	case known < 0 && slices.Contains(otherFormats, extension):
 		s.diags().Error(diag.InvalidValue, file.At, "%s files are not supported", extension).
 			WithFix("%s", cmp.Or(otherFormatFixes[extension], "If the extension misleads, state the format."))
@@ -73,6 +69,20 @@ func (f *Formatted) settleFormat(s *Stage, file *lang.Text, stated []lang.Label)
 	if f.format.stream {
 		f.packing = s.packing(&f.Compression, &f.Encoding)
 	}
+}
+
+// checkPath reports whether a path can name a file.
+func (s *Stage) checkPath(file *lang.Text) bool {
+	switch {
+	case !file.OK():
+	case file.Value == "" || strings.HasSuffix(file.Value, "/"):
+		s.diags().Error(diag.InvalidValue, file.At, "%q does not name a file", file.Value).WithFix("Write a path such as data/orders.csv.")
+	case strings.Contains(file.Value, "://"):
+		s.diags().Error(diag.InvalidValue, file.At, "a path cannot be a URL").WithFix("Use a file that this machine can open.")
+	default:
+		return true
+	}
+	return false
 }
 
 // packing checks how a stream is said to be stored.

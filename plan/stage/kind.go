@@ -30,9 +30,11 @@ type Spec interface {
 // Kinds is every kind.
 var Kinds = []*Kind{
 	fileSourceKind,
+	complexFlatSourceKind,
 	databaseSourceKind,
 	rowGeneratorKind,
 	fileTargetKind,
+	complexFlatTargetKind,
 	databaseTargetKind,
 	aggregatorKind,
 	assertKind,

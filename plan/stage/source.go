@@ -13,10 +13,9 @@ import (
 
 // Sourcing is embedded by the spec of a source that reads rows of a schema.
 type Sourcing struct {
-	Schema     lang.SchemaRef `hcl:"schema,required" doc:"The columns, as schema.NAME."`
-	SortedBy   lang.SortKeys  `hcl:"sorted_by" doc:"The order that all the rows are in. It is checked as they pass, and spares later stages a sort."`
-	AllowEmpty lang.Flag      `hcl:"allow_empty" doc:"Lets a source with no rows replace a target's rows with nothing."`
-	Save       lang.Flag      `hcl:"save" doc:"Keeps what is read in the ledger, so that a resume or an audit finds the same rows. It is meant for a lookup's reference."`
+	Schema   lang.SchemaRef `hcl:"schema,required" doc:"The columns, as schema.NAME."`
+	SortedBy lang.SortKeys  `hcl:"sorted_by" doc:"The order that all the rows are in. It is checked as they pass, and spares later stages a sort."`
+	Intaking
 	Rejecting
 	Described
 
@@ -26,7 +25,7 @@ type Sourcing struct {
 
 // derive declares the outputs, and tells a reader its columns. The rows have an order of their own if ordered is set.
 func (r *Sourcing) derive(s *Stage, reader *tabular.Source, ordered bool) {
-	r.stage, s.Source = s, &Source{AllowEmpty: r.AllowEmpty.Value, Save: r.Save.Value}
+	r.stage = s
 	rows := link.Shape{Sequenced: ordered || r.SortedBy.Set, Broken: !r.Schema.OK()}
 	fields := map[string]tabular.Field{}
 	if r.Schema.OK() {
@@ -43,11 +42,24 @@ func (r *Sourcing) derive(s *Stage, reader *tabular.Source, ordered bool) {
 	for _, c := range s.give("", rows).Columns {
 		reader.Fields = append(reader.Fields, fields[c.Name])
 	}
+	r.raw = r.Intaking.derive(s, reader, &r.Rejecting, rows.Sequenced)
+}
+
+// Intaking is embedded by the spec of any source that reads from outside.
+type Intaking struct {
+	AllowEmpty lang.Flag `hcl:"allow_empty" doc:"Lets a source with no rows replace a target's rows with nothing."`
+	Save       lang.Flag `hcl:"save" doc:"Keeps what is read in the ledger, so that a resume or an audit finds the same rows. It is meant for a lookup's reference."`
+}
+
+// derive declares the output for rejects, and returns their columns before those of the policy.
+func (i *Intaking) derive(s *Stage, reader *tabular.Source, spec *Rejecting, sequenced bool) link.Columns {
+	s.Source = &Source{AllowEmpty: i.AllowEmpty.Value, Save: i.Save.Value}
 	text := schema.Of(schema.String)
-	r.raw = link.Columns{s.newColumn("source_file", text), s.newColumn("source_line", schema.Of(schema.Int64)), s.newColumn("record", text)}
-	reader.File, reader.Line, reader.Record = r.raw[0].ID, r.raw[1].ID, r.raw[2].ID
-	reader.Rejects = s.giveRejects(link.Shape{Columns: r.raw, Sequenced: rows.Sequenced}, &r.Rejecting, true).policy
-	s.warnOfUnhandled(&r.Rejecting)
+	raw := link.Columns{s.newColumn("source_file", text), s.newColumn("source_line", schema.Of(schema.Int64)), s.newColumn("record", text)}
+	reader.File, reader.Line, reader.Record = raw[0].ID, raw[1].ID, raw[2].ID
+	reader.Rejects = s.giveRejects(link.Shape{Columns: raw, Sequenced: sequenced}, spec, true).policy
+	s.warnOfUnhandled(spec)
+	return raw
 }
 
 func (s *Stage) warnOfUnhandled(spec *Rejecting) {

@@ -267,6 +267,16 @@ func (i *Item) Array() *Item {
 	return nil
 }
 
+// Moves reports whether the item's offset depends on a subscript or a count.
+func (i *Item) Moves() bool { return i.Array() != nil || i.Record().countedBefore(i.Offset) }
+
+func (i *Item) countedBefore(offset int) bool {
+	if i.Occurs != nil && i.Occurs.Counter != nil {
+		return i.Offset < offset
+	}
+	return slices.ContainsFunc(i.Children, func(child *Item) bool { return child.countedBefore(offset) })
+}
+
 func (i *Item) String() string {
 	if i.Name == "" {
 		return "FILLER"

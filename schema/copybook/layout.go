@@ -36,7 +36,6 @@ type Column struct {
 	Offset     int
 	Part       int
 	Numbers    bool // it is the element's number
-	Moves      bool // a count decides its place
 }
 
 // Action is what a step does.
@@ -67,7 +66,6 @@ type laying struct {
 	taken, omitted, whole, normalized, counters, varying map[*Item]bool
 
 	part    int // that which new columns join; -1 if they need a new one
-	moved   bool
 	problem *Error
 }
 
@@ -175,7 +173,7 @@ func (l *laying) repeat(steps *[]Step, array *Item, in within) {
 		}
 		step.Elements = append(step.Elements, element)
 	}
-	*steps, l.part, l.moved = append(*steps, step), -1, l.moved || l.varying[array]
+	*steps, l.part = append(*steps, step), -1
 }
 
 func (l *laying) element(steps *[]Step, item *Item, in within) {
@@ -235,9 +233,9 @@ func (l *laying) keep(steps *[]Step, item *Item, in within) {
 		l.visit(steps, item, in)
 		return
 	}
-	step, moved := Step{Action: Keep}, l.moved
+	step := Step{Action: Keep}
 	l.visit(&step.Body, item, in)
-	*steps, l.part, l.moved = append(*steps, step), -1, moved
+	*steps, l.part = append(*steps, step), -1
 }
 
 // noteCounters finds those in a definition that is not read.
@@ -259,6 +257,6 @@ func (l *laying) add(steps *[]Step, c Column, in within) {
 		l.part, l.Parts = l.Parts, l.Parts+1
 		*steps = append(*steps, Step{Action: Mark, Part: l.part})
 	}
-	c.Part, c.Subscripts, c.Type.Nullable, c.Moves = l.part, in.subscripts, in.optional, l.moved
+	c.Part, c.Subscripts, c.Type.Nullable = l.part, in.subscripts, in.optional
 	l.Columns = append(l.Columns, c)
 }

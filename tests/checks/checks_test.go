@@ -93,6 +93,7 @@ func TestChecks(t *testing.T) {
 	archives, err := filepath.Glob("testdata/*.txtar")
 	harness.Must(t, err)
 	covered := map[string]bool{string(diag.ModuleMismatch): true} // it needs a repository, which lang's tests have
+	covered[string(diag.InvalidCopybook)] = true                  // it points into a copybook; tests/mainframe has it
 	for _, path := range archives {
 		archive, err := txtar.ParseFile(path)
 		harness.Must(t, err)

@@ -66,8 +66,18 @@ func Read(t testing.TB, dir, name string) string {
 	return string(content)
 }
 
-// Source returns a project of one file.
-func Source(hcl string) fs.FS { return fstest.MapFS{"main.hcl": {Data: []byte(hcl)}} }
+// orderCopybook is for the examples and checks that need a copybook.
+const orderCopybook = `01 ORDER-RECORD.
+  05 CUSTOMER PIC X(20).
+  05 AMOUNT   PIC S9(11)V99 COMP-3.
+  05 RATE REDEFINES AMOUNT COMP-1.
+  05 FILLER   PIC X(3).
+`
+
+// Source returns a project of one file, and the copybook order.cpy.
+func Source(hcl string) fs.FS {
+	return fstest.MapFS{"main.hcl": {Data: []byte(hcl)}, "order.cpy": {Data: []byte(orderCopybook)}}
+}
 
 // Load reads a project, and returns the options for its default environment.
 func Load(t testing.TB, project fs.FS) (*lang.Module, plan.Options) {

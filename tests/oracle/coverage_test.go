@@ -74,7 +74,7 @@ func (c *coverage) check(t *testing.T) {
 		return
 	}
 	for _, kind := range stage.Kinds {
-		if c.kinds[kind.Role+" "+kind.Name] == 0 && kind.Name != "database" { // tests/database verifies those
+		if c.kinds[kind.Role+" "+kind.Name] == 0 && kind.Name != "database" && kind.Name != "complex_flat_file" { // tests/database and tests/mainframe verify those
 			t.Errorf("no %s %q gave rows to compare; a kind needs a recipe, and a Translate that gives its outputs", kind.Role, kind.Name)
 		}
 	}
