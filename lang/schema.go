@@ -15,20 +15,31 @@ import (
 // Schema is a record layout.
 type Schema struct {
 	Definition
-	Fields []schema.Field // one whose type is wrong has the kind Null
+	Fields []schema.Field      // one whose type is wrong has the kind Null
+	Record schema.RecordFormat // what its file says, if it has one
+
+	file []byte
 }
 
 type columnSpec struct {
 	Block
-	Type        TypeSpec `hcl:"type,required" doc:"The column's type, such as int64."`
-	Header      Text     `hcl:"header"`
-	Format      Text     `hcl:"format"`
-	Description Text     `hcl:"description"`
+	Type   TypeSpec `hcl:"type,required" doc:"The column's type, such as int64."`
+	Header Text     `hcl:"header"`
+	Format Text     `hcl:"format"`
+	Spelled
+	Width       Count  `hcl:"width"`
+	Align       Choice `hcl:"align" choices:"left right"`
+	Pad         Text   `hcl:"pad"`
+	Description Text   `hcl:"description"`
 }
 
 func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
 	s := &Schema{Definition: definition}
 	d := m.constantDecoder(&s.Diagnostics)
+	if file := schemaFileOf(body); file != nil {
+		s.readFile(m, d, body, file.Expr)
+		return s
+	}
 	var long struct {
 		Columns []columnSpec `hcl:"column"`
 	}
@@ -38,6 +49,10 @@ func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
 		c := columnSpec{Block: Block{Label: Label{written.Name, written.NameRange}}}
 		c.Type.decode(d, written.Expr, Setting{})
 		columns = append(columns, c)
+	}
+	if len(columns) > schema.MaxColumns {
+		d.Diags.Error(diag.InvalidValue, s.Head, "the schema has %d columns, and the limit is %d", len(columns), schema.MaxColumns).WithFix("Declare only those that are used.")
+		return s
 	}
 	slices.SortFunc(columns, func(a, b columnSpec) int { return cmp.Compare(a.At.Start.Byte, b.At.Start.Byte) })
 	names, headings := map[string]Label{}, map[string]Label{}
@@ -60,7 +75,7 @@ func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
 }
 
 func (s *Schema) fieldOf(c columnSpec) schema.Field {
-	field := schema.Field{Name: c.Name, Type: c.Type.Type, Header: c.Header.Value}
+	field := schema.Field{Name: c.Name, Type: c.Type.Type, Header: c.Header.Value, Spelling: c.spelling(&s.Diagnostics)}
 	if c.Format.OK() && field.Type.Kind != schema.Null {
 		var err error
 		if field.Format, err = schema.NewTimeFormat(c.Format.Value, field.Type.Kind); err != nil {

@@ -212,10 +212,11 @@ func commonExact(a, b Type) Type {
 
 // Field is one column of a record layout.
 type Field struct {
-	Name   string
-	Type   Type
-	Header string      // its name in a file's header, where that differs
-	Format *TimeFormat // how a date or time is spelled, where that is not the default
+	Name     string
+	Type     Type
+	Header   string      // its name in a file's header, where that differs
+	Format   *TimeFormat // how a date or time is spelled, where that is not the default
+	Spelling Spelling
 }
 
 // Heading returns the field's name in a file's header.

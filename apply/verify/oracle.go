@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/tabular"
 	translation "github.com/partita-etl/partita/plan/sql"
 	dialect "github.com/partita-etl/partita/plan/sql/duckdb"
 	"github.com/partita-etl/partita/schema"
@@ -145,6 +146,15 @@ func (o *Oracle) write(ctx context.Context, output translation.Output) (string, 
 func (o *Oracle) linesOf(ctx context.Context, output translation.Output, written string) (string, error) {
 	if output.ReadBack == nil {
 		return written, nil
+	}
+	if output.Packing != nil {
+		file, err := tabular.Find(output.Name, written)
+		if err == nil && file.Size > 0 {
+			written, err = o.plain(file, *output.Packing)
+		}
+		if err != nil {
+			return "", err
+		}
 	}
 	o.files++
 	return o.path(o.files), o.copyLines(ctx, output.ReadBack(written), o.path(o.files))

@@ -53,7 +53,7 @@ func (t *Taps) Link(b *physical.Builder, l *link.Link, rows physical.Stream) {
 	if l.Rejects && !l.Read {
 		columns = plain
 	}
-	target := &delimited.Target{Delimiter: ',', Fields: columns.InFile()}
+	target := &delimited.Target{Syntax: delimited.CSV, Fields: columns.InFile()}
 	t.writers = append(t.writers, tap{l.Address, b.Write(rows, target, target.Fields, l.Address)})
 }
 

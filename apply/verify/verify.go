@@ -8,18 +8,16 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/sql"
 	dialect "github.com/partita-etl/partita/plan/sql/duckdb"
@@ -184,22 +182,15 @@ func (c *comparison) output(ctx context.Context, address string, output sql.Outp
 }
 
 // readable returns the path of a file's text in UTF-8, which is all that DuckDB can take apart.
-func (o *Oracle) readable(file delimited.Sighting) (_ string, err error) {
-	in, err := os.Open(file.Path)
-	if err != nil {
+func (o *Oracle) readable(sighted delimited.Sighting) (string, error) {
+	file, err := tabular.Find(sighted.Name, sighted.Path)
+	switch {
+	case err != nil:
 		return "", err
-	}
-	defer func() { _ = in.Close() }()
-	if info, err := in.Stat(); err == nil && info.Size() > dialect.MaxFileBytes {
+	case file.Size > dialect.MaxFileBytes:
 		return "", fmt.Errorf("%s is over %s, the most that verify reads from one file; split it, and name the parts with a pattern", file.Name, humanize.IBytes(dialect.MaxFileBytes))
+	case file.IsPlainText(sighted.Packing):
+		return file.Path(), nil
 	}
-	if !file.UTF16 {
-		return file.Path, nil
-	}
-	out, err := o.newFile()
-	if err != nil {
-		return "", err
-	}
-	_, err = io.Copy(out, transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	return out.Name(), errors.Join(err, out.Close())
+	return o.plain(file, sighted.Packing)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 )
 
@@ -98,7 +99,7 @@ func (c *chunkRecords) split(start, limit int) {
 	c.ends = vector.Resize(c.ends, 1+len(c.text)+blockSize)
 	c.ends[0] = ^uint32(0)
 	var found int
-	c.scan, found = scanText(c.dialect, c.text, c.ends[1:])
+	c.scan, found = scanText(c.marks, c.text, c.ends[1:])
 	c.ends = c.ends[:1+found]
 }
 
@@ -113,14 +114,16 @@ func (c *chunkRecords) splitWithCare(start, own int) error {
 	at := int(c.ends[len(c.ends)-1] + 1)
 	for start+at < own {
 		c.text = c.buffer[start:]
-		ends, whole, malformed := splitRecord(c.dialect, c.text, at, c.ends)
+		ends, whole, malformed := c.splitRecord(c.text, at, c.ends)
 		record := c.text[at:]
 		if whole {
-			record = c.text[at:ends[len(ends)-1]]
+			record = c.text[at : int(ends[len(ends)-1])+1-len(c.ending)]
 		}
 		switch {
 		case len(record) > MaxRecordBytes:
-			return c.tooLong(c.lineOf(at))
+			return tabular.TooLong(c.Name, c.lineOf(at), unclosedAdvice)
+		case !whole && c.atEnd && (c.quote == 0 || bytes.IndexByte(record, c.quote) < 0):
+			return fmt.Errorf("%s line %d: the file ends within a record", c.Name, c.lineOf(at))
 		case !whole && c.atEnd:
 			return fmt.Errorf("%s line %d: a quote is never closed, so the rows after it cannot be told apart", c.Name, c.lineOf(at))
 		case !whole:
@@ -128,12 +131,12 @@ func (c *chunkRecords) splitWithCare(start, own int) error {
 				return err
 			}
 			continue
-		case malformed && bytes.IndexByte(record, c.newline) >= 0:
+		case malformed && bytes.Contains(record, c.ending):
 			return fmt.Errorf("%s line %d: a quote is not closed properly, so the rows after it cannot be told apart", c.Name, c.lineOf(at))
 		case malformed:
 			c.malformed = append(c.malformed, uint32(at))
 		}
-		c.ends, at = ends, at+len(record)+1
+		c.ends, at = ends, at+len(record)+len(c.ending)
 		c.scan.records++
 	}
 	c.text = c.text[:at]
@@ -142,9 +145,9 @@ func (c *chunkRecords) splitWithCare(start, own int) error {
 	return nil
 }
 
-// lineOf returns the line that an offset in text is on.
+// lineOf returns the line of the record after those that have been counted, which starts at an offset in text.
 func (c *chunkRecords) lineOf(offset int) int64 {
-	return c.line + int64(bytes.Count(c.text[:offset], []byte{c.newline}))
+	return c.line + int64(c.linesIn(c.text[:offset], int(c.scan.records)))
 }
 
 // regular reports whether every record has the right number of well-formed fields.
@@ -153,11 +156,17 @@ func (c *chunkRecords) regular() bool {
 		return false
 	}
 	for i := c.width; i < len(c.ends); i += c.width {
-		if c.text[c.ends[i]] != c.newline {
+		if !c.endsRecord(c.text, c.ends[i]) || c.final && !c.endsEmpty(c.ends[i-1], c.ends[i]) {
 			return false
 		}
 	}
 	return true
+}
+
+// endsEmpty reports whether a record's last field, which lies between two ends, is empty.
+func (c *chunkRecords) endsEmpty(before, end uint32) bool {
+	field := c.trimReturns(c.text[before+1 : int(end)+1-len(c.ending)])
+	return len(field) == 0 || c.spaced && string(field) == " "
 }
 
 // spare makes room after text for n more bytes.

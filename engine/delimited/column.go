@@ -1,92 +1,61 @@
 package delimited
 
 import (
-	"bytes"
-	"unicode/utf8"
+	"slices"
 
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
-	"github.com/partita-etl/partita/schema"
 )
 
 // columnParser reads one field of every row of a batch.
 type columnParser struct {
 	*rowParser
 	tabular.Field
-	parser text.Parser
+	index  int
 	fields vector.Vector
-	values *vector.Vector
-	isText bool
 	quoted bool // its values may be in quotes; other columns are spared the check until one is
 }
 
-func newColumnParser(rows *rowParser, f tabular.Field) *columnParser {
-	isText := vector.ClassOf(f.Type) == vector.Text
-	return &columnParser{
-		rowParser: rows, Field: f, parser: text.Parser{Type: f.Type, Format: f.Format},
-		fields: vector.Vector{Class: vector.Text}, values: vector.New(f.Type), isText: isText, quoted: isText,
-	}
+func newColumnParser(rows *rowParser, index int) *columnParser {
+	f := rows.Fields[index]
+	return &columnParser{rowParser: rows, Field: f, index: index, fields: vector.Vector{Class: vector.Text}, quoted: vector.ClassOf(f.Type) == vector.Text}
 }
 
 func (c *columnParser) parse(position int) {
 	c.cut(position)
-	faults := c.parser.Parse(c.values, &c.fields)
-	for _, fault := range faults {
-		if field := c.fields.Text(int(fault.Row)); !c.quoted && len(field) > 0 && field[0] == quote {
-			c.quoted = true
-			c.parse(position)
-			return
-		}
-	}
-	if c.checkUTF8 && c.Type.Kind == schema.String {
-		for row := range c.fields.Words {
-			if !utf8.Valid(c.fields.Text(row)) {
-				c.refuseValue(row, schema.NotUTF8)
-			}
-		}
-	}
-	for _, fault := range faults {
-		if row := int(fault.Row); c.isText || len(bytes.TrimSpace(c.fields.Text(row))) > 0 {
-			c.refuseValue(row, fault.Problem)
-		} else {
-			c.values.NullMarks()[row] = true
-		}
-	}
-	if c.Type.Nullable {
+	faults := c.out.Try(c.index, &c.fields)
+	if !c.quoted && slices.ContainsFunc(faults, func(fault text.Fault) bool { return c.records.opens(c.fields.Text(int(fault.Row))) }) {
+		c.quoted = true
+		c.parse(position)
 		return
 	}
-	for row, null := range c.values.Nulls {
-		if null {
-			c.refuseValue(row, schema.MissingValue)
-		}
-	}
-	c.values.Nulls = c.values.Nulls[:0]
-}
-
-func (c *columnParser) refuseValue(row int, problem *schema.Problem) {
-	c.refuse(row, problem.Reason, func(dst []byte) []byte { return text.AppendRefusal(dst, &c.Field.Field, c.fields.Text(row), problem) })
+	c.out.Settle(c.index, &c.fields, faults, c.checkUTF8)
 }
 
 // cut makes c.fields the text of the field at a position, without its quotes.
 func (c *columnParser) cut(position int) {
-	v := &c.fields
-	v.Words, v.Nulls, v.Data = vector.Resize(v.Words, c.batch.Rows), v.Nulls[:0], c.data
+	v, d := &c.fields, c.records.dialect
+	v.Words, v.Data = vector.Resize(v.Words, c.count), c.data
 	spans := v.Spans()
 	anyEmpty := cutSpans(spans, c.bounds[position:], c.stride)
-	if position == c.records.width-1 {
+	switch last := position == c.records.width-1; {
+	case !d.scannable():
+		c.trimMarks(spans, last)
+		anyEmpty = true
+	case last:
 		anyEmpty = trimReturns(spans, vector.BytesOf(c.data))
 	}
-	if c.records.spaced && position > 0 {
+	if d.spaced && position > 0 {
 		anyEmpty = trimLeadingSpace(spans, vector.BytesOf(c.data))
 	}
-	if anyEmpty && (c.Type.Nullable || !c.isText) {
-		nulls := v.NullMarks()
-		for i, s := range spans {
-			nulls[i] = s.Len() == 0
+	tabular.MarkNulls(v, c.Type, c.Spelling.NullMarker(), anyEmpty)
+	switch {
+	case d.escape != 0:
+		for row := range spans {
+			c.unescape(row)
 		}
-	}
-	if c.quoted && c.records.scan.quotes != 0 {
+	case c.quoted && c.records.scan.quotes != 0 && d.quote != 0:
 		c.unquote(spans)
 	}
 }
@@ -102,6 +71,20 @@ func cutSpans(spans []vector.Span, bounds []uint32, stride int) (anyEmpty bool) 
 		spans[i], borrows = vector.SpanOf(int(before+1), int(length)), borrows|(length-1)
 	}
 	return int32(borrows) < 0
+}
+
+// trimMarks drops what spans have of a delimiter or an ending of several bytes.
+func (c *columnParser) trimMarks(spans []vector.Span, last bool) {
+	d := c.records.dialect
+	mark := d.separator
+	if last {
+		mark = d.ending
+	}
+	for row, s := range spans {
+		if spans[row] = s - vector.Span(min(s.Len(), len(mark)-1)); last && spans[row].Len() > 0 {
+			spans[row] = vector.SpanOf(s.Offset(), len(d.trimReturns(c.fields.Text(row))))
+		}
+	}
 }
 
 // trimReturns drops the carriage returns that end a line, however many.
@@ -126,7 +109,7 @@ func trimLeadingSpace(spans []vector.Span, data vector.Bytes) (anyEmpty bool) {
 }
 
 func (c *columnParser) unquote(spans []vector.Span) {
-	data, doubled := vector.BytesOf(c.data), c.records.scan.doubled != 0
+	data, quote, doubled := vector.BytesOf(c.data), c.records.quote, c.records.scan.doubled != 0
 	c.rows = vector.Resize(c.rows, len(spans))
 	n := 0
 	for i, s := range spans {
@@ -134,15 +117,26 @@ func (c *columnParser) unquote(spans []vector.Span) {
 		n += int(vector.Bit(data.Byte(s.Offset()) == quote))
 	}
 	for _, row := range c.rows[:n] {
-		s := spans[row]
-		if s.Len() < 2 { // an empty stand-in, which may point anywhere
-			continue
+		switch s := spans[row]; {
+		case s.Len() < 2: // an empty stand-in, which may point anywhere
+		case doubled:
+			c.unescape(int(row))
+		default:
+			spans[row] = vector.SpanOf(s.Offset()+1, s.Len()-2)
 		}
-		spans[row] = vector.SpanOf(s.Offset()+1, s.Len()-2)
-		if inner := c.fields.Text(int(row)); doubled && bytes.IndexByte(inner, quote) >= 0 {
-			at := len(c.data)
-			c.data = appendUnescaped(c.data, inner)
-			spans[row], c.fields.Data = vector.SpanOf(at, len(c.data)-at), c.data
-		}
+	}
+}
+
+// unescape takes the quotes and the escapes out of a row's field.
+func (c *columnParser) unescape(row int) {
+	d, spans := c.records.dialect, c.fields.Spans()
+	quoted := spans[row].Len() >= 2 && d.opens(c.fields.Text(row))
+	if quoted {
+		spans[row] = vector.SpanOf(spans[row].Offset()+1, spans[row].Len()-2)
+	}
+	if inner := c.fields.Text(row); d.nextSpecial(inner) >= 0 {
+		at := len(c.data)
+		c.data = d.appendUnescaped(c.data, inner, quoted)
+		spans[row], c.fields.Data = vector.SpanOf(at, len(c.data)-at), c.data
 	}
 }

@@ -75,7 +75,7 @@ func joinRows(out []byte, columns []cells, rows int, delimiter byte) int {
 	j := joining{columns: columns, rows: rows, delimiter: delimiter}
 	for joinCells(&j, out); j.row < rows; joinCells(&j, out) {
 		c := &columns[j.column]
-		j.at += len(appendQuoted(out[j.at:j.at], c.data.Slice(c.spans[j.row])))
+		j.at += len(appendQuoted(out[j.at:j.at], c.data.Slice(c.spans[j.row]), '"'))
 		j.endCell(vector.BytesOf(out))
 	}
 	return j.at

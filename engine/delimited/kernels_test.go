@@ -25,7 +25,7 @@ func TestScanEqualsItsPortableTwin(t *testing.T) {
 	for range 3000 {
 		text := randomText(r, alphabets[r.IntN(len(alphabets))], blockSize*r.IntN(6))
 		run := func(kernel func(*scan, []byte, []uint32) int) (scan, []uint32) {
-			s, ends := scan{dialect: dialect{delimiter: ',', newline: '\n'}, afterEnd: 1}, make([]uint32, len(text)+blockSize)
+			s, ends := scan{marks: marks{',', '\n', '"'}, afterEnd: 1}, make([]uint32, len(text)+blockSize)
 			ends = ends[:kernel(&s, text, ends)]
 			s.nonASCII = min(s.nonASCII, 1)
 			return s, ends
@@ -40,18 +40,18 @@ func TestScanEqualsItsPortableTwin(t *testing.T) {
 
 // Unless the scan reports stray quotes, it must find the fields that the format's definition does.
 func TestScanAgreesWithSplitRecord(t *testing.T) {
-	r, d, trusted := rand.New(rand.NewPCG(2, 2)), dialect{delimiter: ',', newline: '\n'}, 0
+	r, d, trusted := rand.New(rand.NewPCG(2, 2)), CSV.dialect(",", "\n"), 0
 	for range 20000 {
 		text := append(randomText(r, alphabets[r.IntN(len(alphabets))], r.IntN(1<<r.IntN(8))), '\n')
 		got := make([]uint32, len(text)+blockSize)
-		s, found := scanText(d, text, got)
+		s, found := scanText(d.marks, text, got)
 		if s.stray|s.inQuotes != 0 {
 			continue
 		}
 		var want []uint32
 		for at := 0; at < len(text); at = int(want[len(want)-1]) + 1 {
 			var whole, malformed bool
-			if want, whole, malformed = splitRecord(d, text, at, want); !whole || malformed {
+			if want, whole, malformed = d.splitRecord(text, at, want); !whole || malformed {
 				t.Fatalf("%q: the scan trusted a record that is not sound", text)
 			}
 		}

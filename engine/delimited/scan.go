@@ -6,22 +6,14 @@ import (
 	"math/bits"
 )
 
-const (
-	quote     = '"'
-	blockSize = 64
-)
-
-// dialect is the bytes that end fields and records.
-type dialect struct {
-	delimiter, newline byte
-	spaced             bool // a space after a delimiter is part of it
-}
+const blockSize = 64
 
 // scan is the state and findings of a pass that finds the end of every field.
 // The pass takes each quote to open or close a quoted region, which is right
 // unless it reports stray ones. The assembly depends on this layout.
 type scan struct {
-	dialect
+	marks
+	noQuotes    uint64 // all ones where there is no quote
 	inQuotes    uint64 // all ones while inside a quoted region
 	afterEnd    uint64 // 1 if the last byte ended a field
 	afterClose  uint64 // 1 if the last byte closed a quoted region
@@ -41,12 +33,13 @@ func scanBlocksPortable(s *scan, data []byte, ends []uint32) int {
 		var quotes, delimiters, newlines, returns uint64
 		for at := 0; at < blockSize; at += 8 {
 			w := binary.LittleEndian.Uint64(data[base+at:])
-			quotes |= matches(w, quote) << at
+			quotes |= matches(w, s.quote) << at
 			delimiters |= matches(w, s.delimiter) << at
 			newlines |= matches(w, s.newline) << at
 			returns |= matches(w, '\r') << at
 			s.nonASCII |= w & topBits
 		}
+		quotes &^= s.noQuotes
 		inside := quotes
 		for shift := 1; shift < 64; shift *= 2 {
 			inside ^= inside << shift
@@ -87,8 +80,11 @@ func equalBytes(w uint64, c byte) uint64 {
 func matches(w uint64, c byte) uint64 { return equalBytes(w, c) >> 7 * 0x0102040810204080 >> 56 }
 
 // scanText runs the pass over text that starts a record and is followed by a block of spare capacity.
-func scanText(d dialect, text []byte, ends []uint32) (scan, int) {
-	s := scan{dialect: d, afterEnd: 1}
+func scanText(m marks, text []byte, ends []uint32) (scan, int) {
+	s := scan{marks: m, afterEnd: 1}
+	if m.quote == 0 {
+		s.noQuotes = ^uint64(0)
+	}
 	padded := text[:(len(text)+blockSize-1)/blockSize*blockSize]
 	var saved [blockSize]byte
 	copy(saved[:], padded[len(text):])

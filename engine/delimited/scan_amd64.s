@@ -31,11 +31,9 @@ TEXT ·scanBlocksAVX2(SB), NOSPLIT, $0-64
 	MOVQ         s+0(FP), DX
 	MOVQ         data_base+8(FP), SI
 	MOVQ         ends_base+32(FP), DI
-	VPBROADCASTB (scan_dialect+dialect_delimiter)(DX), Y8
-	VPBROADCASTB (scan_dialect+dialect_newline)(DX), Y9
-	MOVL         $0x22, AX
-	VMOVD        AX, X10
-	VPBROADCASTB X10, Y10
+	VPBROADCASTB (scan_marks+marks_delimiter)(DX), Y8
+	VPBROADCASTB (scan_marks+marks_newline)(DX), Y9
+	VPBROADCASTB (scan_marks+marks_quote)(DX), Y10
 	MOVL         $0x0d, AX
 	VMOVD        AX, X11
 	VPBROADCASTB X11, Y11
@@ -56,6 +54,8 @@ block:
 	MASK(Y8, R9)                        // delimiters
 	MASK(Y9, R10)                       // newlines
 	MASK(Y11, R11)                      // carriage returns
+	MOVQ    scan_noQuotes(DX), AX
+	ANDNQ   R8, AX, R8
 	ORQ     R8, scan_quotes(DX)
 	ORQ     R10, R9
 

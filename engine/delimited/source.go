@@ -13,9 +13,10 @@ const MaxRecordBytes = tabular.MaxRecordBytes
 // Source reads delimited files.
 type Source struct {
 	*tabular.Source
-	Delimiter byte // 0 lets the header say
-	Header    bool
-	Width     int // fields in a record, where there is no header
+	Syntax
+	Margins tabular.Margins
+	Header  bool
+	Width   int // fields in a record, where there is no header
 }
 
 // Open implements flow.Operator.
@@ -23,6 +24,9 @@ func (s *Source) Open(site *flow.Site) (flow.Instance, error) {
 	files, err := s.List(site)
 	if err != nil {
 		return nil, err
+	}
+	if !s.inRanges(files) {
+		return s.Read(site, s.TextInputs(files)), nil
 	}
 	r := &reading{Source: s, site: site}
 	for _, f := range files {
@@ -126,6 +130,6 @@ func (r *reading) Produce(lane *flow.Lane) error {
 
 func (r *reading) Close() {
 	for _, f := range r.files {
-		f.close()
+		f.Close()
 	}
 }

@@ -1,11 +1,29 @@
 package delimited
 
-import "github.com/partita-etl/partita/schema"
+import (
+	"bytes"
+	"slices"
+
+	"github.com/partita-etl/partita/schema"
+)
+
+// needsQuotes is true of the empty string too, which a null would otherwise look like.
+func needsQuotes(value []byte, delimiter byte) bool {
+	return len(value) == 0 || slices.ContainsFunc(value, func(c byte) bool { return c == delimiter || c == '"' || c == '\n' || c == '\r' })
+}
+
+func appendQuoted(dst, value []byte, quote byte) []byte {
+	dst = append(dst, quote)
+	for i := bytes.IndexByte(value, quote); i >= 0; i = bytes.IndexByte(value, quote) {
+		dst, value = append(append(dst, value[:i+1]...), quote), value[i+1:]
+	}
+	return append(append(dst, value...), quote)
+}
 
 // AppendField appends a value that is not null as a field, in quotes if it needs them.
 func AppendField(dst, value []byte, delimiter byte) []byte {
 	if needsQuotes(value, delimiter) {
-		return appendQuoted(dst, value)
+		return appendQuoted(dst, value, '"')
 	}
 	return append(dst, value...)
 }
@@ -14,29 +32,28 @@ func AppendField(dst, value []byte, delimiter byte) []byte {
 type Splitter struct {
 	Delimiter byte
 
+	dialect         *dialect
 	text, unescaped []byte
 	ends            []uint32
 }
 
 // neverInUTF8 stands for the end of the line.
-const neverInUTF8 = 0xff
+const neverInUTF8 = "\xff"
 
 var badQuotes = &schema.Problem{Reason: MalformedQuotes, Cause: "has a quoted field that does not end at a delimiter; a quote inside one must be doubled"}
 
 // Split takes the next record, and returns how many fields it has.
 func (s *Splitter) Split(record []byte) (int, *schema.Problem) {
-	s.text = append(append(s.text[:0], record...), neverInUTF8)
+	if s.dialect == nil {
+		s.dialect = Syntax{}.dialect(string(s.Delimiter), neverInUTF8)
+	}
+	s.text = append(append(s.text[:0], record...), neverInUTF8...)
 	var whole, malformed bool
-	s.ends, whole, malformed = splitRecord(dialect{delimiter: s.Delimiter, newline: neverInUTF8}, s.text, 0, append(s.ends[:0], ^uint32(0)))
+	s.ends, whole, malformed = s.dialect.splitRecord(s.text, 0, append(s.ends[:0], ^uint32(0)))
 	if !whole || malformed {
 		return 0, badQuotes
 	}
-	fields := len(s.ends) - 1
-	// A file may have a carriage return after its last closing quote.
-	if last := s.raw(fields - 1); len(last) > 0 && last[0] == quote && last[len(last)-1] != quote {
-		return 0, badQuotes
-	}
-	return fields, nil
+	return len(s.ends) - 1, nil
 }
 
 func (s *Splitter) raw(i int) []byte { return s.text[s.ends[i]+1 : s.ends[i+1]] }
@@ -44,9 +61,9 @@ func (s *Splitter) raw(i int) []byte { return s.text[s.ends[i]+1 : s.ends[i+1]] 
 // Field returns a field's text, which lasts until the next call, and whether it was in quotes.
 func (s *Splitter) Field(i int) (text []byte, quoted bool) {
 	field := s.raw(i)
-	if len(field) == 0 || field[0] != quote {
+	if !s.dialect.opens(field) {
 		return field, false
 	}
-	s.unescaped = appendUnescaped(s.unescaped[:0], field[1:len(field)-1])
+	s.unescaped = s.dialect.appendUnescaped(s.unescaped[:0], field[1:len(field)-1], true)
 	return s.unescaped, true
 }

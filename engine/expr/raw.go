@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
 )
@@ -16,7 +17,6 @@ var (
 	someBytes = param("b", kinds("string or binary", schema.String, schema.Char, schema.Binary))
 
 	encodingNames = []string{"utf-8", "latin-1", "windows-1252", "ibm037", "ibm1047", "ibm1140"}
-	encodings     = []*charmap.Charmap{nil, charmap.ISO8859_1, charmap.Windows1252, charmap.CodePage037, charmap.CodePage1047, charmap.CodePage1140}
 )
 
 func rawFunctions() []*Function {
@@ -92,8 +92,10 @@ func bindCoding(t schema.Type, code func(dst, src []byte, table *charmap.Charmap
 		if len(e.Args) > 1 {
 			choice, err = e.choiceArg(1, encodingNames...)
 		}
+		encoding, _ := text.EncodingNamed(encodingNames[choice])
+		table := encoding.Charmap()
 		e.Type, e.mayFail = t, true
-		e.uses(buildText(func(r row, dst []byte) ([]byte, *schema.Problem) { return code(dst, r.text(0), encodings[choice]) }))
+		e.uses(buildText(func(r row, dst []byte) ([]byte, *schema.Problem) { return code(dst, r.text(0), table) }))
 		return err
 	}
 }

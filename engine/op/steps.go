@@ -4,6 +4,7 @@ import (
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/reject"
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 )
 
@@ -17,19 +18,23 @@ const (
 	Keep                 // rows where it is not true are filtered out
 	Hint                 // as Define, but its faults reject nothing
 	While                // rows where it is not true leave the loop
+	Vet                  // rows where it could not be written are rejected
 )
 
 // Step is one expression that runs on each row. It can reject only rows that the steps before it left in play.
 type Step struct {
-	Action Action
-	Expr   *expr.Expr
-	Column vector.ID // that it defines
-	Scope  vector.ID // if set, only rows where this bool column is true are in play
-	Label  string    // names the step in a reject's detail; for Refuse, it is the reason
+	Action  Action
+	Expr    *expr.Expr
+	Column  vector.ID     // that it defines
+	Scope   vector.ID     // if set, only rows where this bool column is true are in play
+	Label   string        // names the step in a reject's detail; for Refuse, it is the reason
+	Vetting *text.Vetting // for Vet
 }
 
 // MayReject reports whether the step can refuse some row.
-func (s Step) MayReject() bool { return s.Action == Refuse || s.Action != Hint && s.Expr.MayFail() }
+func (s Step) MayReject() bool {
+	return s.Action == Refuse || s.Action == Vet || s.Action != Hint && s.Expr.MayFail()
+}
 
 // StepColumns returns the columns that some steps read, and those that they define.
 func StepColumns(steps []Step) (needs []vector.ID, defined []vector.Column) {
@@ -94,14 +99,17 @@ type stepper struct {
 	steps      []Step
 	lane       *flow.Lane
 	evaluators []*expr.Evaluator
+	vetters    []*text.Vetter
 	truth      []int64
 	selection  []int32
 }
 
 func newStepper(steps []Step, lane *flow.Lane) *stepper {
-	s := &stepper{steps: steps, lane: lane}
-	for _, step := range steps {
-		s.evaluators = append(s.evaluators, expr.NewEvaluator(step.Expr))
+	s := &stepper{steps: steps, lane: lane, vetters: make([]*text.Vetter, len(steps))}
+	for i, step := range steps {
+		if s.evaluators = append(s.evaluators, expr.NewEvaluator(step.Expr)); step.Action == Vet {
+			s.vetters[i] = step.Vetting.NewVetter()
+		}
 	}
 	return s
 }
@@ -134,6 +142,8 @@ func (s *stepper) run(b *vector.Batch, v *verdicts) {
 			for _, row := range s.selection {
 				v.refuse(row, step.Label, func(dst []byte) []byte { return append(dst, step.Expr.Text...) })
 			}
+		case Vet:
+			s.vetters[i].Vet(value, v.refuse)
 		case Keep:
 			s.settle(v.fates, value, filtered)
 		case While:

@@ -16,6 +16,9 @@ import (
 // MaxRecordBytes is the size of the longest record that can be read.
 const MaxRecordBytes = schema.MaxTextBytes
 
+// mostPending is a little more, since a cutter must see a record's ending, and perhaps what follows.
+const mostPending = MaxRecordBytes + 1<<10
+
 // TooLong is the error for a record past the limit. advice says what to look for.
 func TooLong(name string, line int64, advice string) error {
 	return fmt.Errorf("%s line %d: the record is over 16 MiB, the limit; %s", name, line, advice)
@@ -109,9 +112,7 @@ func (f *Feed) claim(c *Chunk, size int) (int, error) {
 }
 
 func (f *Feed) read(c *Chunk, size int) error {
-	// A record's ending, and whatever else a cutter must see to know that it has ended, lie past the limit.
-	const most = MaxRecordBytes + 1<<10
-	for want := len(c.Data) + size; ; want = min(2*want, most) {
+	for want := len(c.Data) + size; ; want = min(2*want, mostPending) {
 		switch err := c.fill(want); {
 		case errors.Is(err, io.EOF):
 			c.Last, f.rest, f.next = true, f.rest[:0], Chunk{Input: c.Input + 1}
@@ -124,7 +125,7 @@ func (f *Feed) read(c *Chunk, size int) error {
 			f.next.Line, f.next.Offset = f.next.Line+int64(lines), f.next.Offset+int64(whole)
 			return nil
 		}
-		if want >= most {
+		if want >= mostPending {
 			return TooLong(c.Name, c.Line, c.Advice)
 		}
 	}

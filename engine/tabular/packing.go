@@ -115,6 +115,21 @@ func markOf(head []byte) string {
 	return ""
 }
 
+// IsPlainText reports whether the file's own bytes are its text in UTF-8, apart from a byte order mark.
+func (f *File) IsPlainText(p Packing) bool {
+	if p.For(f.Name).IsCompressed() || !p.Encoding.IsUTF8() || f.Open() != nil {
+		return false
+	}
+	defer f.Close()
+	head := make([]byte, min(2, f.Size))
+	return f.Fill(head, 0) == nil && markOf(head) == ""
+}
+
+// From returns the bytes of an open file from an offset on.
+func (f *File) From(offset int64) io.Reader {
+	return &fileStream{file: f, compression: Uncompressed, bytes: io.NopCloser(io.NewSectionReader(f.Handle, offset, f.Size-offset))}
+}
+
 // OpenBytes opens the file as a stream, decompressed. At its end, the stream checks that the file has not changed.
 func (f *File) OpenBytes(c Compression) (io.ReadCloser, error) {
 	if err := f.Open(); err != nil {

@@ -14,8 +14,9 @@ type Source struct {
 	Fields  []Field // all are validated, needed downstream or not
 	Packing         // of a format that is a stream
 
-	Rejects            reject.Policy // its Origin is set on every row
-	File, Line, Record vector.ID     // a reject's columns
+	Rejects                reject.Policy // its Origin is set on every row
+	File, Line, Record     vector.ID     // a reject's columns
+	FileColumn, LineColumn vector.ID     // a row's own, if it has them
 }
 
 // Field is a column to read or write.
@@ -28,5 +29,10 @@ type Field struct {
 // NewBatch returns a batch that has vectors for a row's origin and a reject's columns.
 func (s *Source) NewBatch(site *flow.Site) *vector.Batch {
 	integer, text := schema.Of(schema.Int64), schema.Of(schema.String)
-	return site.NewBatch([]vector.Column{{ID: s.Rejects.Origin, Type: integer}, {ID: s.Line, Type: integer}, {ID: s.File, Type: text}, {ID: s.Record, Type: text}})
+	return site.NewBatch(append(s.Places(), []vector.Column{{ID: s.Rejects.Origin, Type: integer}, {ID: s.Line, Type: integer}, {ID: s.File, Type: text}, {ID: s.Record, Type: text}}...))
+}
+
+// Places returns the columns that say where a row was read.
+func (s *Source) Places() []vector.Column {
+	return vector.Without([]vector.Column{{ID: s.FileColumn, Type: schema.Of(schema.String)}, {ID: s.LineColumn, Type: schema.Of(schema.Int64)}}, 0)
 }

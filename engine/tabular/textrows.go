@@ -19,6 +19,8 @@ type TextRows struct {
 
 	isEmpty   func(row int) bool
 	refused   []bool
+	anyGone   bool
+	wantLines bool // something downstream reads the origin or the line
 	selection []int32
 }
 
@@ -28,6 +30,7 @@ func (s *Source) NewTextRows(lane *flow.Lane, isEmpty func(row int) bool) *TextR
 		source: s, lane: lane, isEmpty: isEmpty, rejects: reject.NewSink(s.Rejects, lane),
 		batch: s.NewBatch(lane.Site), kept: lane.NewTable(lane.Node.Outputs[0].Columns),
 	}
+	t.wantLines = s.LineColumn != 0 || vector.IndexOf(t.kept.Columns, s.Rejects.Origin) >= 0
 	for _, f := range s.Fields {
 		t.parsers, t.batch.Vectors[f.ID] = append(t.parsers, text.Parser{Type: f.Type, Format: f.Format}), vector.New(f.Type)
 	}
@@ -44,7 +47,7 @@ func (t *TextRows) Size() (size int) {
 
 // Start begins a batch.
 func (t *TextRows) Start(rows int) {
-	t.batch.Rows, t.refused = rows, vector.Zeroed(t.refused, rows)
+	t.batch.Rows, t.refused, t.anyGone = rows, vector.Zeroed(t.refused, rows), false
 	t.lane.Tally.Read += int64(rows)
 }
 
@@ -57,8 +60,14 @@ func (t *TextRows) Refuse(row int, reason string, describe func([]byte) []byte) 
 	default:
 		t.rejects.Add(int32(row), reason, describe)
 	}
-	t.refused[row] = true
+	t.refused[row], t.anyGone = true, true
 }
+
+// AnyRefused reports whether the batch's place must have its records.
+func (t *TextRows) AnyRefused() bool { return t.anyGone }
+
+// NeedsLines reports whether it must have its lines.
+func (t *TextRows) NeedsLines() bool { return t.anyGone || t.wantLines }
 
 // RefuseValue is Refuse for the text of a field.
 func (t *TextRows) RefuseValue(row, field int, value []byte, problem *schema.Problem) {
@@ -79,17 +88,32 @@ func (t *TextRows) Emit(texts []vector.Vector, at Place) error {
 	for i, f := range s.Fields {
 		t.parsers[i].ParseColumn(b.Vectors[f.ID], &texts[i], func(row int, problem *schema.Problem) { t.RefuseValue(row, i, texts[i].Text(row), problem) })
 	}
+	return t.Pass(at)
+}
+
+// Pass ends a batch whose fields have been parsed.
+func (t *TextRows) Pass(at Place) error {
+	s, b := t.source, t.batch
+	if s.FileColumn != 0 {
+		b.Vectors[s.FileColumn].Fill(b.Rows, schema.Value{Text: at.Name})
+	}
+	if s.LineColumn != 0 {
+		b.Vectors[s.LineColumn].Reset(b.Rows)
+		copy(b.Vectors[s.LineColumn].Words, at.Lines)
+	}
 	origins := b.Vectors[s.Rejects.Origin]
 	origins.Reset(b.Rows)
 	for row, line := range at.Lines {
 		origins.Words[row] = int64(at.Origin) + line
 	}
-	if t.selection = vector.Select(t.selection, t.refused, false); len(t.selection) < b.Rows {
-		b.Vectors[s.File].Fill(b.Rows, schema.Value{Text: at.Name})
-		b.Vectors[s.Line].Words, b.Vectors[s.Record] = at.Lines, at.Records
-		if err := t.rejects.Flush(b); err != nil {
-			return err
-		}
+	if !t.anyGone {
+		return t.lane.Pass(0, b)
 	}
-	return t.lane.Pass(0, t.kept.Filter(b, t.selection))
+	b.Vectors[s.File].Fill(b.Rows, schema.Value{Text: at.Name})
+	b.Vectors[s.Line].Words, b.Vectors[s.Record] = at.Lines, at.Records
+	if err := t.rejects.Flush(b); err != nil {
+		return err
+	}
+	t.selection = vector.Select(t.selection, t.refused, false)
+	return t.lane.Pass(0, t.kept.Take(b, t.selection))
 }

@@ -23,7 +23,7 @@ type Encoder interface {
 type Writer struct {
 	Packing    // settled by For. Records that are not text leave the encoding as it is.
 	NewEncoder func(*flow.Lane) Encoder
-	Trailer    func(rows int64) []byte        // optional
+	Trailer    func(rows int64) ([]byte, error) // optional
 	Regroup    func(io.Writer) io.WriteCloser // optional: it is given whole records, in the file's order
 }
 
@@ -58,8 +58,11 @@ type writing struct {
 
 func (w *writing) Finish() error {
 	if w.site.Tally.Written = w.ordered.Rows(); w.Trailer != nil {
-		trailer, err := w.encode(w.Trailer(w.ordered.Rows()))
+		trailer, err := w.Trailer(w.ordered.Rows())
 		if err == nil {
+			trailer, err = w.encode(trailer)
+		}
+		if err == nil && len(trailer) > 0 {
 			_, err = w.out.Write(trailer)
 		}
 		if err != nil {

@@ -50,7 +50,7 @@ func EncodingNamed(name string) (Encoding, bool) {
 	if canonical, _ := ianaindex.IANA.Name(coding); strings.HasPrefix(canonical, "UTF-") {
 		return EncodingNamed(canonical)
 	}
-	return Encoding{name: name, coding: coding}, true
+	return Encoding{name: name, coding: coding, whole: name == "gb18030"}, true
 }
 
 func (e Encoding) String() string { return cmp.Or(e.name, "utf-8") }
@@ -78,7 +78,7 @@ func (e Encoding) NewEncoder() transform.Transformer {
 	return e.coding.NewEncoder()
 }
 
-// NewDecoder returns what turns the encoding into UTF-8. Bytes that stand for no character come out as ones that are not UTF-8.
+// NewDecoder returns what turns the encoding into UTF-8. Bytes that stand for no character come out as one that is not UTF-8.
 func (e Encoding) NewDecoder() transform.Transformer {
 	switch {
 	case e.IsUTF8():
@@ -94,11 +94,9 @@ type spoiler struct{ transform.Transformer }
 
 func (s spoiler) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
 	written, read, err = s.Transformer.Transform(dst, src, atEOF)
-	for rest := dst[:written]; ; {
-		at := bytes.Index(rest, []byte(string(utf8.RuneError)))
-		if at < 0 {
-			return written, read, err
-		}
-		rest = rest[at+copy(rest[at:], "\x80\x80\x80"):]
+	replacement := []byte(string(utf8.RuneError))
+	if bytes.Contains(dst[:written], replacement) {
+		written = copy(dst, bytes.ReplaceAll(dst[:written], replacement, []byte{0xff}))
 	}
+	return written, read, err
 }

@@ -11,9 +11,16 @@ import (
 type Formatter struct {
 	Type   schema.Type
 	Format *schema.TimeFormat // optional
+	Marks  schema.Marks       // of a number
 
 	left    []int32 // rows that a fast loop did not take
 	scratch []byte
+	plain   vector.Vector // numbers without their marks
+}
+
+// FormatterOf returns the one for a field of delimited or fixed-width text.
+func FormatterOf(f schema.Field) Formatter {
+	return Formatter{Type: f.Type, Format: f.Format, Marks: f.Spelling.Marks}
 }
 
 // slot is the most that a fast loop writes for a row.
@@ -21,6 +28,16 @@ const slot = 48
 
 // Text makes dst the text of src. Nulls stay null.
 func (f *Formatter) Text(dst, src *vector.Vector) {
+	if f.Marks == (schema.Marks{}) {
+		f.plainText(dst, src)
+		return
+	}
+	f.plain.Class = vector.Text
+	f.plainText(&f.plain, src)
+	respell(dst, &f.plain, &f.scratch, func(dst, plain []byte) []byte { return appendMarked(dst, plain, f.Marks) })
+}
+
+func (f *Formatter) plainText(dst, src *vector.Vector) {
 	if f.Type.IsString() {
 		dst.Share(src)
 		return

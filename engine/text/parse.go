@@ -25,14 +25,24 @@ type Fault struct {
 type Parser struct {
 	Type   schema.Type
 	Format *schema.TimeFormat // optional
+	Marks  schema.Marks       // of a number
 
-	left   []int32 // rows that a fast loop did not take
-	faults []Fault
+	left    []int32 // rows that a fast loop did not take
+	faults  []Fault
+	plain   vector.Vector // numbers without their marks
+	scratch []byte
 }
 
 // Parse makes dst the values of src. Nulls stay null, whatever the type says,
 // and strings are taken to be UTF-8. The faults last until the next call.
 func (p *Parser) Parse(dst, src *vector.Vector) []Fault {
+	if p.Marks != (schema.Marks{}) {
+		return p.parseMarked(dst, src)
+	}
+	return p.parsePlain(dst, src)
+}
+
+func (p *Parser) parsePlain(dst, src *vector.Vector) []Fault {
 	p.faults = p.faults[:0]
 	if p.Type.Kind == schema.String {
 		dst.Share(src)

@@ -29,7 +29,7 @@ func (b *Builder) Read(reader flow.Operator, source *tabular.Source, raw link.Co
 func (b *Builder) sourced(step *Step, s Stream, source *tabular.Source, raw link.Columns) (rows, rejects Stream) {
 	origin := b.hidden()
 	s.origin, source.Rejects.Origin = origin.ID, origin.ID
-	columns := []vector.Column{origin}
+	columns := append([]vector.Column{origin}, source.Places()...)
 	for _, f := range source.Fields {
 		columns = append(columns, vector.Column{ID: f.ID, Type: f.Type})
 	}

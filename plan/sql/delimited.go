@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/fixed"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/schema"
 )
@@ -13,10 +14,13 @@ import (
 // Delimited is some files to read. Their delimiters, and where their headers stand, are as the engine found them:
 // if that is wrong, the dialect finds no header there.
 type Delimited struct {
-	Files  []delimited.Sighting
-	Header bool
-	Width  int // of a record, where there is no header
-	Fields []tabular.Field
+	Files   []delimited.Sighting
+	Syntax  delimited.Syntax
+	Margins tabular.Margins
+	Fixed   *fixed.Source // if the fields have widths
+	Header  bool
+	Width   int // of a record, where there is no header
+	Fields  []tabular.Field
 }
 
 // Records is a table with a row for each record of some files, titles and headers included. The rest are its columns.
@@ -31,7 +35,11 @@ type Records struct {
 
 	// These are expressions over the table.
 	Texts   []string                 // of each field, without quotes; null for an empty one that has none
+	Marked  []bool                   // of each: only a marker is null
 	Damaged func(text string) string // whether a text had bytes that are not UTF-8
+
+	// BrokenTrailers returns a query of the files whose trailers are wrong, given how many rows the one called name has.
+	BrokenTrailers func(rows string) string
 }
 
 func (s *Script) records(source Delimited) (*Rows, Records) {
@@ -49,7 +57,7 @@ func (r *Rows) parse(records Records, fields []tabular.Field) string {
 		switch {
 		case !f.Type.IsString() && f.Type.Kind != schema.Binary:
 			text.SQL = r.UnlessBlank(text.SQL)
-		case !f.Type.Nullable:
+		case !f.Type.Nullable && !records.Marked[i]:
 			text = Operand{SQL: "coalesce(" + text.SQL + ", '')", Type: text.Type.Required()}
 		}
 		if text.SQL = r.Let(text.SQL); f.Type.IsString() {
@@ -57,6 +65,9 @@ func (r *Rows) parse(records Records, fields []tabular.Field) string {
 		}
 		if text.Type.Nullable && !f.Type.Nullable {
 			faults = append(faults, Rejects(text.SQL+" IS NULL", schema.MissingValue.Reason))
+		}
+		if f.Spelling.Marks != (schema.Marks{}) {
+			text.SQL = r.Let(r.Unmarked(text.SQL, f.Spelling.Marks, f.Type.Scale))
 		}
 		value := r.Convert(text, f.Type, f.Format)
 		r.Define(f.ID, value.SQL)
@@ -69,25 +80,49 @@ func (r *Rows) parse(records Records, fields []tabular.Field) string {
 // rejected is the same rows with the columns that a reject has.
 func (s *Script) Read(source *delimited.Source) (rows, rejected *Rows, fate string) {
 	files, err := source.Sight(s.run.Dir)
-	for i := 0; i < len(files) && err == nil; i++ {
-		files[i].Path, err = s.run.Readable(files[i])
+	return s.readText(source.Source, Delimited{Files: files, Syntax: source.Syntax, Margins: source.Margins, Header: source.Header, Width: source.Width}, err)
+}
+
+// ReadFixed is Read for fixed-width text.
+func (s *Script) ReadFixed(source *fixed.Source) (rows, rejected *Rows, fate string) {
+	layout := Delimited{Margins: source.Margins, Fixed: source}
+	err := source.Sight(s.run.Dir, func(f *tabular.File, ending string) {
+		layout.Files = append(layout.Files, delimited.Sighting{Name: f.Name, Path: f.Path(), Packing: source.Packing, Ending: ending})
+	})
+	return s.readText(source.Source, layout, err)
+}
+
+// readText reads files that have been sighted, unless that has failed.
+func (s *Script) readText(source *tabular.Source, layout Delimited, err error) (rows, rejected *Rows, fate string) {
+	for i := 0; i < len(layout.Files) && err == nil; i++ {
+		layout.Files[i].Path, err = s.run.Readable(layout.Files[i])
 	}
-	if err != nil {
+	if layout.Fields = source.Fields; err != nil {
 		s.fail(err)
-		files = nil
+		layout.Files = nil
 	}
-	rows, records := s.records(Delimited{Files: files, Header: source.Header, Width: source.Width, Fields: source.Fields})
+	rows, records := s.records(layout)
 	fault := rows.Let(First(records.Fate, rows.parse(records, source.Fields)))
-	fate = rows.Mark(Choose(fault+" IS NOT NULL AND "+records.Blank, Filtered, fault))
+	fate = rows.Mark(Choose(records.Fate+" = "+Fatal, Fatal, fault+" IS NOT NULL AND "+records.Blank, Filtered, fault))
 	rows.Define(source.File, records.File)
 	rows.Define(source.Record, Where(fate+" IS NOT NULL", records.Record))
 	lines := rows.Mark(records.Lines)
-	rows.FailIf(fate+" = "+Fatal, "a quote is not closed properly")
-
+	rows.FailIf(fate+" = "+Fatal, "a quote is not closed properly, or a file ends within a record")
+	if layout.Margins.Trailer != nil {
+		count := fmt.Sprintf("(SELECT count(*) FROM %s WHERE %s = name AND %s %s %s)", rows.from, records.File, fate, Differs, Filtered)
+		s.stage.Checks = append(s.stage.Checks, Check{"a trailer is missing, or counts other rows", records.BrokenTrailers(count)})
+	}
+	lineOf := func(r *Rows) string {
+		sum := r.Window("sum("+lines+")", r.ByID(source.File), records.Position)
+		return s.Cast(fmt.Sprintf("%s - %s + %d", sum, lines, layout.Margins.Above()+1), schema.Of(schema.Int64))
+	}
+	if rows.Define(source.FileColumn, records.File); source.LineColumn != 0 {
+		rows.Define(source.LineColumn, lineOf(rows))
+		rows.Hold()
+	}
 	rejected = rows.Where("")
 	if !source.Rejects.Fail {
-		sum := rejected.Window("sum("+lines+")", rejected.ByID(source.File), records.Position)
-		rejected.Define(source.Line, s.Cast(sum+" - "+lines+" + 1", schema.Of(schema.Int64)))
+		rejected.Define(source.Line, lineOf(rejected))
 		rejected = rejected.Where(Refused(fate))
 	}
 	return rows, rejected, fate

@@ -54,6 +54,18 @@ type Dialect interface {
 	UnlessBlank(text string) string
 	// Quoted returns a text as a delimited file's field.
 	Quoted(text string, delimiter byte) string
+	// Marked returns a number's text with some separators.
+	Marked(number string, m schema.Marks) string
+	// Unmarked is its inverse. It returns text that is no number where they are wrong.
+	Unmarked(number string, m schema.Marks, scale int) string
+	// Field returns a text, or a null, as a field of any layout. Its fault says why it cannot be one.
+	Field(s *Scope, text string, f schema.Field, layout Written) Outcome
+	// Filled returns a trailer's text with a number of rows.
+	Filled(template, rows string) string
+	// FileText returns a table of one row, with a file's text and a place.
+	FileText(path string) string
+	// Pieces returns a query like Output.Lines of such a table's texts, cut after each ending or, if there is none, at a width.
+	Pieces(texts, ending string, width int) string
 	// Import takes a record apart. It returns a value for each field, and the first fault.
 	Import(s *Scope, record Operand, layout Layout) (values []string, fault string)
 	// Export puts a record together, from a value for each field.

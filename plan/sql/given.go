@@ -11,7 +11,7 @@ import (
 func (s *Script) given(l *link.Link, columns link.Columns) *Rows {
 	source := Delimited{Width: len(l.Columns), Fields: columns.InFile()}
 	if path := s.run.Given(l); path != "" {
-		source.Files = []delimited.Sighting{{Path: path, Delimiter: ',', Newline: '\n'}}
+		source.Files = []delimited.Sighting{{Path: path, Delimiter: ",", Ending: "\n"}}
 	}
 	for i, c := range columns {
 		source.Fields[i].Position = slices.Index(l.Columns.Names(), c.Name)

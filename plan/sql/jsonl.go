@@ -42,6 +42,8 @@ func (s *Script) ReadJSONLines(source *jsonl.Source) (rows, rejected *Rows, fate
 	fate = rows.Mark(First(Rejects(lines.Damaged, schema.NotUTF8.Reason, lines.IsNull, "wrong_shape"), fault))
 	rows.Define(source.File, lines.File)
 	rows.Define(source.Line, lines.Line)
+	rows.Define(source.FileColumn, lines.File)
+	rows.Define(source.LineColumn, lines.Line)
 	rows.Define(source.Record, lines.Record)
 	layout.Fields = slices.DeleteFunc(layout.Fields, func(f schema.Field) bool { return slices.Contains(source.MayBeAbsent, f.Name) })
 	if len(layout.Fields) > 0 {

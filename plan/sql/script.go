@@ -67,6 +67,8 @@ type Output struct {
 	Ordered bool   // the order of the rows is promised
 	// ReadBack is set where the engine writes no delimited text. It returns a query like Lines, of the file that it wrote.
 	ReadBack func(path string) string
+	// Packing is set where ReadBack needs the file decompressed, and in UTF-8.
+	Packing *tabular.Packing
 }
 
 // NewScript returns a script that is at a stage with no name.

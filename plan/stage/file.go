@@ -16,10 +16,11 @@ import (
 
 // Formatted is what a file source and a file target share.
 type Formatted struct {
-	Format      lang.Choice `hcl:"format" choices:"delimited parquet jsonl excel" doc:"By default the extension says, and any that it does not know is delimited text."`
+	Format      lang.Choice `hcl:"format" choices:"delimited fixed parquet jsonl excel" doc:"By default the extension says, and any that it does not know is delimited text."`
 	Compression lang.Choice `hcl:"compression" choices:"gzip zstd snappy none" doc:"By default a .gz file has gzip and a .zst file zstd. In a Parquet target it is that of the pages: by default .zstd.parquet has zstd, .gz.parquet gzip and any other snappy."`
 	Encoding    lang.Text   `hcl:"encoding" doc:"Of text, such as windows-1252, utf-16 or ibm037; by default UTF-8. A byte order mark in a source overrules it."`
 	Header      lang.Flag   `hcl:"header" doc:"Whether the first line of delimited text, or row of a sheet, names the columns; true by default."`
+	TextLayout
 
 	format  *fileFormat
 	packing tabular.Packing
@@ -45,12 +46,17 @@ func extensionOf(file string) string {
 }
 
 // settleFormat checks a file's path, and that its format has the settings that are stated.
-func (f *Formatted) settleFormat(s *Stage, file *lang.Text, stated []lang.Label) {
+func (f *Formatted) settleFormat(s *Stage, file *lang.Text, ref *lang.SchemaRef, stated []lang.Label) {
 	extension, formats := extensionOf(file.Value), fileFormats()
 	known := slices.IndexFunc(formats, func(format *fileFormat) bool {
 		return format.name == f.Format.Value || !f.Format.Set && slices.Contains(format.extensions, extension)
 	})
-	f.format = formats[max(known, 0)]
+	if f.format = formats[max(known, 0)]; known < 0 && ref.OK() && ref.Schema.Record.Fixed {
+		f.format = formats[slices.IndexFunc(formats, func(format *fileFormat) bool { return format.name == "fixed" })]
+	}
+	if f.format.takes("record_ending") {
+		f.inherit(ref)
+	}
 	switch named, _ := tabular.CompressionOf(file.Value); {
 	case !s.checkPath(file):
 	case known < 0 && slices.Contains(otherFormats, extension):

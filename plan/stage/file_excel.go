@@ -6,7 +6,7 @@ import (
 )
 
 var excelFormat = &fileFormat{
-	name: "excel", noun: "an Excel workbook", extensions: []string{".xlsx", ".xlsm"}, settings: []string{"header", "sheet"},
+	name: "excel", noun: "an Excel workbook", extensions: []string{".xlsx", ".xlsm"}, settings: []string{"header", "sheet", "file_column", "line_column"},
 	reader: readExcel,
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
@@ -12,6 +13,7 @@ import (
 func fileFormats() []*fileFormat {
 	return []*fileFormat{
 		delimitedFormat,
+		fixedFormat,
 		parquetFormat,
 		jsonLinesFormat,
 		excelFormat,
@@ -46,4 +48,7 @@ type fileWriter struct {
 	operator flow.Operator // writes fileTarget.fields
 	// sql says what the file must hold. Without it, the file is not verified.
 	sql func(rows *sql.Rows, fields []schema.Field, values []sql.Operand, ordered bool)
+
+	vetting []op.Step                                                                  // refuses the rows that the file could not hold
+	faults  func(rows *sql.Rows, fields []schema.Field, values []sql.Operand) []string // says the same in SQL
 }

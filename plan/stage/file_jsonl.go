@@ -15,7 +15,7 @@ import (
 )
 
 var jsonLinesFormat = &fileFormat{
-	name: "jsonl", noun: "JSON Lines", extensions: []string{".jsonl", ".ndjson"}, settings: []string{"compression", "may_be_absent"}, stream: true,
+	name: "jsonl", noun: "JSON Lines", extensions: []string{".jsonl", ".ndjson"}, settings: []string{"compression", "may_be_absent", "file_column", "line_column"}, stream: true,
 	reader: readJSONLines, writer: writeJSONLines,
 }
 

@@ -24,6 +24,14 @@ func (f *fileSource) Translate(q *sql.Script) {
 func (f *fileTarget) Translate(q *sql.Script) {
 	rows := q.Take(f.input)
 	fate := rows.Run(f.conform.steps)
+	var fields []schema.Field
+	var values []sql.Operand
+	for _, field := range f.fields {
+		fields, values = append(fields, field.Field), append(values, rows.Of(link.Column{ID: field.ID, Type: field.Type}))
+	}
+	if len(f.writer.vetting) > 0 {
+		fate = rows.Mark(sql.First(append([]string{fate}, f.writer.faults(rows, fields, values)...)...))
+	}
 	rows.Reject(f.stage.Rejects.translated(), fate)
 	if f.writer.sql == nil {
 		q.Unverified("DuckDB does not write " + f.format.noun + ", so the file is not compared")
@@ -33,11 +41,6 @@ func (f *fileTarget) Translate(q *sql.Script) {
 	if method := f.Collect.Method; (method == lang.Ordered || method == lang.RoundRobin) && f.input.Partitioning.Method != lang.Single {
 		q.Unverified("the order of the file depends on how the engine shares out rows, so it is not compared")
 		ordered = false
-	}
-	var fields []schema.Field
-	var values []sql.Operand
-	for _, field := range f.fields {
-		fields, values = append(fields, field.Field), append(values, rows.Of(link.Column{ID: field.ID, Type: field.Type}))
 	}
 	f.writer.sql(rows.Where(sql.InPlay(fate)), fields, values, ordered)
 }

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/engine/tabular"
@@ -14,7 +15,7 @@ import (
 
 var fileTargetKind = &Kind{
 	Role: "target", Name: "file", New: func() Spec { return &fileTarget{} },
-	Doc: "Writes delimited text, JSON Lines or Parquet, and publishes it only if the whole job succeeds. Rows keep their order. " +
+	Doc: "Writes delimited or fixed-width text, JSON Lines or Parquet, and publishes it only if the whole job succeeds. Rows keep their order. " +
 		"An aggregator's rows, which have none, are written in the order of their values.",
 	Example: `target "file" "by_day" {
   input  = source.orders
@@ -33,13 +34,13 @@ const (
 
 type fileTarget struct {
 	OneInput
-	Path      lang.Text      `hcl:"path,required" doc:"The file. Missing folders are made."`
-	Mode      lang.Choice    `hcl:"mode" choices:"overwrite append create" doc:"What becomes of an existing file: it is replaced (the default), added to, or makes the job fail."`
-	Sort      lang.SortKeys  `hcl:"sort" doc:"Orders the file."`
-	Collect   lang.Collector `hcl:"collect" doc:"How the partitions become one file. It need not be stated."`
-	Schema    lang.SchemaRef `hcl:"schema" doc:"The columns to write, with their types, headers and formats. A row that does not fit is rejected."`
-	Delimiter lang.Text      `hcl:"delimiter" doc:"One character. By default .tsv has a tab, .psv a bar and any other a comma."`
+	Path    lang.Text      `hcl:"path,required" doc:"The file. Missing folders are made."`
+	Mode    lang.Choice    `hcl:"mode" choices:"overwrite append create" doc:"What becomes of an existing file: it is replaced (the default), added to, or makes the job fail."`
+	Sort    lang.SortKeys  `hcl:"sort" doc:"Orders the file."`
+	Collect lang.Collector `hcl:"collect" doc:"How the partitions become one file. It need not be stated."`
+	Schema  lang.SchemaRef `hcl:"schema" doc:"The columns to write, with their types, headers and formats. A row that does not fit is rejected."`
 	Formatted
+	QuoteAll lang.Flag `hcl:"quote_all" doc:"Quotes every value of delimited text, and not only those that need it."`
 	Rejecting
 	Described
 
@@ -57,7 +58,7 @@ func (f *fileTarget) Derive(s *Stage) {
 	f.stage, f.input = s, s.takeStated(&f.OneInput, &f.Sort)
 	f.input.RefuseCopies("the file would get each row once for every partition")
 	f.checkCollector(s)
-	f.settleFormat(s, &f.Path, lang.Stated(f))
+	f.settleFormat(s, &f.Path, &f.Schema, lang.Stated(f))
 	f.conform.stage = s
 	rows := s.selected(f.input.Shape, &f.Select)
 	if f.Schema.OK() {
@@ -81,7 +82,7 @@ func (f *fileTarget) Derive(s *Stage) {
 	} else {
 		f.writer = f.format.writer(f)
 	}
-	s.giveRejects(f.input.Shape, &f.Rejecting, f.conform.mayReject())
+	s.giveRejects(f.input.Shape, &f.Rejecting, f.conform.mayReject() || len(f.writer.vetting) > 0)
 }
 
 func (f *fileTarget) checkCollector(s *Stage) {
@@ -107,8 +108,8 @@ func (f *fileTarget) Lower(l *Lowering) {
 	} else {
 		rows = l.arranged(in, "the partitions are collected into one file")
 	}
-	if len(f.conform.steps) > 0 || f.stage.Rejects.Read {
-		routes, rejects := l.Transform(rows, &op.Transform{Steps: f.conform.steps, Routes: []vector.ID{0}, Rejects: f.stage.Rejects.policy}, "convert", "to the schema")
+	if steps := slices.Concat(f.conform.steps, f.writer.vetting); len(steps) > 0 || f.stage.Rejects.Read {
+		routes, rejects := l.Transform(rows, &op.Transform{Steps: steps, Routes: []vector.ID{0}, Rejects: f.stage.Rejects.policy}, "convert", "to the schema")
 		rows, l.Streams[f.stage.Rejects.Link] = routes[0], rejects
 	}
 	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.written())

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -47,12 +48,21 @@ func (f *RecordFormat) layout(s *Stage, fields []record.Field, at hcl.Range) (la
 			layout, err = record.XML(fields, f.Root.Value)
 		}
 	default:
-		layout = record.Delimited(fields, cmp.Or(s.delimiter(&lang.Text{}, &f.Delimiter), ','))
+		layout = record.Delimited(fields, f.delimiter(s))
 	}
 	if err != nil {
 		s.diags().Error(diag.InvalidValue, at, "%s", err).WithFix("Correct the name, or give the column a header in a schema.")
 	}
 	return layout
+}
+
+func (f *RecordFormat) delimiter(s *Stage) byte {
+	if stated := known(&f.Delimiter); len(stated) == 1 && !strings.ContainsAny(stated, "\"\r\n\x00") {
+		return stated[0]
+	} else if f.Delimiter.OK() && !f.Delimiter.Unknown {
+		s.diags().Error(diag.InvalidValue, f.Delimiter.At, "%q cannot be a delimiter", stated).WithFix(`Use one ASCII character, such as ";" or "\t", that is not a quote or a line end.`)
+	}
+	return ','
 }
 
 // left returns the columns that remain once some have been made into others.

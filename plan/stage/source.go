@@ -20,6 +20,7 @@ type Sourcing struct {
 	Described
 
 	raw   link.Columns
+	added link.Columns // after the schema's; the reader makes them by itself
 	stage *Stage
 }
 
@@ -34,13 +35,16 @@ func (r *Sourcing) derive(s *Stage, reader *tabular.Source, ordered bool) {
 			rows.Columns, fields[c.Name] = append(rows.Columns, c), tabular.Field{Field: field, ID: c.ID, Position: position}
 		}
 	}
+	rows.Columns = append(rows.Columns, r.added...)
 	if rows = s.selected(rows, &r.Select); r.SortedBy.OK() {
 		rows.Sort, _ = rows.ResolveOrder(r.SortedBy.Items, s.diags())
 		rows.SortedBy, rows.Claimed = s.Address(), true
 	}
 	rows.Broken = rows.Broken || r.SortedBy.Bad
 	for _, c := range s.give("", rows).Columns {
-		reader.Fields = append(reader.Fields, fields[c.Name])
+		if _, isAdded := r.added.Find(c.Name); !isAdded {
+			reader.Fields = append(reader.Fields, fields[c.Name])
+		}
 	}
 	r.raw = r.Intaking.derive(s, reader, &r.Rejecting, rows.Sequenced)
 }

@@ -100,7 +100,7 @@ var cases = []struct{ name, columns, input, want string }{
 	{"runaway quote", idAndText, "id,text\n1,\"a\n2,b\n3,\"c\"\n", "source.rows: in.csv line 2: a quote is not closed properly, so the rows after it cannot be told apart"},
 	{"no bytes", idAndText, "", "source.rows: in.csv: the file is empty, but it should have a header"},
 	{"repeated heading", idAndText, "id,text,id\n", "source.rows: in.csv: line 1: the header has the column id twice, as fields 1 and 3"},
-	{"rows above the header", idAndText, "1,a\nid,text\n2,b\n", "source.rows: in.csv: line 2: this looks like the header, but the lines above it look like rows; remove them"},
+	{"rows above the header", idAndText, "1,a\nid,text\n2,b\n", "source.rows: in.csv: line 2: this looks like the header, but the lines above it look like rows; remove them, or set `skip_lines`"},
 }
 
 // Every chunk size up to the file's own puts a boundary at every byte offset.
