@@ -132,7 +132,7 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 			}
 		case path.Ext(name) == ".hcl" && !strings.HasPrefix(entry.Name(), "."):
 			source, err := fs.ReadFile(root, name)
-			m.addNamedFiles(root, folder, m.addFile(path.Join(prefix, name), source))
+			m.addFile(root, folder, path.Join(prefix, name), source)
 			return err
 		}
 		return nil
@@ -141,7 +141,7 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 
 var topLevelBlocks = []string{"environment", "parameter_set", "connection", "schema", "job", "sequence", "container", "function", "module"}
 
-func (m *Module) addFile(name string, source []byte) *hclsyntax.Body {
+func (m *Module) addFile(root fs.FS, folder, name string, source []byte) {
 	m.Sources[name], m.files = source, append(m.files, name)
 	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
 	var syntax diag.List
@@ -157,10 +157,10 @@ func (m *Module) addFile(name string, source []byte) *hclsyntax.Body {
 		m.Stray.Error(diag.UnknownAttribute, attribute.NameRange, "%s stands outside any block", attribute.Name).
 			WithFix("Move it into a block; a shared value belongs in a parameter_set.")
 	}
+	m.addNamedFiles(root, folder, body)
 	for _, block := range body.Blocks {
 		m.addBlock(block)
 	}
-	return body
 }
 
 func (m *Module) addBlock(block *hclsyntax.Block) {

@@ -17,8 +17,6 @@ type Schema struct {
 	Definition
 	Fields []schema.Field      // one whose type is wrong has the kind Null
 	Record schema.RecordFormat // what its file says, if it has one
-
-	file []byte
 }
 
 type columnSpec struct {
@@ -37,7 +35,7 @@ func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
 	s := &Schema{Definition: definition}
 	d := m.constantDecoder(&s.Diagnostics)
 	if file := schemaFileOf(body); file != nil {
-		s.readFile(m, d, body, file.Expr)
+		s.readFile(d, body, file)
 		return s
 	}
 	var long struct {
@@ -51,7 +49,7 @@ func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
 		columns = append(columns, c)
 	}
 	if len(columns) > schema.MaxColumns {
-		d.Diags.Error(diag.InvalidValue, s.Head, "the schema has %d columns, and the limit is %d", len(columns), schema.MaxColumns).WithFix("Declare only those that are used.")
+		d.Diags.Error(diag.TooLarge, s.Head, "the schema has %d columns, and the limit is %d", len(columns), schema.MaxColumns).WithFix("Declare only those that are used.")
 		return s
 	}
 	slices.SortFunc(columns, func(a, b columnSpec) int { return cmp.Compare(a.At.Start.Byte, b.At.Start.Byte) })

@@ -16,7 +16,7 @@ import (
 )
 
 // fileAttributes are those that name a file which is part of the source.
-var fileAttributes = []string{"copybook"}
+var fileAttributes = []string{"copybook", schemaFileAttribute}
 
 const maxSourceFileBytes = 4 << 20
 

@@ -24,7 +24,7 @@ type Writer struct {
 	Packing    // settled by For. Records that are not text leave the encoding as it is.
 	NewEncoder func(*flow.Lane) Encoder
 	Trailer    func(rows int64) ([]byte, error) // optional
-	Regroup    func(io.Writer) io.WriteCloser // optional: it is given whole records, in the file's order
+	Regroup    func(io.Writer) io.WriteCloser   // optional: it is given whole records, in the file's order
 }
 
 // Open implements flow.Operator.

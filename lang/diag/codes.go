@@ -77,5 +77,5 @@ var Codes = []struct {
 	{ModuleUnavailable, "error", "A module cannot be read, is not in `partita.lock`, or has not been fetched."},
 	{ModuleMismatch, "error", "A module's content is not what `partita.lock` pins."},
 	{InvalidCopybook, "error", "A COBOL copybook has a mistake, or uses something that is not supported."},
-	{TooLarge, "error", "Containers, functions, modules, sequences, loops or copybooks expand past a stated limit."},
+	{TooLarge, "error", "Containers, functions, modules, sequences, loops, schemas or copybooks expand past a stated limit."},
 }

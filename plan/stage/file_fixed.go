@@ -29,8 +29,11 @@ func (f *Formatted) measure(s *Stage, fields []tabular.Field) {
 		switch cell := fixed.CellOf(field.Field); {
 		case cell.Width == 0:
 			s.diags().Error(diag.MissingAttribute, s.Head, "the column %s has no width", field.Name).
-				WithFix(`Give it one in the schema, as in column %q { type = %s, width = 10 }, with each on a line of its own.`, field.Name, field.Type)
-		case len([]rune(cell.Null)) > cell.Width || strings.ContainsAny(cell.Null, "\r\n"):
+				WithFix(`Declare it in a schema as a column block, with its type and its width.`)
+		case len([]rune(cell.Null)) <= cell.Width && !strings.ContainsAny(cell.Null, "\r\n"):
+		case !field.Type.Nullable: // it is never written, and could not be read
+			field.Spelling.Null = nil
+		default:
 			s.diags().Error(diag.InvalidValue, s.Head, "the null marker %q does not fit in the column %s", cell.Null, field.Name).WithFix("Give the column a null_marker of its own.")
 		}
 		total += field.Spelling.Width

@@ -10,9 +10,6 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// MaxBytes is the size of the largest file.
-const MaxBytes = 16 << 20
-
 // token is a word, a string without its quotes, or one mark. The zero text is the end of the file.
 type token struct {
 	text     string
@@ -114,9 +111,6 @@ func (p *parser) atField() bool {
 
 // Parse reads a file in either spelling: with its fields in parentheses after the record's properties, or inside their braces.
 func Parse(source string) ([]schema.Field, schema.RecordFormat, error) {
-	if len(source) > MaxBytes {
-		return nil, schema.RecordFormat{}, fmt.Errorf("it is over %d MiB, the limit", MaxBytes>>20)
-	}
 	p := &parser{tokenize(source)}
 	properties, fields, err := p.record()
 	if err != nil {

@@ -27,6 +27,7 @@ job "main" {
     schema      = schema.row
     max_rejects = "100%%"
     allow_empty = true
+    %s
   }
   target "file" "good" {
     input  = source.rows
@@ -48,9 +49,9 @@ type reader struct {
 	plan *plan.Plan
 }
 
-func newReader(t testing.TB, columns string) reader {
+func newReader(t testing.TB, columns string, settings ...string) reader {
 	dir := t.TempDir()
-	harness.Write(t, dir, "main.hcl", fmt.Sprintf(copyJob, columns))
+	harness.Write(t, dir, "main.hcl", fmt.Sprintf(copyJob, columns, strings.Join(settings, "\n")))
 	return reader{dir, harness.Plan(t, dir, "main", harness.Setting{Partitions: 3})}
 }
 
