@@ -54,6 +54,8 @@ func CodePageNamed(name string) *CodePage {
 	return p
 }
 
+func (p *CodePage) isASCII() bool { return len(p.others) == 0 }
+
 // Space returns that character's byte.
 func (p *CodePage) Space() byte { return p.plain[' '] }
 
@@ -68,8 +70,11 @@ func (p *CodePage) appendDecoded(dst, raw []byte) ([]byte, *schema.Problem) {
 }
 
 // encode writes UTF-8 text at the start of a field, and returns how many bytes it takes.
-func (p *CodePage) encode(field []byte, value string) (n int, _ *schema.Problem) {
-	for _, r := range value {
+func (p *CodePage) encode(field, value []byte) (n int, _ *schema.Problem) {
+	for ; n < len(field) && n < len(value) && value[n] < utf8.RuneSelf; n++ {
+		field[n] = p.plain[value[n]]
+	}
+	for _, r := range string(value[n:]) {
 		b, has := p.plain[r%utf8.RuneSelf], true
 		if r >= utf8.RuneSelf {
 			b, has = p.others[r]

@@ -77,7 +77,7 @@ func (c *codec) readUsual(v *vector.Vector, s *sheet, at, doubtful []int32) []in
 		}
 	case item.Scale < 0:
 	case item.Usage == copybook.Packed && c.size <= 16:
-		return c.unpack(v.Words, data, at, doubtful)
+		return c.unpack(v.Words, s.data, at, doubtful)
 	case item.Usage == copybook.Zoned && item.Digits <= wordDigits:
 		return c.unzone(v.Words, data, at, doubtful)
 	case (item.Usage == copybook.Binary || item.Usage == copybook.Native) && c.size <= 8:

@@ -44,11 +44,13 @@ func (c *codec) writeLiteral(field []byte, l copybook.Literal) *schema.Problem {
 		if problem != nil {
 			return problem
 		}
-		return c.write(field, value, c.Type.Scale)
+		v := vector.New(c.Type)
+		v.Fill(1, value)
+		return c.write(field, v, 0, c.Type.Scale)
 	}
 	n, problem := len(l.Text), (*schema.Problem)(nil)
 	if !l.Bytes {
-		n, problem = c.CodePage.encode(field, l.Text)
+		n, problem = c.CodePage.encode(field, []byte(l.Text))
 	} else if copy(field, l.Text) < n {
 		problem = schema.TooLong
 	}
@@ -124,7 +126,7 @@ func (x *exporter) export(b *vector.Batch) error {
 		for row := range b.Rows {
 			switch field := x.longest[row*size+c.Offset:][:c.size]; {
 			case !v.IsNull(row):
-				if problem := c.write(field, v.Peek(row), x.Scales[i]); problem != nil {
+				if problem := c.write(field, v, row, x.Scales[i]); problem != nil {
 					x.refuseValue(row, i, v, problem)
 				}
 			case c.Nulls != nil:

@@ -144,21 +144,19 @@ func (c *codec) unpadded(raw []byte) []byte {
 	return raw
 }
 
-// write fills a field with a value that is not null. An exact one has a scale of its own.
-func (c *codec) write(field []byte, value schema.Value, scale int) (problem *schema.Problem) {
+// write fills a field with a row that is not null. An exact one has a scale of its own.
+func (c *codec) write(field []byte, v *vector.Vector, row, scale int) (problem *schema.Problem) {
 	switch {
-	case c.isRaw():
-		if copy(field, value.Text); len(value.Text) != len(field) {
-			return notFieldSized
-		}
-	case c.Item.Usage == copybook.Text:
-		problem = c.writeText(field, value.Text)
-	case c.Item.Usage == copybook.Float:
-		problem = c.writeFloat(field, value.Float)
-	default:
-		problem = c.writeExact(field, value.Int, scale)
+	case v.Class == vector.Int:
+		problem = c.writeExact(field, v.Int128(row), scale)
+	case v.Class == vector.Float:
+		problem = c.writeFloat(field, v.Floats()[row])
+	case !c.isRaw():
+		problem = c.writeText(field, v.Text(row))
+	case copy(field, v.Text(row)) < len(field) || len(v.Text(row)) > len(field):
+		problem = notFieldSized
 	}
-	if problem == nil && c.isNull(field) {
+	if problem == nil && c.Nulls != nil && c.isNull(field) {
 		return readsAsNull
 	}
 	return problem
@@ -170,7 +168,7 @@ func (c *codec) writeNull(field []byte) {
 	}
 }
 
-func (c *codec) writeText(field []byte, value string) *schema.Problem {
+func (c *codec) writeText(field, value []byte) *schema.Problem {
 	n, problem := c.CodePage.encode(field, value)
 	padding := field[n:]
 	if c.Item.Justified {

@@ -42,9 +42,9 @@ func checkKernel(t *testing.T, c *codec, raw []byte) {
 	s.load(append(bytes.Clone(raw), bytes.Repeat([]byte{0xff}, vector.Slack)...)[:len(raw)])
 	v := vector.New(c.Type)
 	var got *schema.Problem
-	c.read(v, &s, []int32{0}, func(_ int32, problem *schema.Problem) { got = problem })
+	c.read(v, &s, make([]int32, 4), func(_ int32, problem *schema.Problem) { got = problem })
 	want, problem := c.exact(raw)
-	if got != problem || problem == nil && (v.Int128(0) != want || !want.Within(c.Type.Range())) {
+	if got != problem || problem == nil && (v.Int128(0) != want || v.Int128(3) != want || !want.Within(c.Type.Range())) {
 		t.Fatalf("%x gives %v and %v, want %v and %v", raw, v.Int128(0), got, want, problem)
 	} else if problem != nil {
 		return

@@ -35,6 +35,14 @@ func (c *codec) readPacked(raw []byte) (schema.Int128, *schema.Problem) {
 }
 
 func (c *codec) writePacked(field []byte, v schema.Int128) {
+	if magnitude := v.Abs(); magnitude.Hi == 0 && c.Item.Usage == copybook.Packed {
+		field[len(field)-1] = byte(magnitude.Lo%10)<<4 | c.signNibble(v)
+		for i, w := len(field)-2, magnitude.Lo/10; i >= 0; i, w = i-1, w/100 {
+			pair := byte(w % 100)
+			field[i] = pair + pair/10*6
+		}
+		return
+	}
 	var nibbles []byte
 	if c.Item.Usage == copybook.Unsigned {
 		nibbles = c.spell(v, 2*len(field))
@@ -69,13 +77,14 @@ func fromNibbles(w uint64) uint64 {
 }
 
 // unpack reads packed numbers of up to 16 bytes, and adds to doubtful those that are wrong or over 18 digits.
-func (c *codec) unpack(values []int64, data vector.Bytes, at, doubtful []int32) []int32 {
+func (c *codec) unpack(values []int64, records []byte, at, doubtful []int32) []int32 {
+	data := vector.BytesOf(records)
 	low, high := c.wordRange()
 	offset, shift, span := c.Offset, uint(64-8*c.size)%64, uint64(high-low)
 	values = values[:len(at)]
 	if c.size <= 8 {
-		for i, start := range at {
-			w := bits.ReverseBytes64(data.Word(int(start)+offset)) >> shift
+		for i := unpackSound(values, records, at, offset, c.size, low, high); i < len(at); i++ {
+			w := bits.ReverseBytes64(data.Word(int(at[i])+offset)) >> shift
 			sign := nibbleSigns[w&15]
 			v := int64(fromNibbles(w>>4)) * sign
 			if values[i] = v; overNine(w>>4) != 0 || sign == 0 || uint64(v-low) > span {

@@ -1,6 +1,7 @@
 package cobol
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 
@@ -46,6 +47,9 @@ func newReader(s *Source, lane *flow.Lane) *reader {
 
 func (r *reader) emit(c *tabular.Chunk) error {
 	data := c.Data
+	if r.Records == Lines && c.Offset == 0 && bytes.HasPrefix(data, []byte("\ufeff")) {
+		return fmt.Errorf("%s starts with the byte order mark of UTF-8, so it is not in the stated encoding", c.Name)
+	}
 	if c.Last {
 		if len(data) < r.TrailerBytes {
 			return tooShort(c.Name)

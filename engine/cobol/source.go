@@ -53,7 +53,11 @@ func (s *Source) open(f *tabular.File) (*tabular.Stream, error) {
 		return nil, fmt.Errorf("%s has %d bytes of records, which is %d records of %d bytes and %d bytes more; it is cut short, or `records`, `record_length` or the copybook is not the file's",
 			f.Name, body, body/int64(s.Length), s.Length, body%int64(s.Length))
 	}
-	content, err := f.OpenBytes(s.Compression)
+	open := func() (io.ReadCloser, error) { return f.OpenBytes(s.Compression) }
+	if s.Records == Lines && s.CodePage.isASCII() { // an editor may have saved it
+		open = func() (io.ReadCloser, error) { return f.OpenText(s.Packing) }
+	}
+	content, err := open()
 	if err != nil {
 		return nil, err
 	}

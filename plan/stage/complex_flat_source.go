@@ -117,7 +117,11 @@ func (c *complexFlatSource) deriveFraming(s *Stage) {
 }
 
 func (c *complexFlatSource) deriveType(s *Stage, block *recordBlock) {
-	t := &cobol.RecordType{Layout: c.lay(block.Head, cmp.Or(stated(&block.Normalize), &c.Normalize), &c.Laid, &block.Laid)}
+	normalize, selection := cmp.Or(block.Normalize, c.Normalize), &c.Select
+	if block.Select.Set {
+		selection = &block.Select
+	}
+	t := &cobol.RecordType{Layout: c.lay(block.Head, &normalize, &c.Laid, &block.Laid)}
 	rows, fields := link.Shape{Sequenced: true, Broken: t.Layout == nil}, map[vector.ID]cobol.Field{}
 	if c.operator.Types = append(c.operator.Types, t); t.Layout != nil {
 		for _, column := range t.Layout.Columns {
@@ -138,23 +142,12 @@ func (c *complexFlatSource) deriveType(s *Stage, block *recordBlock) {
 		return column.ID
 	}
 	t.File, t.Line = add(&c.FileColumn, schema.String), add(&c.LineColumn, schema.Int64)
-	selection := &c.Select
-	if block.Select.Set {
-		selection = &block.Select
-	}
 	for _, column := range s.give(block.Name, s.selected(rows, selection)).Columns {
 		if f, isField := fields[column.ID]; isField {
 			c.checkStored(f, c.operator.Records == cobol.Lines)
 			t.Fields = append(t.Fields, f)
 		}
 	}
-}
-
-func stated(t *lang.Text) *lang.Text {
-	if t.Set {
-		return t
-	}
-	return nil
 }
 
 // deriveKey works out how a type's records are recognized.

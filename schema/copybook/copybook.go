@@ -20,7 +20,9 @@ const (
 	MaxRecordBytes = schema.MaxLength
 	MaxOccurs      = 100_000
 	MaxDimensions  = 7
+	MaxEntries     = 20_000
 	MaxColumns     = 10_000
+	MaxValues      = 10_000_000 // in the rows of one record
 )
 
 // Dialect is what the compiler's options decide. Its zero value is IBM's.

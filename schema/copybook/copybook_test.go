@@ -110,6 +110,7 @@ func TestStructure(t *testing.T) {
 		{"01 A.\n       05 X PIC 9.\n01 B.\n       05 Y PIC 99.", "y 0 2 int32", []string{"B"}},
 		{"01 R. 05 A PIC X. 05 B PIC 9. 66 AB RENAMES A THRU B. 66 C RENAMES B.", "a 0 1 string(1); b 1 1 int32; ab 0 2 string(2); c 1 1 int32", []string{"ab", "c"}},
 		{"01 R. 05 HOME. 10 ZIP PIC 9. 05 WORK. 10 ZIP PIC 9. 10 A PIC 9. 10 A PIC 9.", "home_zip 0 1 int32; work_zip 1 1 int32; a 2 1 int32; a_2 3 1 int32", nil},
+		{"   05 DAY PIC 9.\n   05 DATES.\n        10 A PIC 9.", "day 0 1 int32; a 1 1 int32", nil},
 		{"01 :P:-R. 05 :P:-ID PIC 9. 05 1ST-DAY PIC 9.", "p_id 0 1 int32; _1st_day 1 1 int32", nil},
 		// Two slack bytes bring PAY to a fullword, and two more make the element a multiple of four.
 		{"01 R. 05 C PIC 9. 05 T OCCURS 2. 10 PIC X. 10 PAY PIC S9(6) COMP SYNC. 10 PIC X(7). 05 D COMP-2 SYNC.",
@@ -151,6 +152,20 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		if got, err := laidOut(source, Dialect{}); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s\ngot %s, %v; want %s", source, got, err, want)
 		}
+	}
+}
+
+func TestLimitsOnSize(t *testing.T) {
+	_, err := Parse([]byte(strings.Repeat("05 A PIC X.\n", MaxEntries+1)), Dialect{})
+	if e := AsError(err); e == nil || !e.TooLarge || e.Line != MaxEntries+1 {
+		t.Errorf("too many entries give %v", err)
+	}
+	book, err := Parse([]byte("05 A PIC X OCCURS 200. 05 B PIC X OCCURS 100000."), Dialect{})
+	if err == nil {
+		_, err = book.Lay(Choice{Normalize: book.Find("b")[0]})
+	}
+	if err == nil || !strings.Contains(err.Error(), "over 10000000 values") {
+		t.Errorf("too many values give %v", err)
 	}
 }
 

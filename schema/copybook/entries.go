@@ -99,6 +99,9 @@ func parseEntries(words []word) (entries []*Item, _ *Error) {
 		if item := p.entry(); item.Level != conditionLevel && item.Level != constantLevel {
 			entries = append(entries, item)
 		}
+		if len(entries) > MaxEntries {
+			p.fail(p.last.tooLarge("Describe the fields that are not needed as one FILLER.", "a copybook has at most %d entries", MaxEntries))
+		}
 	}
 	if !slices.ContainsFunc(entries, func(i *Item) bool { return i.Level < renamesLevel }) {
 		p.fail(Place{1, 1, 1}.wrong("Write entries such as 05 AMOUNT PIC S9(7)V99 COMP-3.", "the copybook describes no record"))

@@ -111,6 +111,12 @@ func (c *Copybook) Lay(choice Choice) (*Layout, error) {
 	if l.problem == nil && len(l.Columns) == 0 {
 		l.problem = records[0].wrong("Name a field.", "%s gives no columns", records[0])
 	}
+	values := len(l.Columns)
+	for _, array := range l.Arrays {
+		if values *= array.Occurs.Max; values > MaxValues && l.problem == nil {
+			l.problem = array.tooLarge("Leave some fields out with omit.", "with this array as rows, a record would give over %d values, the limit", MaxValues)
+		}
+	}
 	if l.problem != nil {
 		return nil, l.problem
 	}
@@ -164,10 +170,10 @@ func (l *laying) repeat(steps *[]Step, array *Item, in within) {
 	}
 	for n := 0; n < array.Occurs.Max && !step.Normalized && l.problem == nil; n++ {
 		var element []Step
-		before := len(l.Columns)
+		before := len(l.Columns) + len(l.Fillers)
 		inner, l.part = in.at(array, n), -1
 		inner.optional = in.optional || n >= array.Occurs.Min
-		if l.element(&element, array, inner); len(l.Columns) == before {
+		if l.element(&element, array, inner); n == 0 && len(l.Columns)+len(l.Fillers) == before {
 			step.Body = element
 			break
 		}

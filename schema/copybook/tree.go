@@ -3,6 +3,7 @@ package copybook
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // build puts entries into their groups, and gives each its place in the record.
@@ -76,8 +77,8 @@ func (i *Item) join() *Error {
 	case redefines.text != "" && i.Level > 1:
 		// It may name the area's first item, or a later definition of it.
 		for _, earlier := range slices.Backward(group.Children) {
-			if ColumnName(earlier.Name) == ColumnName(redefines.text) {
-				i.Redefines = cmp.Or(earlier.Redefines, earlier)
+			if first := cmp.Or(earlier.Redefines, earlier); strings.EqualFold(first.Name, redefines.text) || strings.EqualFold(earlier.Name, redefines.text) {
+				i.Redefines = first
 			}
 			if i.Redefines != nil || earlier.Redefines == nil {
 				break
@@ -87,9 +88,7 @@ func (i *Item) join() *Error {
 			return redefines.wrong("Put the entry straight after the one that it redefines, at the same level.", "%.40s is not the item before %s", redefines.text, i)
 		}
 	}
-	if group.Children = append(group.Children, i); len(group.Children) > MaxColumns {
-		return i.tooLarge("Describe the fields that are not needed as one FILLER.", "a group has at most %d fields", MaxColumns)
-	}
+	group.Children = append(group.Children, i)
 	return nil
 }
 

@@ -53,18 +53,13 @@ func splitLines(source string) (lines []line) {
 	return lines
 }
 
-// codeInSequenceArea matches the first six columns of a line that starts with a level and a name, or that ends a sentence there.
+// codeInSequenceArea matches the first seven columns of a line that has a level and a name there, or that ends an entry.
 var codeInSequenceArea = regexp.MustCompile(`^\s*\d\d?\s+\pL|\.\s*$`)
 
 // formsOf returns the forms that the lines may be in, the likeliest first. Read in a wrong one, they are no COBOL.
 func formsOf(lines []line) []form {
 	for _, l := range lines {
-		area := l.text[:min(len(l.text), indicatorColumn)]
-		indicator := ' '
-		if len(l.text) > indicatorColumn {
-			indicator = l.text[indicatorColumn]
-		}
-		if indicator != '*' && codeInSequenceArea.MatchString(string(area)) {
+		if area := string(l.text[:min(len(l.text), indicatorColumn+1)]); !strings.HasSuffix(area, "*") && codeInSequenceArea.MatchString(area) {
 			return []form{{}}
 		}
 	}

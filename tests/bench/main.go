@@ -28,6 +28,7 @@ var suites = map[string]func(*bench) error{
 	"functions": func(b *bench) error { return b.againstPeers(jobsIn("functions")) },
 	"untidy":    func(b *bench) error { return b.againstPeers(jobsIn("untidy")) },
 	"json":      (*bench).jsonAndParquet,
+	"mainframe": (*bench).mainframe,
 	"oracle":    (*bench).againstOracle,
 	"scaling":   (*bench).scaling,
 	"growth":    (*bench).growth,

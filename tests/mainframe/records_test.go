@@ -63,6 +63,8 @@ var readCases = []readCase{
 		rows: "1,0.2", rejects: []string{"2 conversion_failed field B", "3 conversion_failed field A"}},
 	{name: "lines as editors leave them", copybook: "05 A PIC 9. 05 B PIC XX.", settings: ascii + lines + "header_records = 1\ntrailer_records = 1",
 		text: "TITLE\r\n1ab\r\r\n\n2c\n3de  \n4fgh\nEND\n\n", rows: "1,ab 2,c 3,de", rejects: []string{"6 wrong_record_length the record has 4 bytes"}},
+	{name: "a byte order mark", copybook: "05 A PIC X(4).", settings: ascii + lines, text: "\ufeffa\nb", rows: "a b"},
+	{name: "and one that belies the encoding", copybook: "05 A PIC X(9).", settings: lines + `encoding = "latin-1"`, text: "\ufeffé\n", fails: "byte order mark of UTF-8"},
 	{name: "lines in EBCDIC", copybook: "05 A PIC 9.", settings: ebcdic + lines, hex: "F115 F225 F3", rows: "1 2 3"},
 	{name: "records of the wrong length", copybook: "05 A PIC XX.", settings: ascii + rdw + `prefix = "LH"`, text: "\x03\x00a\x04\x00bc\x05\x00def\x02\x00",
 		rows: "bc", rejects: []string{"1 wrong_record_length the record has 1 bytes", "3 wrong_record_length", "4 wrong_record_length"}},

@@ -47,6 +47,7 @@ func TestWrittenBytes(t *testing.T) {
 		{"05 A COMP-1.", "a = float64", ebcdic + `floats = "ibm"`, "a\n-118.625\n0.99999999\n1e80\n", "C276A000 41100000", "overflow"},
 		{"05 N PIC 9. 05 T PIC X OCCURS 0 TO 2 DEPENDING N.", "n = int8\nt_1 = nullable(string)\nt_2 = nullable(string)", ebcdic + "records = \"blocked\"\nblock_size = 16",
 			"n,t_1,t_2\n1,A,\n0,,\n1,A,B\n2,A,\n3,A,B\n2,A,B\n", "000F0000 00060000F1C1 00050000F0 000B0000 00070000F2C1C2", "bad_array_count null_in_required bad_array_count"},
+		{"05 N PIC 9. 05 FILLER PIC X VALUE '*' OCCURS 3 DEPENDING N.", "n = int8", ascii + lines, "n\n2\n", "322A2A0A", ""},
 		{"05 A PIC X(9).", "a = string", ebcdic + "records = \"blocked\"\nblock_size = 16\nmax_rejects = \"100%\"", "a\nx\n", "", "wrong_record_length"},
 	} {
 		p := harness.NewProject(t, writing(c.columns, c.settings), "record.cpy", c.copybook, "in.csv", c.csv)
