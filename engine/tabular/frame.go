@@ -17,6 +17,7 @@ type Frame struct {
 	Header  []byte // with its ending
 	Ending  string // of a record; it is supplied where a file that is added to lacks its last
 	Trailer []byte // as it is where there are no rows
+	Length  int    // of every record in bytes, if only that tells them apart
 }
 
 const byteOrderMark = "\ufeff"
@@ -60,8 +61,10 @@ func (f *Frame) Continue(out io.Writer, existing io.Reader) error {
 		return err
 	}
 	var last tail
-	if _, err := reader.WriteTo(&last); err != nil {
+	if size, err := reader.WriteTo(&last); err != nil {
 		return err
+	} else if f.Length > 0 && size%int64(f.Length) != 0 {
+		return fmt.Errorf("its %d bytes are not whole records of %d", size, f.Length)
 	}
 	if len(last) == 0 || string(last) == f.stored(byteOrderMark) {
 		return f.write(out, string(f.Header))

@@ -70,6 +70,8 @@ func (c *complexFlatTarget) Derive(s *Stage) {
 	s.File = &File{Path: c.Path, Mode: cmp.Or(c.Mode.Value, Overwrite)}
 	if s.File.Packing = (tabular.Packing{Compression: tabular.Compression(c.Compression.Value)}).For(c.Path.Value); o.Records == cobol.Lines {
 		s.File.Ending = string([]byte{o.CodePage.Ending()})
+	} else if o.Records == cobol.Fixed {
+		s.File.Length = o.Length
 	}
 	o.Rejects = s.giveRejects(c.input.Shape, &c.Rejecting, true).policy
 }

@@ -62,6 +62,8 @@ func TestAppendingAddsOnlyRecords(t *testing.T) {
 	p.Succeeds("write")
 	p.Succeeds("write")
 	harness.Equal(t, "\xf1\xf2\xf1\xf2", p.Read("out.dat"))
+	p.Write("record.cpy", "05 A PIC 999.")
+	p.Fails("its 4 bytes are not whole records of 3", "write")
 }
 
 // drawnField is a picture, the type of its column, and a way to draw its values as they are printed.
