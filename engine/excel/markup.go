@@ -76,7 +76,10 @@ func (m *markup) through(mark string) ([]byte, bool) {
 }
 
 func (m *markup) startsWith(prefix string) bool {
-	for len(m.rest) < len(prefix) && bytes.HasPrefix([]byte(prefix), m.rest) && m.readMore() {
+	for len(m.rest) < len(prefix) && bytes.HasPrefix([]byte(prefix), m.rest) {
+		if !m.readMore() {
+			return false
+		}
 	}
 	return len(m.rest) >= len(prefix) && string(m.rest[:len(prefix)]) == prefix
 }

@@ -220,21 +220,7 @@ func (s *Sheet) readCell(before int64) int64 {
 	case kind == "" || styled < 0 || styled > 0 && styled >= int64(len(s.styles)):
 		s.fail(fmt.Errorf("the cell in column %s has a type or a style that does not exist", ColumnName(int(column-1))))
 	}
-	hasValue, hasFormula := false, false
-	for s.value = s.value[:0]; s.child(4); {
-		switch string(s.name) {
-		case "v":
-			s.value, hasValue = append(s.value[:0], s.content()...), true
-		case "is":
-			s.value, hasValue, kind = s.appendString(s.value[:0]), true, "inlineStr"
-		case "f":
-			s.formula, hasFormula = append(append(s.formula[:0], '='), s.content()...), true
-		}
-	}
-	if kind != "str" && kind != "inlineStr" {
-		s.value = bytes.TrimSpace(s.value)
-		hasValue = len(s.value) > 0
-	}
+	kind, hasValue, hasFormula := s.readContent(kind)
 	c, start := Cell{Column: int(column - 1)}, len(s.arena)
 	switch {
 	case s.err != nil:
@@ -254,6 +240,25 @@ func (s *Sheet) readCell(before int64) int64 {
 	c.Text = s.arena[start:]
 	s.Row.Cells = append(s.Row.Cells, c)
 	return column
+}
+
+// readContent takes the value and the formula of a cell, and returns its type.
+func (s *Sheet) readContent(kind string) (_ string, hasValue, hasFormula bool) {
+	for s.value = s.value[:0]; s.child(4); {
+		switch string(s.name) {
+		case "v":
+			s.value, hasValue = append(s.value[:0], s.content()...), true
+		case "is":
+			s.value, hasValue, kind = s.appendString(s.value[:0]), true, "inlineStr"
+		case "f":
+			s.formula, hasFormula = append(append(s.formula[:0], '='), s.content()...), true
+		}
+	}
+	if kind != "str" && kind != "inlineStr" {
+		s.value = bytes.TrimSpace(s.value)
+		hasValue = len(s.value) > 0
+	}
+	return kind, hasValue, hasFormula
 }
 
 // cellKinds has the values of a cell's t, so that reading one allocates nothing.

@@ -63,20 +63,23 @@ func builtInStyle(id int) style {
 func styleOf(code string) (s style) {
 	months := false // or minutes
 	for code = strings.ToLower(code); code != "" && code[0] != ';'; {
-		c, inside := code[0], ""
+		c := code[0]
 		switch code = code[1:]; c {
 		case '"':
 			_, code, _ = strings.Cut(code, `"`)
 		case '\\', '_', '*':
 			code = code[min(len(code), 1):]
 		case '[':
+			var inside string
 			if inside, code, _ = strings.Cut(code, "]"); inside != "" && strings.Trim(inside, "hms") == "" {
 				s |= showsTime | showsElapsed
 			}
-		case '0', '#', '?':
-			if s == 0 && !months { // letters after digits are a unit, as in 0.0 m
-				return 0
+		case '.':
+			if s&showsTime != 0 {
+				code = strings.TrimLeft(code, "0")
 			}
+		case '0', '#', '?': // any letters are a unit, as in 0.0 m
+			return 0
 		case 'y', 'd':
 			s |= showsDate
 		case 'h', 's':

@@ -87,7 +87,10 @@ func openWorkbook(f *tabular.File) (*workbook, error) {
 // refuseCompound names what an OLE compound file is: an encrypted workbook lists its package among the first entries.
 func refuseCompound(f *tabular.File) error {
 	head := make([]byte, 52)
-	if f.Fill(head, 0) != nil || !bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")) {
+	if err := f.Fill(head[:min(int64(len(head)), f.Size)], 0); err != nil {
+		return err
+	}
+	if !bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")) {
 		return nil
 	}
 	entries := make([]byte, 4096)

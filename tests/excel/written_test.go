@@ -2,6 +2,7 @@
 package excel
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -85,6 +86,7 @@ func TestTheStyleSaysWhatIsADate(t *testing.T) {
 		{"yyyy", 2958466, "2,conversion_failed"},
 		{`"days" 0`, 45000, "45000"},
 		{`[Red]\d#,##0.0;yyyy`, 1.25, "1.25"},
+		{"USD 0.00", 3, "3"},
 		{"0.00%", 0.125, "0.125"},
 		{"General", 7, "7"},
 	} {
@@ -128,4 +130,11 @@ func TestOneOfSeveralSheetsIsNotGuessed(t *testing.T) {
 	_, err := f.NewSheet("Notes")
 	harness.Must(t, err)
 	reading(t, "a = int8", saved(t, f)).Fails(`it has the sheets "Sheet1", "Notes"; name one`, "copy")
+}
+
+func TestAManifestCountsTheRowsBelowTheHeader(t *testing.T) {
+	file := saved(t, withRows(t, excelize.NewFile(), []any{"Title"}, []any{"a", "b"}, []any{1}, []any{}, []any{2}))
+	p := reading(t, "a = int8", file, `manifest = "list.csv"`, "save = true")
+	p.Write("list.csv", fmt.Sprintf("file,sha256,rows\nin.xlsx,%x,2\n", sha256.Sum256([]byte(file))))
+	gives(p, "1\n2\n")
 }

@@ -4,6 +4,7 @@ package jsonl
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"math"
@@ -157,4 +158,16 @@ func TestWhatIsWrittenReadsBackEqual(t *testing.T) {
 		}
 		harness.Equal(t, p.Read("want.csv"), p.Read("got.csv"))
 	}
+}
+
+func TestAManifestCountsRowsAndNotBlankLines(t *testing.T) {
+	content := gzipped(t, "{\"id\":1,\"note\":null}\n\n{\"id\":2}\nbad\n")
+	p := reading(t, "in.jsonl.gz", content)
+	p.Edit(`"in.jsonl.gz"`, "\"in.jsonl.gz\"\nmanifest = \"list.csv\"\nsave = true")
+	list := fmt.Sprintf("file,sha256,rows\nin.jsonl.gz,%x,", sha256.Sum256([]byte(content)))
+	p.Write("list.csv", list+"4\n")
+	p.Fails("list.csv", "copy")
+	p.Write("list.csv", list+"3\n")
+	p.Succeeds("copy")
+	harness.Equal(t, "id,note\n1,\n2,\n", p.Read("out.csv"))
 }
