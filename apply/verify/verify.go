@@ -81,7 +81,7 @@ func (o *Oracle) Compare(ctx context.Context, dir string, script io.Writer, tria
 		}
 		c.outcomes = append(c.outcomes, result)
 	}
-	translated, err := p.Translate(dialect.Dialect{}, sql.Run{Started: started, Dir: dir, Readable: o.readable, Plain: o.plain, Given: c.outcomes[0].given})
+	translated, err := p.Translate(dialect.Dialect{}, sql.Run{Started: started, Dir: dir, Readable: o.readable, Given: c.outcomes[0].given})
 	if err == nil && script != nil {
 		_, err = io.WriteString(script, translated.String())
 	}

@@ -22,8 +22,8 @@ func (s *Script) ReadJSONLines(source *jsonl.Source) (rows, rejected *Rows, fate
 	files, err := source.Sight(s.run.Dir)
 	var readable []delimited.Sighting
 	for i := 0; i < len(files) && err == nil; i++ {
-		readable = append(readable, delimited.Sighting{Name: files[i].Name})
-		readable[i].Path, err = s.run.Plain(files[i], source.Packing)
+		readable = append(readable, delimited.Sighting{Name: files[i].Name, Path: files[i].Path(), Packing: source.Packing})
+		readable[i].Path, err = s.run.Readable(readable[i])
 	}
 	if err != nil {
 		s.fail(err)

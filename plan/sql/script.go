@@ -22,8 +22,6 @@ type Run struct {
 	Dir              string // relative paths start here
 	// Readable returns the path of a file's text in UTF-8.
 	Readable func(delimited.Sighting) (string, error)
-	// Plain is Readable for a file that is read as a stream.
-	Plain func(*tabular.File, tabular.Packing) (string, error)
 	// Given returns a file with the engine's rows of a link, in the form of Output.Lines, or "" if there are none.
 	Given func(*link.Link) string
 }
