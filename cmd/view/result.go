@@ -12,6 +12,7 @@ import (
 	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/infer"
 	"github.com/partita-etl/partita/plan/score"
 )
 
@@ -33,6 +34,7 @@ type Result struct {
 	Runs          *Runs
 	Verdict       *verdict.Verdict
 	Fetched       *lang.Fetched
+	Inferred      *infer.Result
 }
 
 // Print writes the result. As text, problems go to stderr; as JSON, everything is one object on stdout.
@@ -67,6 +69,8 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 		results.runs(r.Runs)
 	case r.Verdict != nil:
 		results.verdict(r.Verdict)
+	case r.Inferred != nil:
+		results.line("%s", strings.TrimSpace(r.Inferred.HCL))
 	case r.Fetched != nil:
 		results.fetched(r.Fetched)
 	case r.Jobs != nil && r.OK && r.Sequences > 0:
@@ -98,10 +102,11 @@ type jsonHead struct {
 	Jobs          *int             `json:"jobs,omitempty"`
 	Diagnostics   []jsonDiagnostic `json:"diagnostics"`
 	*lang.Fetched
+	Inferred *infer.Result `json:"schema,omitempty"`
 }
 
 func (r *Result) printJSON(out io.Writer) error {
-	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}, r.Fetched}
+	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}, r.Fetched, r.Inferred}
 	for _, d := range r.Diagnostics {
 		head.Diagnostics = append(head.Diagnostics, diagnosticJSON(d))
 	}

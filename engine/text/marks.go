@@ -32,7 +32,7 @@ func respell(dst, src *vector.Vector, scratch *[]byte, appendOther func(dst, num
 // parseMarked is Parse for numbers that have separators.
 func (p *Parser) parseMarked(dst, src *vector.Vector) []Fault {
 	respell(&p.plain, src, &p.scratch, func(dst, number []byte) []byte {
-		if plain, ok := appendUnmarked(dst, bytes.TrimSpace(number), p.Marks, p.Type.Scale); ok && len(plain)-len(dst) <= schema.MaxTextBytes {
+		if plain, ok := AppendUnmarked(dst, bytes.TrimSpace(number), p.Marks, p.Type.Scale); ok && len(plain)-len(dst) <= schema.MaxTextBytes {
 			return plain
 		}
 		return dst
@@ -61,8 +61,8 @@ func moveSign(dst, number []byte) (_, rest []byte) {
 	return dst, number
 }
 
-// appendUnmarked appends a number's plain text. Thousands must be whole groups of three, so that a decimal mark is not taken for theirs.
-func appendUnmarked(dst, number []byte, m schema.Marks, scale int) (_ []byte, ok bool) {
+// AppendUnmarked appends a number's plain text. Thousands must be whole groups of three, so that a decimal mark is not taken for theirs.
+func AppendUnmarked(dst, number []byte, m schema.Marks, scale int) (_ []byte, ok bool) {
 	dst, number = moveSign(dst, number)
 	digits, rest := cutDigits(number)
 	if m.Point == schema.NoMark {
@@ -88,7 +88,7 @@ func appendUnmarked(dst, number []byte, m schema.Marks, scale int) (_ []byte, ok
 	return append(dst, rest...), len(rest) == 0 || rest[0]|0x20 == 'e'
 }
 
-// appendMarked is the inverse of appendUnmarked.
+// appendMarked is the inverse of AppendUnmarked.
 func appendMarked(dst, plain []byte, m schema.Marks) []byte {
 	dst, plain = moveSign(dst, plain)
 	digits, rest := cutDigits(plain)

@@ -52,3 +52,10 @@ type fileWriter struct {
 	vetting []op.Step                                                                  // refuses the rows that the file could not hold
 	faults  func(rows *sql.Rows, fields []schema.Field, values []sql.Operand) []string // says the same in SQL
 }
+
+// FormatOf returns the name of the format that a file has where none is stated.
+func FormatOf(file string) string {
+	formats := fileFormats()
+	known := slices.IndexFunc(formats, func(f *fileFormat) bool { return slices.Contains(f.extensions, extensionOf(file)) })
+	return formats[max(known, 0)].name
+}
