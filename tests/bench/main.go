@@ -27,7 +27,8 @@ var suites = map[string]func(*bench) error{
 	"stages":    func(b *bench) error { return b.againstPeers(jobsIn("stages")) },
 	"functions": func(b *bench) error { return b.againstPeers(jobsIn("functions")) },
 	"untidy":    func(b *bench) error { return b.againstPeers(jobsIn("untidy")) },
-	"json":      (*bench).jsonAndParquet,
+	"json":      converted("json"),
+	"text":      converted("text"),
 	"mainframe": (*bench).mainframe,
 	"oracle":    (*bench).againstOracle,
 	"scaling":   (*bench).scaling,
@@ -61,7 +62,7 @@ func main() {
 	case *child == "duckdb":
 		err = duckDBJob(b.dir, flag.Arg(0), b.memory)
 	case *child == "convert":
-		err = convertLineitem(b.dir)
+		err = convert(b.dir, flag.Arg(0))
 	case *child == "oracle":
 		err = oracleJob(b.dir, flag.Arg(0))
 	case suites[*suite] == nil:
