@@ -20,6 +20,7 @@ import (
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/lang/nodes"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/sequence"
 )
@@ -29,7 +30,7 @@ type Options struct {
 	flow.Tuning
 	Dir        string // the project's root
 	Memory     int64  // bytes; 0 is no limit
-	Scratch    string // the folder for rows that do not fit; by default, one under the project's .partita
+	Scratch    string // the folder for rows that do not fit; by default the plan's scratch disks, or one under the project's .partita
 	Profile    bool   // report each stage's costs
 	Progress   *flow.Progress
 	Invocation string // names an instance, which has its own lock and batches
@@ -106,7 +107,7 @@ func applying(ctx context.Context, h *plan.Header, needs plan.Needs, options Opt
 		return err
 	}
 	a := &applier{Options: options, asked: h}
-	if a.scratch, err = openScratch(options); err != nil {
+	if a.scratch, err = openScratch(options, h.Options.Nodes); err != nil {
 		return err
 	}
 	a.scratch.Sweep()
@@ -143,12 +144,20 @@ func requireValues(h *plan.Header) error {
 }
 
 // openScratch tries a stated folder at once, so that a slip is not found only on the night that a job spills.
-func openScratch(options Options) (*scratch.Folder, error) {
-	if options.Scratch == "" {
+func openScratch(options Options, config *nodes.Config) (*scratch.Folder, error) {
+	if options.Scratch != "" {
+		folder := &scratch.Folder{Path: options.Scratch}
+		return folder, folder.Check()
+	}
+	disks := config.ScratchFolders()
+	if disks == nil {
 		return scratch.InProject(options.Dir), nil
 	}
-	folder := &scratch.Folder{Path: options.Scratch}
-	return folder, folder.Check()
+	folder := &scratch.Folder{Path: disks[0], Others: disks[1:]}
+	if err := folder.Check(); err != nil {
+		return nil, fmt.Errorf("a scratch disk of %s: %w", config.Path, err)
+	}
+	return folder, nil
 }
 
 // Replanned returns a plan with other options, or why it cannot be had.

@@ -76,11 +76,20 @@ func (j *jobRun) addFiles() (err error) {
 		if s.File == nil {
 			continue
 		}
-		if j.files[s.Address()], err = j.set.Add(s.File); err != nil {
+		if s.Program != nil {
+			j.files[s.Address()], err = j.set.AddFeed(j.spoolName(s.Address()), s)
+		} else {
+			j.files[s.Address()], err = j.set.Add(s.File)
+		}
+		if err != nil {
 			return &flow.StageError{Stage: s.Address(), Err: err}
 		}
 	}
 	return nil
+}
+
+func (j *jobRun) spoolName(of string) string {
+	return j.Environment + " " + j.Run.String() + " " + string(j.step.Path) + " " + of
 }
 
 func (j *jobRun) way() way {
@@ -105,10 +114,10 @@ func (j *jobRun) attach(ctx context.Context) error {
 		} else if err := session.Connect(ctx); err != nil {
 			return err
 		}
-		if j.writers = append(j.writers, session); len(j.plan.Databases()) == 1 {
+		if j.writers = append(j.writers, session); len(j.plan.Databases())+len(j.plan.Programs()) == 1 {
 			continue
 		}
-		spool, err := j.set.AddSpool(j.Environment + " " + j.Run.String() + " " + string(j.step.Path) + " " + e.Identity())
+		spool, err := j.set.AddSpool(j.spoolName(e.Identity()))
 		if err == nil {
 			err = spool.Open()
 		}
@@ -120,7 +129,8 @@ func (j *jobRun) attach(ctx context.Context) error {
 		var err error
 		switch {
 		case s.File != nil:
-			j.options.Outputs[s.File.Node], err = j.files[s.Address()], j.files[s.Address()].Open()
+			err = j.files[s.Address()].Open()
+			j.options.Outputs[s.File.Node] = j.files[s.Address()].Output()
 		case s.Table != nil:
 			session := j.sessions.Of(s.Table.Endpoint)
 			j.options.Attachments[s.Table.Node] = &database.Loading{Session: session, Spool: spools[session]}

@@ -38,6 +38,15 @@ type Attr struct {
 // OK reports whether the attribute is written and was understood.
 func (a *Attr) OK() bool { return a.Set && !a.Bad }
 
+// EitherOf reports a block that has both of two settings or, if one is needed, neither.
+func EitherOf(diags *diag.List, head hcl.Range, noun string, a, b Attr, names string, needed bool) {
+	if a.Set && b.Set {
+		diags.Error(diag.InvalidValue, b.At, "a %s takes %s, not both", noun, names).WithFix("Remove one.")
+	} else if needed && !a.Set && !b.Set {
+		diags.Error(diag.MissingAttribute, head, "the %s needs %s", noun, names).WithFix("Add one of the two.")
+	}
+}
+
 func (a *Attr) attr() *Attr { return a }
 
 type attribute interface {

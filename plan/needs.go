@@ -6,6 +6,8 @@ import (
 
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/plan/command"
+	"github.com/partita-etl/partita/plan/stage"
 )
 
 // Needs is what a run must have before it starts.
@@ -34,6 +36,10 @@ func (p *Plan) Needs() Needs {
 	for _, s := range p.Stages {
 		if e, uses := s.Endpoint(); uses {
 			n.Secrets = append(n.Secrets, e.Password)
+		} else if s.Program != nil {
+			for _, variable := range s.Program.Env {
+				n.Secrets = append(n.Secrets, command.Secrets(variable.Value)...)
+			}
 		} else if s.StoredKeys != "" {
 			n.Add(Needs{Memory: s.Address() + " has stored keys, which the ledger must remember"})
 		}
@@ -60,4 +66,9 @@ func (p *Plan) Databases() (endpoints []database.Endpoint) {
 		}
 	}
 	return endpoints
+}
+
+// Programs returns the targets that deliver to one, in the order that they do.
+func (p *Plan) Programs() []*stage.Stage {
+	return slices.DeleteFunc(slices.Clone(p.Stages), func(s *stage.Stage) bool { return s.Program == nil || s.File == nil })
 }

@@ -55,6 +55,8 @@ func (p Place) Overlaps(other Place) bool {
 // PlaceOf returns what a stage writes, if anything, given the project's root.
 func PlaceOf(s *stage.Stage, dir string) (Place, bool) {
 	switch {
+	case s.Program != nil:
+		return Place{}, false
 	case s.File != nil:
 		path := s.File.Path
 		return Place{Name: s.File.Location(dir), Shown: path.Value, Unsure: path.Unknown, At: path.At}, !path.Bad && path.Value != ""
@@ -88,7 +90,7 @@ func checkTargets(job *lang.Job, stages []*stage.Stage, dir string, diags *diag.
 func checkBound(stages []*stage.Stage, bound map[string]string, diags *diag.List) {
 	var known []string
 	for _, s := range stages {
-		if s.Role != "stage" && (s.Kind == "file" || s.Kind == "database") {
+		if s.Role != "stage" && s.Kind != "row_generator" {
 			known = append(known, s.Address())
 		}
 	}

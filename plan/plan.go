@@ -22,12 +22,14 @@ import (
 type Options struct {
 	lang.Inputs
 	stage.Setup
-	Partitions  int           // 0 takes the environment's, or else the number of cores
+	Partitions  int           // 0 takes the environment's, else the number of Nodes, else that of cores
 	Strict      bool          // warnings are errors, whatever the environment says
 	Complete    bool          // every parameter must have a value, as for a run
 	Unoptimized bool          // run every exchange and sort as stated
 	Dir         string        // the project's root, to tell whether two paths are one
 	Watcher     stage.Watcher // optional
+
+	sets *setCatalogue // where many jobs are planned with the same values
 }
 
 // Plan is a checked job.
@@ -48,7 +50,7 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	var stages []*stage.Stage
 	var header Header
 	shared := stage.NewJob()
-	shared.Setup = options.Setup
+	shared.Setup, shared.FindSet = options.Setup, cmp.Or(options.sets, newSetCatalogue(m, options)).find
 	if m.Reach(&diags, &job.Definition) {
 		scope := m.NewScope(job, options.Inputs, &diags)
 		shared.Decode(job.Stages, scope)
@@ -62,7 +64,7 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	}
 	p := &Plan{
 		Job: job.Name, Environment: options.Environment.Name, Header: header, Stages: stages,
-		Partitions: cmp.Or(options.Partitions, options.Environment.Partitions.Value, min(flow.Cores, lang.MaxPartitions)),
+		Partitions: cmp.Or(options.Partitions, options.Environment.Partitions.Value, options.Nodes.Count(""), min(flow.Cores, lang.MaxPartitions)),
 	}
 	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized}, options.Watcher)
 	return p, diags, physical.Verify(p.Graph)

@@ -1,7 +1,7 @@
 // Package commit makes a step's files, tables and checkpoint take effect once, or not at all.
 //
 // Everything is first staged and synced, and each database's open transaction claims a receipt. The intent is then recorded.
-// With one database, its commit is the decision, and its receipt the proof. Otherwise the record is the decision.
+// If a target is a program, the first one's success is the decision. With one database, its commit is, and its receipt the proof. Otherwise the record is the decision.
 // From there on a step only rolls forward, by actions that can each be done again.
 package commit
 
@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/partita-etl/partita/apply/durable"
@@ -29,11 +30,13 @@ type Commit struct {
 	Run   *ledger.Active
 	Step  *ledger.Step
 	Files *publish.Set
-	// Sessions have their transactions open. If there are several, each has a spool among the files, in the same order.
+	// Sessions have their transactions open. Unless one alone decides, each has a spool among the files, in the same order.
 	Sessions []*database.Session
 	Keys     map[string]string
 	// Force has Settle pass over whatever cannot be published, and tell of it.
 	Force func(error)
+
+	live context.Context // in the process that staged it; it stops a program
 }
 
 // Make decides and publishes. The context is heeded only until the decision.
@@ -58,7 +61,7 @@ func (c *Commit) Make(ctx context.Context) (err error) {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if c.Step.State = ledger.Decided; len(c.Sessions) == 1 {
+	if c.Step.State = ledger.Decided; len(c.Sessions) == 1 || len(feedsOf(intent)) > 0 {
 		c.Step.State = ledger.Prepared
 	}
 	if err := c.Run.Record(c.Step); err != nil {
@@ -70,7 +73,7 @@ func (c *Commit) Make(ctx context.Context) (err error) {
 			return unfinished(err)
 		}
 	}
-	c.Files.Kept = true
+	c.Files.Kept, c.live = true, ctx
 	return c.Settle(context.WithoutCancel(ctx))
 }
 
@@ -91,7 +94,7 @@ func (c *Commit) receipt() database.Receipt {
 
 func unfinished(cause error) error { return fmt.Errorf("%w\n%w", cause, ErrUnfinished) }
 
-// notDecided is the cause of a database's rolling back the transaction that would have been the decision.
+// notDecided is the cause of the failure of the transaction, or the program, that would have been the decision.
 type notDecided struct{ cause error }
 
 func (n *notDecided) Error() string { return n.cause.Error() }
@@ -108,11 +111,16 @@ func (c *Commit) Settle(ctx context.Context) error {
 	intent := c.Step.Intent
 	var published, spools []publish.Staged
 	for _, staged := range intent.Files {
-		if staged.Spool {
-			spools = append(spools, staged)
-		} else {
+		if !staged.Spool {
 			published = append(published, staged)
+		} else if staged.Feeds == "" {
+			spools = append(spools, staged)
 		}
+	}
+	if err := c.feedPrograms(ctx, 1); Undone(err) {
+		return c.end(ledger.Undone, intent.Files, err)
+	} else if err != nil {
+		return unfinished(err)
 	}
 	for i, endpoint := range intent.Databases {
 		if err := c.commitDatabase(ctx, i, spools); Undone(err) {
@@ -129,7 +137,11 @@ func (c *Commit) Settle(ctx context.Context) error {
 	if err := c.Files.SyncPublished(published); err != nil && !c.passOver(err) {
 		return unfinished(err)
 	}
-	return c.end(ledger.Done, spools, nil)
+	feeds := feedsOf(intent)
+	if err := c.feedPrograms(ctx, len(feeds)); err != nil {
+		return unfinished(err)
+	}
+	return c.end(ledger.Done, append(spools, slices.Concat(feeds...)...), nil)
 }
 
 func (c *Commit) passOver(err error) bool {
@@ -177,14 +189,11 @@ func (c *Commit) commitDatabase(ctx context.Context, i int, spools []publish.Sta
 	case c.Step.State == ledger.Prepared:
 		return &notDecided{cause}
 	}
-	spool, err := os.Open(c.Files.HiddenPath(spools[i]))
+	spool, err := c.openSpool(spools[i])
 	if err != nil {
-		return fmt.Errorf("cannot read the rows that were kept for it in %s: %w", c.Files.HiddenPath(spools[i]), files.Cause(err))
+		return err
 	}
 	defer func() { _ = spool.Close() }()
-	if info, err := spool.Stat(); err != nil || info.Size() != spools[i].Is.Size {
-		return cmp.Or(err, fmt.Errorf("%s has been changed", spool.Name()))
-	}
 	if err := s.Replay(ctx, spool); err != nil {
 		return err
 	}
@@ -193,4 +202,16 @@ func (c *Commit) commitDatabase(ctx context.Context, i int, spools []publish.Sta
 
 func (c *Commit) commit(ctx context.Context, s *database.Session) error {
 	return c.Run.Watch.Do(durable.Action{Kind: durable.Commit, Path: s.Name}, func() error { return s.Commit(ctx) })
+}
+
+func (c *Commit) openSpool(staged publish.Staged) (*os.File, error) {
+	spool, err := os.Open(c.Files.HiddenPath(staged))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the rows that were kept for it in %s: %w", c.Files.HiddenPath(staged), files.Cause(err))
+	}
+	if info, err := spool.Stat(); err != nil || info.Size() != staged.Is.Size {
+		_ = spool.Close()
+		return nil, cmp.Or(err, fmt.Errorf("%s has been changed", spool.Name()))
+	}
+	return spool, nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -16,45 +17,19 @@ import (
 
 	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/plan/command"
 	"github.com/partita-etl/partita/plan/sequence"
 )
 
-// Command runs a program to its end. Its output is cut off just past MaxOutput.
+// Command runs a step's program to its end. Its output is cut off just past MaxOutput.
 func (c *Courier) Command(ctx context.Context, p Parcel, spec *sequence.Command) (*sequence.Outcome, error) {
-	words := spec.Run.Items
-	if spec.Shell.Set {
-		words = []string{"sh", "-ec", spec.Shell.Text}
+	call, output, printed := spec.Call(), &head{}, &lineLogger{log: p.Log}
+	ended, complaints, err := c.run(ctx, p, call, nil, io.MultiWriter(output, printed))
+	if printed.flush(); err != nil {
+		return nil, err
 	}
-	dir := files.Resolve(c.Vault.Root, spec.Dir.Value)
-	program := words[0]
-	if filepath.Base(program) != program {
-		program = files.Resolve(dir, program)
-	}
-	cmd := exec.CommandContext(ctx, program, words[1:]...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "PARTITA_DELIVERY_ID="+p.ID, "PARTITA_RUN="+strconv.FormatInt(c.Run, 10), "PARTITA_STEP="+string(p.Path))
-	for i, name := range spec.Env.Names {
-		value, err := c.fill(spec.Env.Values[i], nil)
-		if err != nil {
-			return nil, err
-		}
-		cmd.Env = append(cmd.Env, name.Name+"="+value)
-	}
-	output, printed, complaints := &head{}, &lineLogger{log: p.Log}, &lineLogger{log: p.Log}
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(output, printed), complaints
-	err := c.runInGroup(cmd)
-	printed.flush()
-	complaints.flush()
-	if ctx.Err() != nil && err != nil {
-		return nil, context.Cause(ctx)
-	} else if cmd.ProcessState == nil {
-		if missing, ok := errors.AsType[*exec.Error](err); ok {
-			err = missing.Err
-		}
-		return nil, fmt.Errorf("cannot run %s: %w", words[0], files.Cause(err))
-	}
-	o := &sequence.Outcome{Status: sequence.OK, Code: cmd.ProcessState.ExitCode(), Output: output.String()}
-	failure := errors.New(strings.TrimSuffix(words[0]+" ended with "+cmd.ProcessState.String()+": "+cmp.Or(complaints.last, printed.last), ": "))
+	o := &sequence.Outcome{Status: sequence.OK, Code: ended.ExitCode(), Output: output.String()}
+	failure := failureOf(call, ended, cmp.Or(complaints.last(1), printed.last(1)))
 	switch {
 	case slices.Contains(spec.WarningCodes.Values, o.Code):
 		o.Status = sequence.Warning
@@ -65,6 +40,40 @@ func (c *Courier) Command(ctx context.Context, p Parcel, spec *sequence.Command)
 		return o, failure
 	}
 	return o, nil
+}
+
+func failureOf(call *command.Call, ended *os.ProcessState, words string) error {
+	return errors.New(strings.TrimSuffix(call.Words[0]+" ended with "+ended.String()+": "+words, ": "))
+}
+
+// run returns how a program ended, and its stderr. It fails if the program could not start, or was stopped.
+func (c *Courier) run(ctx context.Context, p Parcel, call *command.Call, stdin io.Reader, stdout io.Writer) (*os.ProcessState, *lineLogger, error) {
+	dir, path := files.Resolve(c.Vault.Root, call.Dir), call.Words[0]
+	if filepath.Base(path) != path {
+		path = files.Resolve(dir, path)
+	}
+	cmd := exec.CommandContext(ctx, path, call.Words[1:]...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), "PARTITA_DELIVERY_ID="+p.ID, "PARTITA_RUN="+strconv.FormatInt(c.Run, 10), "PARTITA_STEP="+string(p.Path))
+	for _, variable := range call.Env {
+		value, err := c.fill(variable.Value, nil)
+		if err != nil {
+			return nil, nil, err
+		}
+		cmd.Env = append(cmd.Env, variable.Name+"="+value)
+	}
+	complaints := &lineLogger{log: p.Log}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, complaints
+	err := c.runInGroup(cmd)
+	if complaints.flush(); ctx.Err() != nil && err != nil {
+		return nil, nil, context.Cause(ctx)
+	} else if cmd.ProcessState == nil {
+		if missing, ok := errors.AsType[*exec.Error](err); ok {
+			err = missing.Err
+		}
+		return nil, nil, fmt.Errorf("cannot run %s: %w", call.Words[0], files.Cause(err))
+	}
+	return cmd.ProcessState, complaints, nil
 }
 
 // lastWords is how long a program has between being asked to stop and being killed, and how long its output is awaited after its end.
@@ -92,11 +101,15 @@ type lineLogger struct {
 	log   func(string)
 	line  []byte
 	lines int
-	last  string
+	tail  []string
 }
+
+// last returns up to so many lines.
+func (l *lineLogger) last(n int) string { return strings.Join(l.tail[max(len(l.tail)-n, 0):], "\n") }
 
 const (
 	loggedLines = 1000
+	keptLines   = 10
 	longestLine = 64 << 10
 )
 
@@ -119,7 +132,8 @@ func (l *lineLogger) flush() {
 	} else if len(text) > longestLine { // a part of it might end in a part of a secret
 		text = "(a line of over 64 KiB)"
 	}
-	if l.last, l.lines = text, l.lines+1; l.lines <= loggedLines {
+	l.tail = append(l.tail[max(len(l.tail)+1-keptLines, 0):], text)
+	if l.lines++; l.lines <= loggedLines {
 		l.log("| " + text)
 	} else if l.lines == loggedLines+1 {
 		l.log("| (the rest is not logged)")

@@ -13,8 +13,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/partita-etl/partita/apply/deliver"
 	"github.com/partita-etl/partita/apply/ledger"
 	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/dataset"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
@@ -33,8 +35,10 @@ type Intake struct {
 
 	Taken []*ledger.Input
 
-	promised map[*stage.Stage]int64 // the rows that manifests list
+	promised map[*stage.Stage]int64 // the rows that manifests and descriptors list
 	open     []*os.File
+	sets     []*dataset.Snapshot
+	courier  *deliver.Courier
 	mu       sync.Mutex
 	digested map[*stage.Stage]*ledger.Input // queries, once all their rows have been read
 }
@@ -49,6 +53,9 @@ func (in *Intake) folder() string {
 // Take readies a source, and returns its attachment, if it needs one.
 func (in *Intake) Take(ctx context.Context, s *stage.Stage, session *database.Session) (flow.Attachment, error) {
 	record := &ledger.Input{Path: in.Path, Source: s.Address(), Taken: time.Now().UTC(), Saved: s.Source.Save}
+	if in.promised == nil {
+		in.promised = map[*stage.Stage]int64{}
+	}
 	var saved *ledger.Input
 	if i := slices.IndexFunc(in.Earlier, func(e *ledger.Input) bool { return e.Source == record.Source && e.Saved }); i >= 0 && s.Source.Save {
 		saved = in.Earlier[i]
@@ -56,6 +63,10 @@ func (in *Intake) Take(ctx context.Context, s *stage.Stage, session *database.Se
 	switch {
 	case s.Source.Selection != nil:
 		return in.takeQuery(ctx, s, session, record, saved)
+	case s.Program != nil:
+		return in.takeOutput(ctx, s, record, saved)
+	case s.Source.Set != nil:
+		return in.takeSet(s, record, saved)
 	case s.Source.Files == nil || !in.InBatch && !s.Source.Save && s.Source.Manifest == "":
 		return nil, nil
 	case saved != nil && saved.Query == nil:
@@ -82,9 +93,6 @@ func (in *Intake) takeFiles(ctx context.Context, s *stage.Stage, record *ledger.
 		return nil, err
 	}
 	if m != nil {
-		if in.promised == nil {
-			in.promised = map[*stage.Stage]int64{}
-		}
 		if in.promised[s], err = m.check(in.root(), record.Files); err != nil {
 			return nil, err
 		}
@@ -107,16 +115,15 @@ func (in *Intake) save(path string) (string, error) {
 	return in.Run.Save(file)
 }
 
-func (in *Intake) restoreFiles(saved *ledger.Input) (flow.Attachment, error) {
-	var pinned tabular.Pinned
+func (in *Intake) restoreFiles(saved *ledger.Input) (pinned tabular.Pinned, _ error) {
 	for _, f := range saved.Files {
 		copied, err := in.copyOf(func(to io.Writer) error { return in.From.Restore(f.Copy, to) })
 		if err != nil {
-			return nil, err
+			return pinned, err
 		}
 		found, err := tabular.Find(f.Name, copied.Name())
 		if err := errors.Join(err, copied.Close()); err != nil {
-			return nil, err
+			return pinned, err
 		}
 		pinned.Files = append(pinned.Files, found)
 	}
@@ -178,16 +185,24 @@ func (in *Intake) Digested() (inputs []*ledger.Input) {
 	return inputs
 }
 
-// CheckRows fails if a source read another number of rows than its manifest lists.
+// CheckRows fails if a source read another number of rows than its manifest or its descriptor lists.
 func (in *Intake) CheckRows(s *stage.Stage, read int64) error {
-	if promised, listed := in.promised[s]; listed && promised != read {
+	if promised, listed := in.promised[s]; listed && promised != read && s.Source.Set != nil {
+		return fmt.Errorf("%s has %d rows, but %d were read", s.Source.Files.Path, promised, read)
+	} else if listed && promised != read {
 		return fmt.Errorf("the manifest %s lists %d rows, but the files have %d", s.Source.Manifest, promised, read)
 	}
 	return nil
 }
 
-// Close removes the copies.
+// Close ends the programs, and removes the copies.
 func (in *Intake) Close() {
+	if in.courier != nil {
+		in.courier.Close()
+	}
+	for _, set := range in.sets {
+		set.Close()
+	}
 	for _, file := range in.open {
 		_ = file.Close()
 	}

@@ -72,7 +72,7 @@ type Parameter struct {
 // State is how far a step has come.
 type State string
 
-// The states. A prepared step is decided if, and only if, its database has its receipt. A done one is a checkpoint.
+// The states. A prepared step is decided if, and only if, its first program succeeds or, with none, its database has its receipt. A done one is a checkpoint.
 const (
 	Started  State = "running"
 	Prepared State = "prepared"
@@ -122,8 +122,9 @@ type Written struct {
 type Intent struct {
 	ID        string              `json:"id"` // of its receipts
 	Files     []publish.Staged    `json:"files,omitempty"`
-	Databases []database.Endpoint `json:"databases,omitempty"` // if there are several, each has a spool among the files, in the same order
+	Databases []database.Endpoint `json:"databases,omitempty"` // unless one alone decides, each has a spool among the files, in the same order
 	Keys      map[string]string   `json:"keys,omitempty"`      // the highest stored ones after it
+	Fed       int                 `json:"fed,omitempty"`       // how many of its programs have taken their rows
 }
 
 // Input is what a source of a step read.

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,6 +28,9 @@ type File struct {
 	watch   durable.Watcher
 	staged  *os.File
 	blocks  *blockWriter
+	parts   *parts // if it is a set's descriptor
+	feeds   string // the target, if it is a spool for that one's program
+	call    *File  // that program
 }
 
 // stagedMark is in the name of each hidden file that a run leaves beside a target until it ends.
@@ -54,30 +58,48 @@ func (f *File) Open() (err error) {
 	case f.Mode == stage.Create:
 		return fmt.Errorf(`%s exists already, and the mode is "create"`, f.name)
 	}
-	f.removeLeftovers()
-	permissions := fs.FileMode(0o666)
-	if f.was != nil || f.private {
-		permissions = 0o600 // until it has the old file's own
-	}
-	hidden := f.hiddenName()
-	err = f.watch.Do(durable.Action{Kind: durable.Create, Path: hidden}, func() (err error) {
-		f.staged, err = os.OpenFile(hidden, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
-		f.blocks = newBlockWriter(f.staged, f.watch)
-		return err
-	})
-	if err != nil {
-		return f.failed(err)
-	}
-	if f.was != nil {
-		keepOwner(f.staged, f.was)
-		if err := f.staged.Chmod(f.was.Mode().Perm()); err != nil {
-			return f.failed(err)
+	if f.removeLeftovers(); f.call != nil {
+		if err := f.call.Open(); err != nil {
+			return err
 		}
+	}
+	if err := f.create(f.hiddenName(), func(file *os.File) { f.staged, f.blocks = file, newBlockWriter(file, f.watch) }); err != nil {
+		return err
+	}
+	if f.parts != nil {
+		return f.parts.open()
 	}
 	if f.appends() && !f.Parquet {
 		return f.copyExisting()
 	}
 	return f.Start(f)
+}
+
+// create makes a file with the target's owner and permissions. It is handed to made even if that then fails, so that it can be removed.
+func (f *File) create(path string, made func(*os.File)) error {
+	permissions := fs.FileMode(0o666)
+	if f.was != nil || f.private {
+		permissions = 0o600 // until it has the old file's own
+	}
+	return f.failed(f.watch.Do(durable.Action{Kind: durable.Create, Path: path}, func() error {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+		if err != nil {
+			return err
+		}
+		if made(file); f.was == nil {
+			return nil
+		}
+		keepOwner(file, f.was)
+		return file.Chmod(f.was.Mode().Perm())
+	}))
+}
+
+// Output returns where the target's operator writes, once the file is open.
+func (f *File) Output() io.Writer {
+	if f.parts != nil {
+		return f.parts.Writer
+	}
+	return f
 }
 
 func (f *File) appends() bool { return f.Mode == stage.Append && f.was != nil && f.was.Size() > 0 }
@@ -90,14 +112,21 @@ func (f *File) Continues() (name, path string) {
 	return f.name, f.path
 }
 
-// removeLeftovers deletes what a killed run staged.
-func (f *File) removeLeftovers() {
+// leftovers returns what killed runs staged.
+func (f *File) leftovers() (paths []string) {
 	dir, prefix := filepath.Dir(f.path), "."+filepath.Base(f.path)+stagedMark
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
-			remove(f.watch, filepath.Join(dir, entry.Name()))
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
+	}
+	return paths
+}
+
+func (f *File) removeLeftovers() {
+	for _, path := range f.leftovers() {
+		remove(f.watch, path)
 	}
 }
 
@@ -122,11 +151,19 @@ func (f *File) Write(p []byte) (int, error) {
 
 // Wipes reports whether publishing no rows would remove some.
 func (f *File) Wipes() bool {
+	if f.parts != nil {
+		return f.Mode != stage.Append && f.parts.hadRows()
+	}
 	return f.Mode == stage.Overwrite && f.was != nil && f.was.Size() > 0 && f.HasRows(f.path) && (!f.Parquet || parquet.HasRows(f.path))
 }
 
 // sync makes the staged file's bytes durable, and returns what it takes to publish it.
 func (f *File) sync() (Staged, error) {
+	if f.parts != nil {
+		if err := f.parts.finish(); err != nil {
+			return Staged{}, err
+		}
+	}
 	err := f.blocks.Close()
 	if err == nil {
 		err = f.watch.Do(durable.Action{Kind: durable.Sync, Path: f.staged.Name()}, f.staged.Sync)
@@ -134,7 +171,7 @@ func (f *File) sync() (Staged, error) {
 	if err = cmp.Or(err, f.staged.Close()); err != nil {
 		return Staged{}, f.failed(err)
 	}
-	staged := Staged{Name: f.name, Path: f.path, Hidden: filepath.Base(f.staged.Name()), Spool: f.private, Replaces: f.Mode == stage.Overwrite, Was: stampOf(f.was)}
+	staged := Staged{Name: f.name, Path: f.path, Hidden: filepath.Base(f.staged.Name()), Spool: f.private, Set: f.parts != nil, Feeds: f.feeds, Replaces: f.Mode == stage.Overwrite, Was: stampOf(f.was)}
 	if staged.Is, err = stampAt(f.staged.Name()); err != nil {
 		return Staged{}, f.failed(err)
 	}
@@ -146,6 +183,9 @@ func (f *File) sync() (Staged, error) {
 
 // close lets go of the staged file, and removes it unless it is to be kept.
 func (f *File) close(keep bool) {
+	if f.parts != nil {
+		f.parts.close(keep)
+	}
 	if f.staged != nil {
 		f.blocks.stop()
 		if _ = f.staged.Close(); !keep {

@@ -2,6 +2,7 @@ package publish
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,6 +34,9 @@ type Set struct {
 // Add takes a target's lock. Its file is yet to be opened.
 func (s *Set) Add(target *stage.File) (*File, error) {
 	f := &File{File: target, name: target.Path.Value, path: target.Location(s.Root), watch: s.Watch}
+	if target.Set != nil {
+		f.parts = &parts{of: f, set: s}
+	}
 	if err := s.makeFolder(filepath.Dir(f.path)); err != nil {
 		return nil, f.failed(err)
 	}
@@ -52,6 +56,21 @@ func (s *Set) AddSpool(name string) (*File, error) {
 	f, err := s.Add(&stage.File{Path: lang.Text{Value: filepath.Join(".partita", "pending", files.NameFor(name))}, Mode: stage.Overwrite})
 	if err == nil {
 		f.private = true
+	}
+	return f, err
+}
+
+// AddFeed is AddSpool for the rows that a target will give its program.
+func (s *Set) AddFeed(name string, target *stage.Stage) (*File, error) {
+	f, err := s.AddSpool(name)
+	if err != nil {
+		return nil, err
+	}
+	f.Frame, f.feeds = target.File.Frame, target.Address()
+	// The call has a spool too, since its values may be ones that the ledger must not have.
+	if f.call, err = s.AddSpool(name + " call"); err == nil {
+		f.call.feeds = f.feeds
+		f.call.Header, err = json.Marshal(target.Program)
 	}
 	return f, err
 }

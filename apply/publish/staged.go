@@ -18,7 +18,9 @@ type Staged struct {
 	Hidden   string `json:"hidden"`
 	Replaces bool   `json:"replaces,omitempty"` // whatever is there; otherwise that must be as it was
 	Spool    bool   `json:"spool,omitempty"`
-	Was      Stamp  `json:"was"` // the target
+	Set      bool   `json:"set,omitempty"`   // it is a descriptor, whose parts are in place already
+	Feeds    string `json:"feeds,omitempty"` // the target whose program the spool is for. Each has its rows, and then its call.
+	Was      Stamp  `json:"was"`             // the target
 	Is       Stamp  `json:"is"`
 }
 
@@ -67,7 +69,12 @@ func (s *Set) Publish(staged Staged) error {
 	case !staged.Replaces && now != staged.Was:
 		err = fmt.Errorf("something else has changed it since; the job's version is %s", hidden)
 	default:
-		err = files.Cause(s.Watch.Do(durable.Action{Kind: durable.Rename, Path: hidden, To: path}, func() error { return os.Rename(hidden, path) }))
+		if staged.Set {
+			err = checkStaged(path, hidden)
+		}
+		if err == nil {
+			err = files.Cause(s.Watch.Do(durable.Action{Kind: durable.Rename, Path: hidden, To: path}, func() error { return os.Rename(hidden, path) }))
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("cannot publish %s: %w", staged.Name, err)
@@ -75,14 +82,26 @@ func (s *Set) Publish(staged Staged) error {
 	return nil
 }
 
-// SyncPublished makes the renames of some files durable.
+// SyncPublished makes the renames of some files durable, and only then removes the parts of the sets that they replaced.
 func (s *Set) SyncPublished(published []Staged) error {
 	var paths []string
 	for _, staged := range published {
 		paths = append(paths, s.locate(staged))
 	}
-	return s.syncFoldersOf(paths)
+	if err := s.syncFoldersOf(paths); err != nil {
+		return err
+	}
+	for i, staged := range published {
+		if now, _ := stampAt(paths[i]); staged.Set && now == staged.Is && s.Holds(staged) {
+			sweep(s.Watch, paths[i])
+		}
+	}
+	return nil
 }
 
 // Discard removes a staged file that the ledger no longer names.
-func (s *Set) Discard(staged Staged) { remove(s.Watch, s.HiddenPath(staged)) }
+func (s *Set) Discard(staged Staged) {
+	if remove(s.Watch, s.HiddenPath(staged)); staged.Set && s.lock(staged.Name, s.locate(staged)) == nil {
+		sweep(s.Watch, s.locate(staged))
+	}
+}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/deliver"
+	"github.com/partita-etl/partita/apply/intake"
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/flow"
@@ -91,9 +93,20 @@ func (o *Oracle) try(ctx context.Context, t Trial, dir string, started time.Time
 	vault := &secret.Vault{Root: dir}
 	sessions := apply.NewSessions(p, vault)
 	defer sessions.Close()
+	courier := &deliver.Courier{Vault: vault}
+	defer courier.Close()
 	for _, s := range p.Stages {
 		if e, uses := s.Endpoint(); uses {
 			attachments[s.Source.Node] = &database.Reading{Session: sessions.Of(e)}
+		} else if s.Program != nil {
+			attachments[s.Source.Node] = courier.Source(ctx, deliver.Parcel{Log: func(string) {}}, s)
+		} else if s.Source != nil && s.Source.Set != nil {
+			set, err := intake.OpenSet(dir, s.Source)
+			if err != nil {
+				return outcome{}, &flow.StageError{Stage: s.Address(), Err: err}
+			}
+			defer set.Close()
+			attachments[s.Source.Node] = set.Attachment()
 		}
 	}
 	_, result.failure = flow.Run(ctx, p.Graph, flow.Options{

@@ -50,7 +50,7 @@ func (s *session) applyCommand() *cobra.Command {
 	}
 	s.planFlags(c)
 	memoryFlag(c, &memory)
-	c.Flags().StringVar(&options.Scratch, "scratch", "", "the `folder` for rows that do not fit in memory (default: the project's .partita/scratch)")
+	c.Flags().StringVar(&options.Scratch, "scratch", "", "the `folder` for rows that do not fit in memory (default: APT_CONFIG_FILE's scratch disks, else the project's .partita/scratch)")
 	c.Flags().BoolVar(&options.Profile, "profile", false, "show each stage's time, memory, spill and skew")
 	c.Flags().StringVar(&options.Invocation, "invocation", "", "a `name` for this instance, so that others can run beside it")
 	c.Flags().StringVar(&options.Correction, "correction", "", "run a batch again, or on changed inputs, for this `reason`")

@@ -3,12 +3,15 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/lang/nodes"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/score"
 	"github.com/partita-etl/partita/plan/sequence"
@@ -21,7 +24,7 @@ func (s *session) validateCommand() *cobra.Command {
 		Example: "  partita validate --strict",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if err := s.load(); err != nil {
+			if err := s.loadForPlanning(); err != nil {
 				return err
 			}
 			diags, err := sequence.Validate(s.module, s.options)
@@ -64,7 +67,20 @@ func (s *session) planFlags(c *cobra.Command) {
 	s.strictFlag(c)
 	c.Flags().StringArrayVar(&s.set, "set", nil, "give a parameter a value: `NAME=VALUE`, or SET.NAME=VALUE")
 	c.Flags().StringArrayVar(&s.bind, "bind", nil, "point a job's source or target at a file: `STAGE=FILE`, as in source.orders=sample.csv")
-	c.Flags().IntVar(&s.options.Partitions, "partitions", 0, "the `number` of partitions (default: the environment's, or one for each core)")
+	c.Flags().IntVar(&s.options.Partitions, "partitions", 0, "the `number` of partitions (default: the environment's, else APT_CONFIG_FILE's nodes, else one for each core)")
+}
+
+// loadForPlanning is load with the nodes of any configuration file.
+func (s *session) loadForPlanning() error {
+	err, path := s.load(), os.Getenv(nodes.Variable)
+	if err != nil || path == "" {
+		return err
+	}
+	if s.options.Nodes, err = nodes.Load(path); err != nil {
+		return fmt.Errorf("cannot read %s, which %s names: %w", path, nodes.Variable, files.Cause(err))
+	}
+	s.result.Notes = s.options.Nodes.Surprises(cmp.Or(s.options.Partitions, s.options.Environment.Partitions.Value))
+	return nil
 }
 
 // plan returns the plan of a job or that of a sequence.
@@ -72,7 +88,7 @@ func (s *session) plan(c *cobra.Command, args []string) (*plan.Plan, *sequence.P
 	if n := s.options.Partitions; c.Flags().Changed("partitions") && (n < 1 || n > lang.MaxPartitions) {
 		return nil, nil, fmt.Errorf("--partitions is from 1 to %d, not %d", lang.MaxPartitions, n)
 	}
-	if err := s.load(); err != nil {
+	if err := s.loadForPlanning(); err != nil {
 		return nil, nil, err
 	}
 	var diags diag.List

@@ -57,7 +57,7 @@ func Main(verifier Verifier) int {
 	flags.StringVar(&s.environment, "env", "", "the environment's `name`")
 	flags.StringVar(&s.format, "format", "text", "text or json")
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
-	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand())
+	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand())
 	err := root.Execute()
 	if refused, ok := errors.AsType[*apply.Refused](err); ok && s.result.Sequence == nil {
 		err = s.report(append(s.result.Diagnostics, refused.Diagnostics...))

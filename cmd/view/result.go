@@ -25,6 +25,8 @@ type Result struct {
 	Diagnostics   diag.List
 	Sources       map[string][]byte
 	Error         string
+	Notes         []string // that are about no place in the source
+	Set           *Set
 	Jobs          *int // that validate checked
 	Sequences     int
 	Score         *score.Score
@@ -45,6 +47,9 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 	problems, results := newPage(stderr), newPage(stdout)
 	for _, d := range r.Diagnostics {
 		problems.diagnostic(d, r.Sources)
+	}
+	for _, note := range r.Notes {
+		problems.line("%s: %s", problems.paint(cyan, "note"), note)
 	}
 	errors, warnings := r.countDiagnostics()
 	if errors > 0 {
@@ -67,6 +72,8 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 		results.sequenceReport(r.Sequence, r.OK)
 	case r.Runs != nil:
 		results.runs(r.Runs)
+	case r.Set != nil:
+		results.set(r.Set)
 	case r.Verdict != nil:
 		results.verdict(r.Verdict)
 	case r.Inferred != nil:
@@ -101,12 +108,13 @@ type jsonHead struct {
 	Error         string           `json:"error,omitempty"`
 	Jobs          *int             `json:"jobs,omitempty"`
 	Diagnostics   []jsonDiagnostic `json:"diagnostics"`
+	Notes         []string         `json:"notes,omitempty"`
 	*lang.Fetched
 	Inferred *infer.Result `json:"schema,omitempty"`
 }
 
 func (r *Result) printJSON(out io.Writer) error {
-	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}, r.Fetched, r.Inferred}
+	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}, r.Notes, r.Fetched, r.Inferred}
 	for _, d := range r.Diagnostics {
 		head.Diagnostics = append(head.Diagnostics, diagnosticJSON(d))
 	}
@@ -134,6 +142,11 @@ func (r *Result) printJSON(out io.Writer) error {
 			jsonHead
 			*score.Sequence
 		}{head, r.SequenceScore})
+	case r.Set != nil:
+		return encoder.Encode(struct {
+			jsonHead
+			*Set
+		}{head, r.Set})
 	case r.Runs != nil:
 		return encoder.Encode(struct {
 			jsonHead

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -79,7 +80,9 @@ func (d *Descriptor) Files() (all []File) {
 // Encode returns the descriptor's file.
 func (d *Descriptor) Encode() ([]byte, error) {
 	text, err := json.MarshalIndent(d, "", " ")
-	if len(text) >= maxDescriptorBytes {
+	if !d.sound() {
+		return nil, fmt.Errorf("%w: its descriptor could not be read back", flow.ErrBug)
+	} else if len(text) >= maxDescriptorBytes {
 		return nil, errors.New("its descriptor would be over 64 MiB; rewrite it with a job, which leaves one segment")
 	}
 	return append(text, '\n'), err

@@ -12,7 +12,13 @@ import (
 func EachRow(ctx context.Context, root, path string, fields []schema.Field, f func([]schema.Value) error) error {
 	source := &Source{Header: true, Source: tabular.Alone(path, fields)}
 	source.Rejects.Fail = true
-	_, err := source.Scan(ctx, root, source, func(rows int, columns []*vector.Vector) error {
+	_, err := source.Scan(ctx, root, source, RowByRow(f))
+	return err
+}
+
+// RowByRow makes a function of rows one that a scan can call.
+func RowByRow(f func([]schema.Value) error) func(int, []*vector.Vector) error {
+	return func(rows int, columns []*vector.Vector) error {
 		for row := range rows {
 			var values []schema.Value
 			for _, column := range columns {
@@ -23,6 +29,5 @@ func EachRow(ctx context.Context, root, path string, fields []schema.Field, f fu
 			}
 		}
 		return nil
-	})
-	return err
+	}
 }

@@ -47,21 +47,34 @@ func newIntervals(r Range, rows *vector.Table, numbers []int32, count int) *inte
 		x.starts[number+1]++
 	}
 	x.order = new(keys.Sorter).Sort(&vector.Batch{Rows: rows.Rows, Vectors: []*vector.Vector{keyNumbers, x.low}}, keys.Ascending(0, 1))
-	if x.reach, x.disjoint = make([]int32, len(x.order)), true; plainWords(x.low) {
+	x.reach = make([]int32, len(x.order))
+	for number := range count {
+		if x.starts[number+1] += x.starts[number]; r.Kind == TableBounds {
+			x.findReach(x.starts[number], x.starts[number+1])
+		}
+	}
+	x.gatherLows()
+	x.disjoint = x.areDisjoint()
+	return x
+}
+
+func (x *intervals) gatherLows() {
+	if plainWords(x.low) {
 		var lows vector.Vector
 		lows.Take(x.low, x.order)
 		x.lows = lows.Words
 	}
-	for number := range count {
-		if x.starts[number+1] += x.starts[number]; r.Kind == TableBounds {
-			x.findReach(x.starts[number], x.starts[number+1])
-			for at := x.starts[number] + 1; at < x.starts[number+1] && x.disjoint; at++ {
-				row := int(x.order[at])
-				x.disjoint = !x.low.IsNull(row) && !x.below(x.low, row, x.high, int(x.order[at-1]))
+}
+
+func (x *intervals) areDisjoint() bool {
+	for number := 1; number < len(x.starts) && x.Kind == TableBounds; number++ {
+		for at := x.starts[number-1] + 1; at < x.starts[number]; at++ {
+			if row := int(x.order[at]); x.low.IsNull(row) || x.below(x.low, row, x.high, int(x.order[at-1])) {
+				return false
 			}
 		}
 	}
-	return x
+	return true
 }
 
 func (x *intervals) findReach(from, to int32) int32 {

@@ -16,6 +16,8 @@ type Table struct {
 	NullsMatch bool
 	LastFirst  bool // the rows of a key are met in reverse order of arrival
 	Range      Range
+
+	SaveTo, LoadFrom *flow.Node // that writes or reads the same rows as a lookup file set, which keeps the index
 }
 
 // Open implements flow.Operator.
@@ -72,7 +74,7 @@ func (h *heldTable) Finish() (err error) {
 		})
 	}
 	if h.tape.Close(); err == nil { // the index needs its room
-		err = t.chain()
+		err = t.buildOrLoad()
 	}
 	if errors.Is(err, memory.ErrFull) {
 		defer account.Close()

@@ -43,6 +43,7 @@ type File struct {
 	usage   *Usage
 
 	once sync.Once
+	path string // of its folder
 	file *os.File
 	err  error
 	size atomic.Int64
@@ -85,7 +86,8 @@ func (b *Buffer) Add(record []byte) (Extent, error) {
 // Write adds a buffer's records, empties it, and returns the offset at which they start.
 func (f *File) Write(buffer *Buffer) (int64, error) {
 	f.once.Do(func() {
-		if f.file, f.err = f.folder.create(); f.err == nil {
+		f.path = f.folder.next()
+		if f.file, f.err = create(f.path); f.err == nil {
 			f.usage.open.Store(f.file, nil)
 		}
 	})
@@ -95,7 +97,7 @@ func (f *File) Write(buffer *Buffer) (int64, error) {
 	size := int64(len(*buffer))
 	offset := f.size.Add(size) - size
 	if _, err := f.file.WriteAt(*buffer, offset); err != nil {
-		return 0, f.folder.cannotSpill(err)
+		return 0, cannotSpill(f.path, err)
 	}
 	*buffer = (*buffer)[:0]
 	f.usage.bytes.Add(size)
@@ -117,7 +119,7 @@ func (f *File) Read(dst []byte, at Extent, buffer *Buffer) ([]byte, error) {
 		dst, err = s2.Decode(vector.Resize(dst, size), *buffer)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read spilled rows back from %s: %w", f.folder.Path, files.Cause(err))
+		return nil, fmt.Errorf("cannot read spilled rows back from %s: %w", f.path, files.Cause(err))
 	}
 	return dst, f.stopped()
 }

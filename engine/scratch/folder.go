@@ -10,49 +10,67 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/partita-etl/partita/engine/files"
 )
 
 // Folder is where scratch files go. Runs may share one. It is made when first needed.
-type Folder struct{ Path string }
+type Folder struct {
+	Path   string
+	Others []string // further folders, which take files in turn with it
+
+	files atomic.Uint32
+}
+
+func (f *Folder) paths() []string { return append([]string{f.Path}, f.Others...) }
 
 // InProject returns a project's own folder. The system's temporary one is often in memory, and open to all.
-func InProject(root string) *Folder { return &Folder{filepath.Join(root, ".partita", "scratch")} }
+func InProject(root string) *Folder { return &Folder{Path: filepath.Join(root, ".partita", "scratch")} }
 
 const namePrefix = ".partita-scratch-"
 
 // Sweep removes the empty file of a run that was killed between making it and taking its name away.
 // A live run's file loses only its name.
 func (f *Folder) Sweep() {
-	entries, _ := os.ReadDir(f.Path)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), namePrefix) {
-			_ = os.Remove(filepath.Join(f.Path, entry.Name()))
+	for _, path := range f.paths() {
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), namePrefix) {
+				_ = os.Remove(filepath.Join(path, entry.Name()))
+			}
 		}
 	}
 }
 
-// Check fails if no file can be made in the folder.
+// Check fails unless a file can be made in each folder.
 func (f *Folder) Check() error {
-	file, err := f.create()
-	if err != nil {
-		return err
+	for _, path := range f.paths() {
+		file, err := create(path)
+		if err == nil {
+			err = file.Close()
+		}
+		if err != nil {
+			return err
+		}
 	}
-	return file.Close()
+	return nil
 }
 
-func (f *Folder) create() (*os.File, error) {
-	if err := os.MkdirAll(f.Path, 0o700); err != nil {
-		return nil, f.cannotSpill(err)
+// next returns the folder whose turn it is.
+func (f *Folder) next() string { return f.paths()[(f.files.Add(1)-1)%uint32(1+len(f.Others))] }
+
+func create(folder string) (*os.File, error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, cannotSpill(folder, err)
 	}
-	file, err := createFleeting(filepath.Join(f.Path, namePrefix+rand.Text()))
+	file, err := createFleeting(filepath.Join(folder, namePrefix+rand.Text()))
 	if err != nil {
-		return nil, f.cannotSpill(err)
+		return nil, cannotSpill(folder, err)
 	}
 	return file, nil
 }
 
-func (f *Folder) cannotSpill(err error) error {
-	return fmt.Errorf("cannot spill to the scratch folder %s: %w; make room there, name another with --scratch, or raise --memory", f.Path, files.Cause(err))
+func cannotSpill(folder string, err error) error {
+	return fmt.Errorf("cannot spill to the scratch folder %s: %w; make room there, name another with --scratch, or raise --memory", folder, files.Cause(err))
 }

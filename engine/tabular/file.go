@@ -22,6 +22,7 @@ type File struct {
 
 	path   string
 	listed fs.FileInfo
+	pipe   func() (io.ReadCloser, error) // if it is Piped
 }
 
 // Pinned is the files that a source must read, where they have been checked or saved beforehand.

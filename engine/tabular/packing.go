@@ -117,7 +117,7 @@ func markOf(head []byte) string {
 
 // IsPlainText reports whether the file's own bytes are its text in UTF-8, apart from a byte order mark.
 func (f *File) IsPlainText(p Packing) bool {
-	if p.For(f.Name).IsCompressed() || !p.Encoding.IsUTF8() || f.Open() != nil {
+	if f.IsPiped() || p.For(f.Name).IsCompressed() || !p.Encoding.IsUTF8() || f.Open() != nil {
 		return false
 	}
 	defer f.Close()
@@ -132,7 +132,9 @@ func (f *File) From(offset int64) io.Reader {
 
 // OpenBytes opens the file as a stream, decompressed. At its end, the stream checks that the file has not changed.
 func (f *File) OpenBytes(c Compression) (io.ReadCloser, error) {
-	if err := f.Open(); err != nil {
+	if f.IsPiped() {
+		return f.openPipe(c)
+	} else if err := f.Open(); err != nil {
 		return nil, err
 	}
 	s := &fileStream{file: f, compression: Packing{Compression: c}.For(f.Name).Compression}

@@ -143,6 +143,9 @@ type Key struct {
 
 var collations = []string{keys.Bytes: "", keys.Caseless: "caseless", keys.EBCDIC: "ebcdic"}
 
+// CollationName returns what the key's collation is written as, which is nothing for bytes.
+func (k Key) CollationName() string { return collations[k.Collation] }
+
 // Order is how the rows of each partition are sorted.
 type Order []Key
 

@@ -20,6 +20,9 @@ type Table struct {
 // Table holds a stream's rows by key.
 func (b *Builder) Table(s Stream, t *op.Table, detail string) *Table {
 	step := b.add(t, "build table", detail)
+	if t.LoadFrom != nil {
+		step.Action = "load table"
+	}
 	step.Holds, step.Reason = true, "all partitions share one copy"
 	b.read(step, s, append(slices.Clip(t.Keys), t.Range.Low, t.Range.High), nil)
 	return &Table{step: step, feeds: s.feeds, columns: b.offers[s.port], origin: s.origin, sequence: s.sequence}

@@ -3,6 +3,7 @@
 package score
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/partita-etl/partita/lang"
@@ -117,16 +118,19 @@ func Of(p *plan.Plan) *Score {
 }
 
 func commitOf(p *plan.Plan) string {
-	files, databases := 0, p.Databases()
+	files, databases, programs := 0, p.Databases(), p.Programs()
 	for _, s := range p.Stages {
-		if s.File != nil {
+		if s.File != nil && s.Program == nil {
 			files++
 		}
 	}
 	var how []string
-	if len(databases) == 1 {
+	switch {
+	case len(programs) > 0:
+		how = append(how, deliveryOf(programs, len(databases))...)
+	case len(databases) == 1:
 		how = append(how, "One transaction on "+databases[0].Name+" holds the rows and the run's receipt, and its commit decides the job.")
-	} else if len(databases) > 1 {
+	case len(databases) > 1:
 		how = append(how, "Each database has one transaction with a receipt. The ledger decides the job, and then they commit in turn.")
 	}
 	if files == 1 {
@@ -134,10 +138,31 @@ func commitOf(p *plan.Plan) string {
 	} else if files > 1 {
 		how = append(how, "All files are staged and synced, then each is published by an atomic rename.")
 	}
-	if how = append(how, "A failed run changes nothing."); files+len(databases) > 1 {
+	if slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.File != nil && s.File.Set != nil }) {
+		how = append(how, "A set's file is its descriptor, so a reader has all of the old parts or all of the new.")
+	}
+	if len(programs) == 0 {
+		how = append(how, "A failed run changes nothing.")
+	}
+	if files+len(databases)+len(programs) > 1 {
 		how = append(how, "They are not atomic together: a kill after the decision leaves some new and some old, until the next apply finishes it.")
 	}
 	return strings.Join(how, " ")
+}
+
+func deliveryOf(programs []*stage.Stage, databases int) []string {
+	how := []string{
+		"The program of " + programs[0].Address() + " starts only once all the rows are ready and checked, and its success decides the job.",
+		"If it fails, no other target changes, but what it did itself is not undone.",
+		"A program that is cut short by a kill gets the same rows and PARTITA_DELIVERY_ID from the next apply: at least once.",
+	}
+	if len(programs) > 1 {
+		how = append(how, "The other programs come after the decision, and each apply tries one that has failed again.")
+	}
+	if databases > 0 {
+		how = append(how, "Each database has one transaction with a receipt, which commits after the decision.")
+	}
+	return how
 }
 
 // ParametersOf describes some parameters.

@@ -7,10 +7,10 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/command"
 	"github.com/partita-etl/partita/plan/rowexpr"
 )
 
@@ -159,19 +159,11 @@ func (c *checker) failure() error {
 // addSecrets notes those of some templates.
 func (c *Common) addSecrets(templates ...lang.Template) {
 	for _, t := range templates {
-		for _, part := range t.Parts {
-			if part.Secret {
-				c.Secrets = append(c.Secrets, secret.Ref(part.Value))
-			}
-		}
+		c.Secrets = append(c.Secrets, command.Secrets(t)...)
 	}
 }
 
 // eitherOf reports a step that has both of two settings or, if one is needed, neither.
 func (d *deriving) eitherOf(a, b lang.Attr, names string, needed bool) {
-	if a.Set && b.Set {
-		d.diags.Error(diag.InvalidValue, b.At, "a step takes %s, not both", names).WithFix("Remove one.")
-	} else if needed && !a.Set && !b.Set {
-		d.diags.Error(diag.MissingAttribute, d.step.Head, "the step needs %s", names).WithFix("Add one of the two.")
-	}
+	lang.EitherOf(d.diags, d.step.Head, "step", a, b, names, needed)
 }

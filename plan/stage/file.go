@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/partita-etl/partita/engine/dataset"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
@@ -113,6 +114,7 @@ type File struct {
 	Path    lang.Text
 	Mode    string
 	Parquet bool
+	Set     *dataset.Layout // if the file is a set's descriptor
 	tabular.Frame
 	Collect string
 	Node    *flow.Node

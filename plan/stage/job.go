@@ -6,6 +6,7 @@ import (
 
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/lang/nodes"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
 	"github.com/partita-etl/partita/schema"
@@ -14,6 +15,7 @@ import (
 // Job is what the stages of one job share while they are derived. A container's stages are the job's own.
 type Job struct {
 	Setup
+	FindSet      SetFinder // optional
 	statusSetter *Stage
 
 	IDs     *physical.IDs
@@ -31,6 +33,7 @@ type Job struct {
 type Setup struct {
 	Bound       map[string]string        // by address: a file to read or write in place of the stage's own file or table
 	HighestKeys map[string]schema.Int128 // by name: the last stored key that was given out
+	Nodes       *nodes.Config            // if there is a configuration file
 }
 
 // NewJob returns a job with no stages.
@@ -63,6 +66,9 @@ func (j *Job) decode(block *lang.Stage, scope *lang.Scope, inside *container) {
 		d.FindLinks(block.Body)
 	} else {
 		d.Decode(block.Body, block.Head, s.Spec)
+	}
+	if spec, ok := s.Spec.(describedSpec); ok {
+		s.checkPool(spec.described())
 	}
 	if c, isUse := s.Spec.(*container); isUse {
 		if c.expand(s); s.Spec != nil {
@@ -99,6 +105,7 @@ func (j *Job) connect() {
 	for _, s := range j.Written {
 		if o, isLookup := s.Spec.(*lookup); isLookup {
 			o.askSources(s)
+			o.findStored(s)
 		}
 	}
 	for _, p := range j.allPorts() {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/sql"
 )
 
@@ -32,10 +33,18 @@ var Kinds = []*Kind{
 	fileSourceKind,
 	complexFlatSourceKind,
 	databaseSourceKind,
+	datasetSourceKind,
+	fileSetSourceKind,
+	lookupSetSourceKind,
+	externalSourceKind,
 	rowGeneratorKind,
 	fileTargetKind,
 	complexFlatTargetKind,
 	databaseTargetKind,
+	datasetTargetKind,
+	fileSetTargetKind,
+	lookupSetTargetKind,
+	externalTargetKind,
 	aggregatorKind,
 	assertKind,
 	changeApplyKind,
@@ -72,10 +81,20 @@ var Kinds = []*Kind{
 type Described struct {
 	Select      lang.Names `hcl:"select" doc:"Narrows and orders the columns that the stage hands on."`
 	Partitions  lang.Count `hcl:"partitions" doc:"Holds the stage, and what is fused with it, to at most so many partitions."`
+	NodePool    lang.Text  `hcl:"node_pool" doc:"Does the same, with the number of nodes that this pool has in the [configuration file](applying.md#apt_config_file), if there is one."`
 	Description lang.Text  `hcl:"description" doc:"Free text."`
 }
 
-func (d *Described) maxPartitions() int { return d.Partitions.Value }
+type describedSpec interface{ described() *Described }
+
+func (d *Described) described() *Described { return d }
+
+// checkPool reports a pool that the configuration file lacks.
+func (s *Stage) checkPool(d *Described) {
+	if config, pool := s.job.Nodes, d.NodePool; config != nil && pool.OK() && !pool.Unknown && config.Count(pool.Value) == 0 {
+		s.diags().Error(diag.UnknownReference, pool.At, "%s has no node pool %q", config.Path, pool.Value).WithFix("Add it to a node's pools, or remove node_pool.").Suggest(pool.Value, config.PoolNames())
+	}
+}
 
 // MaxPartitions returns the most partitions that the stage may run on, or 0 for any number.
 // The limit of a container's use holds for all its stages.
@@ -83,8 +102,14 @@ func (s *Stage) MaxPartitions() (most int) {
 	if s.inside != nil {
 		most = s.inside.stage.MaxPartitions()
 	}
-	if limited, ok := s.Spec.(interface{ maxPartitions() int }); ok && limited.maxPartitions() > 0 {
-		return min(limited.maxPartitions(), cmp.Or(most, lang.MaxPartitions))
+	spec, ok := s.Spec.(describedSpec)
+	if !ok {
+		return most
+	}
+	limit := func(n int) { most = min(cmp.Or(n, most), cmp.Or(most, n)) }
+	d := spec.described()
+	if limit(max(d.Partitions.Value, 0)); d.NodePool.Set {
+		limit(s.job.Nodes.Count(d.NodePool.Value))
 	}
 	return most
 }

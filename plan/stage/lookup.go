@@ -47,6 +47,9 @@ func (o *lookup) Derive(s *Stage) {
 		if r.derive(s, o.input, o.input.With(columns)) {
 			o.enforce(r)
 		}
+		if r.stored != nil {
+			r.checkStored(s)
+		}
 		if r.OnMultiple.Value == "all" && i < len(o.References)-1 {
 			s.diags().Error(diag.InvalidValue, r.OnMultiple.At, "only the last reference can give all of its matches").WithFix("Move it down, or into a lookup of its own.")
 		}

@@ -35,7 +35,8 @@ type reference struct {
 	match    op.Match
 	table    op.Table
 	shown    link.Columns
-	span     link.Columns // at, from and any to
+	span     link.Columns     // at, from and any to
+	stored   *lookupSetSource // if it reads one
 }
 
 // RangeSpec narrows a reference's matches to a range.
@@ -149,16 +150,19 @@ func (r *reference) describe() string {
 
 // lower builds the reference's table. With ordered, its rows keep their order whatever on_multiple says.
 func (r *reference) lower(l *Lowering, ordered bool) (op.Reference, *physical.Table) {
+	lowered := op.Reference{
+		Match: r.match, Name: r.Name, Steps: r.matching.left.steps, Shown: r.shown.Fields(), ShownColumns: r.shown.IDs(),
+		OnUnmet: outcomes[r.OnUnmet.Value], OnMiss: outcomes[r.OnMiss.Value], OnMultiple: outcomes[cmp.Or(r.OnMultiple.Value, "fail")],
+	}
+	if r.stored != nil && r.stored.file.stage.Source.Set != nil {
+		return lowered, r.loadStored(l)
+	}
 	in := r.matching.pair.Right
 	rows := l.arranged(in, sharedTable)
 	if action := r.OnMultiple.Value; ordered || action == "first" || action == "last" || action == "all" {
 		rows = l.InOrder(rows, in.Shape, "the order of these rows shows in the result")
 	}
-	return op.Reference{
-			Match: r.match, Name: r.Name, Steps: r.matching.left.steps, Shown: r.shown.Fields(), ShownColumns: r.shown.IDs(),
-			OnUnmet: outcomes[r.OnUnmet.Value], OnMiss: outcomes[r.OnMiss.Value], OnMultiple: outcomes[cmp.Or(r.OnMultiple.Value, "fail")],
-		},
-		l.Table(l.Define(rows, r.matching.right.steps, keysDetail), &r.table, r.Name+", of "+in.From.Address)
+	return lowered, l.Table(l.Define(rows, r.matching.right.steps, keysDetail), &r.table, r.Name+", of "+in.From.Address)
 }
 
 // lookUp matches rows against references, and returns their tables too.

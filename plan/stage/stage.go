@@ -5,11 +5,13 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/dataset"
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/command"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/physical"
 	"github.com/partita-etl/partita/plan/rowexpr"
@@ -35,7 +37,8 @@ type Stage struct {
 	Source     *Source
 	File       *File
 	Table      *Table
-	StoredKeys string // the name under which its highest key is kept
+	Program    *command.Call // that gives a source its file, or is given a target's
+	StoredKeys string        // the name under which its highest key is kept
 	Peek       *Peek
 
 	ForEffect bool // it is of use even if nothing reads it
@@ -50,6 +53,7 @@ type Source struct {
 
 	Files    *tabular.Source // if it reads files
 	Manifest string
+	Set      *dataset.Layout // what the plan takes them to be, if they are a set
 
 	Selection *database.Selection // if it reads a database
 	Endpoint  database.Endpoint
@@ -69,10 +73,15 @@ func (s *Stage) Endpoint() (database.Endpoint, bool) {
 
 // Extension returns that of a file which holds a target's rows.
 func (s *Stage) Extension() string {
-	if s.File != nil {
+	switch {
+	case s.File == nil || s.Program != nil:
+		return ".csv"
+	case s.File.Set == nil:
 		return extensionOf(s.File.Path.Value)
+	case s.File.Set.Kind == dataset.Data:
+		return ".ds"
 	}
-	return ".csv"
+	return ".fs"
 }
 
 // bound returns the file that the stage is pointed at for this run, if any.

@@ -17,6 +17,7 @@ func TestJobsWriteDuckDBsRows(t *testing.T) {
 	dir := t.TempDir()
 	harness.Must(t, prepare(dir, "0.005", "core"))
 	harness.Must(t, prepare(dir, "0.002", "untidy"))
+	t.Run("sets", func(t *testing.T) { checkSets(t, dir) })
 	settings := []harness.Setting{
 		{Partitions: 1},
 		{Partitions: 2},

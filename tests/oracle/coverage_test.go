@@ -64,6 +64,9 @@ func (c *coverage) add(j *job, p *plan.Plan, found *verdict.Verdict) {
 	}
 }
 
+// verifiedElsewhere is the kinds that tests/database, tests/mainframe and tests/jobs verify.
+var verifiedElsewhere = []string{"database", "complex_flat_file", "dataset", "file_set", "lookup_file_set", "external"}
+
 // enoughJobs is how many it takes to be sure of meeting everything.
 const enoughJobs = 1000
 
@@ -74,7 +77,7 @@ func (c *coverage) check(t *testing.T) {
 		return
 	}
 	for _, kind := range stage.Kinds {
-		if c.kinds[kind.Role+" "+kind.Name] == 0 && kind.Name != "database" && kind.Name != "complex_flat_file" { // tests/database and tests/mainframe verify those
+		if c.kinds[kind.Role+" "+kind.Name] == 0 && !slices.Contains(verifiedElsewhere, kind.Name) {
 			t.Errorf("no %s %q gave rows to compare; a kind needs a recipe, and a Translate that gives its outputs", kind.Role, kind.Name)
 		}
 	}

@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/stage"
+)
+
+// setCatalogue finds, in a project's source, the targets that write the sets which a job reads.
+// Their jobs are given the reader's values, for parameters of the same name.
+type setCatalogue struct {
+	module  *lang.Module
+	options Options
+
+	listed  bool
+	targets []setTarget
+	derived map[*lang.Job]*stage.Job // nil while it is being derived
+}
+
+type setTarget struct {
+	job     *lang.Job
+	address string
+	path    lang.Text
+	pattern *regexp.Regexp // of the paths that other values may give it, if any
+}
+
+func newSetCatalogue(m *lang.Module, options Options) *setCatalogue {
+	return &setCatalogue{module: m, options: options, derived: map[*lang.Job]*stage.Job{}}
+}
+
+// decode keeps a job's mistakes to itself. Its own plan reports them.
+func (c *setCatalogue) decode(job *lang.Job, blocks []*lang.Stage) *stage.Job {
+	shared, diags := stage.NewJob(), new(diag.List)
+	if shared.FindSet, shared.Nodes = c.find, c.options.Nodes; c.module.Reach(diags, &job.Definition) {
+		shared.Decode(blocks, c.module.NewScope(job, c.options.Inputs, diags))
+	}
+	return shared
+}
+
+func (c *setCatalogue) list() {
+	for _, job := range c.module.Jobs.All {
+		blocks := slices.DeleteFunc(slices.Clone(job.Stages), func(b *lang.Stage) bool { return !stage.WritesSet(b) && b.Kind != "container" })
+		if len(blocks) == 0 {
+			continue
+		}
+		for _, s := range c.decode(job, blocks).Written {
+			if path, writes := s.SetPath(); writes && path.Set {
+				c.targets = append(c.targets, setTarget{job, s.Address(), path, c.patternOf(path)})
+			}
+		}
+	}
+	c.listed = true
+}
+
+// patternOf lets each ${...} of a path, as it is written, stand for anything. A file's name that is nothing else tells too little.
+func (c *setCatalogue) patternOf(path lang.Text) *regexp.Regexp {
+	written, quoted := strings.CutPrefix(string(path.At.SliceBytes(c.module.Sources[path.At.Filename])), `"`)
+	pieces := regexp.MustCompile(`\$\{[^}]*\}`).Split(strings.TrimSuffix(written, `"`), -1)
+	fixed := strings.Join(pieces, "")
+	stem, _, _ := strings.Cut(fixed[strings.LastIndex(fixed, "/")+1:], ".")
+	if !quoted || len(pieces) == 1 || strings.Trim(stem, "_-") == "" {
+		return nil
+	}
+	for i, piece := range pieces {
+		pieces[i] = regexp.QuoteMeta(piece)
+	}
+	pattern, _ := regexp.Compile("^" + strings.Join(pieces, ".*") + "$") // nil for bytes that are not UTF-8
+	return pattern
+}
+
+// find implements stage.SetFinder. It goes by patterns only where no target has the very path.
+func (c *setCatalogue) find(path lang.Text) (writers []stage.SetWriter) {
+	if !c.listed {
+		c.list()
+	}
+	var same, alike []setTarget
+	for _, t := range c.targets {
+		if files.Resolve(c.options.Dir, t.path.Value) == files.Resolve(c.options.Dir, path.Value) {
+			same = append(same, t)
+		} else if t.pattern != nil && t.pattern.MatchString(path.Value) {
+			alike = append(alike, t)
+		}
+	}
+	if same == nil {
+		same = alike
+	}
+	for _, t := range same {
+		writers = append(writers, c.writer(t))
+	}
+	return writers
+}
+
+func (c *setCatalogue) writer(t setTarget) stage.SetWriter {
+	shared, begun := c.derived[t.job]
+	if !begun {
+		c.derived[t.job] = nil
+		shared = c.decode(t.job, t.job.Stages)
+		derive(shared, new(diag.List))
+		c.derived[t.job] = shared
+	}
+	w := stage.SetWriter{Name: t.address + " of the job " + t.job.Name}
+	if shared != nil && shared.Stages[t.address] != nil {
+		s := shared.Stages[t.address]
+		w.Layout, w.Appends = s.StoredLayout(), s.File.Mode == stage.Append
+	}
+	return w
+}
