@@ -157,3 +157,15 @@ func TestACopybookGivesItsSourcesColumns(t *testing.T) {
 	load(p, r)
 	harness.Equal(t, "code,amount\nA,-1.23\n", p.Read("out.csv"))
 }
+
+func TestASetGivesItsColumns(t *testing.T) {
+	for kind, path := range map[string]string{"dataset": "rows.ds", "file_set": "rows.fs"} {
+		job := harness.Copying("id = uint8\namount = nullable(decimal(5, 2))", `path = "in.csv"`, fmt.Sprintf("path = %q", path))
+		p := harness.NewProject(t, strings.Replace(job, `"file" "out"`, fmt.Sprintf(`%q "out"`, kind), 1), "in.csv", "id,amount\n1,2.5\n")
+		p.Succeeds("copy")
+		r := inferred(p, path, options(p))
+		harness.Equal(t, []string{kind, "uint8", "nullable(decimal(5, 2))"}, []string{r.Kind, r.Columns[0].Type.String(), r.Columns[1].Type.String()})
+		load(p, r)
+		harness.Equal(t, "id,amount\n1,2.50\n", p.Read("out.csv"))
+	}
+}
