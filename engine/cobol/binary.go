@@ -16,19 +16,19 @@ func (c *codec) significant(n int) int {
 	return n
 }
 
-func (c *codec) readBinary(raw []byte) (v schema.Int128, _ *schema.Problem) {
+func (c *codec) readBinary(raw []byte) (v schema.Int128) {
 	if c.Item.Signed && raw[c.significant(0)] >= 0x80 {
 		v = schema.Int128From(-1)
 	}
 	for n := range raw {
 		v = schema.Int128{Hi: v.Hi<<8 | int64(v.Lo>>56), Lo: v.Lo<<8 | uint64(raw[c.significant(n)])}
 	}
-	return v, nil
+	return v
 }
 
 func (c *codec) writeBinary(field []byte, v schema.Int128) {
-	for n := len(field) - 1; n >= 0; n-- {
-		field[c.significant(n)], v = byte(v.Lo), schema.Int128{Hi: v.Hi >> 8, Lo: v.Lo>>8 | uint64(v.Hi)<<56}
+	for n := range field {
+		field[c.significant(c.size-1-n)], v = byte(v.Lo), schema.Int128{Hi: v.Hi >> 8, Lo: v.Lo>>8 | uint64(v.Hi)<<56}
 	}
 }
 
@@ -59,7 +59,7 @@ func (c *codec) widen(values []int64, data vector.Bytes, at, doubtful []int32) [
 const hexBias = 64
 
 func (c *codec) readFloat(raw []byte) (f float64, _ *schema.Problem) {
-	stored, _ := c.readBinary(raw)
+	stored := c.readBinary(raw)
 	switch fractionBits := 8 * (c.size - 1); {
 	case !c.IEEE:
 		if f = math.Ldexp(float64(stored.Lo&(1<<fractionBits-1)), 4*(int(stored.Lo>>fractionBits&0x7f)-hexBias)-fractionBits); stored.Hi < 0 {

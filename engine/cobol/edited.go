@@ -51,6 +51,18 @@ func (c *codec) readEdited(raw []byte) (schema.Int128, *schema.Problem) {
 	return schema.Int128{}, notEdited
 }
 
+func isSign(character byte) bool { return character == '+' || character == '-' }
+
+// floats reports whether a character can be the picture's floating symbol.
+func (c *codec) floats(character byte) bool {
+	return character == '$' && c.Item.Floating == '$' || isSign(character) && isSign(c.Item.Floating)
+}
+
+// suppresses reports whether a character can stand for a leading zero.
+func (c *codec) suppresses(character byte) bool { return character == ' ' || character == c.blank() }
+
+func (c *codec) blank() byte { return " *"[vector.Bit(strings.Contains(c.Item.Mask, "*"))] }
+
 // unedit collects the digits of a printed number, and reports whether each character is one that its place can have.
 func (c *codec) unedit(printed []byte) (negative, follows bool) {
 	mask, floating := c.Item.Mask, c.Item.Floating
@@ -58,7 +70,7 @@ func (c *codec) unedit(printed []byte) (negative, follows bool) {
 	started := false // a digit or the floating symbol has been met, so no more are suppressed
 	for i, got := range printed {
 		symbol := mask[i]
-		isDigit, isSign := strings.IndexByte(digitSymbols, symbol) >= 0, got == '+' || got == '-'
+		isDigit := strings.IndexByte(digitSymbols, symbol) >= 0
 		switch {
 		case isDigit && got-'0' <= 9:
 			c.digits, started = append(c.digits, got-'0'), true
@@ -68,13 +80,13 @@ func (c *codec) unedit(printed []byte) (negative, follows bool) {
 		case symbol == 'C' || symbol == 'D':
 			rest := string(printed[i:])
 			return rest == mask[i:], rest == mask[i:] || strings.Trim(rest, " *") == ""
-		case (symbol == '+' || symbol == '-') && symbol != floating:
-			if negative = got == '-'; !isSign && got != ' ' && got != '*' {
+		case isSign(symbol) && symbol != floating:
+			if negative = got == '-'; !isSign(got) && !c.suppresses(got) {
 				return false, false
 			}
-		case !started && floating != 0 && (got == floating || isSign && floating != '$'):
+		case !started && c.floats(got):
 			negative, started = negative || got == '-', true
-		case !started && (got == ' ' || got == '*' && strings.Contains(mask, "*")):
+		case !started && c.suppresses(got):
 		case isDigit || got != symbol && (symbol != 'B' || got != ' '):
 			return false, false
 		}
@@ -87,38 +99,54 @@ func (c *codec) unedit(printed []byte) (negative, follows bool) {
 
 // writeEdited prints a number as a MOVE would.
 func (c *codec) writeEdited(field []byte, v schema.Int128) {
-	if v.IsZero() && c.blanksZero() {
-		fill(field, c.CodePage.Space())
-		return
+	switch {
+	case v.IsZero() && c.Item.BlankWhenZero:
+		fill(field, ' ')
+	case v.IsZero() && !strings.Contains(c.Item.Mask, "9") && c.punchedPlace() < 0:
+		fill(field, c.blank())
+		if point := strings.IndexByte(c.Item.Mask, c.Item.Point); point >= 0 && c.blank() == '*' {
+			field[point] = c.Item.Point
+		}
+	default:
+		c.edit(field, c.spell(v, c.Item.Digits), v.Hi < 0)
 	}
-	item, digits := c.Item, c.spell(v, c.Item.Digits)
+	at := c.punchedPlace()
+	punched := at >= 0 && field[at]-'0' <= 9
+	for i, character := range field {
+		field[i] = c.CodePage.plain[character]
+	}
+	if punched {
+		c.overpunch(&field[at], v)
+	}
+}
+
+// edit puts digits through the picture, in ASCII.
+func (c *codec) edit(field, digits []byte, negative bool) {
+	item, blank, punched := c.Item, c.blank(), c.punchedPlace()
 	shown := func(symbol byte) byte {
-		if symbol == '$' || symbol == '+' && v.Hi >= 0 {
+		if symbol == '$' || symbol == '+' && !negative {
 			return symbol
 		}
-		return " -"[vector.Bit(v.Hi < 0)]
+		return " -"[vector.Bit(negative)]
 	}
-	blank := " *"[vector.Bit(strings.Contains(item.Mask, "*"))]
 	suppressed := -1 // the last place before the first digit that is shown
 	started := false
-	for i, symbol := range []byte(item.Mask) {
-		switch field[i] = symbol; {
+	body := strings.TrimSuffix(strings.TrimSuffix(item.Mask, "CR"), "DB")
+	if copy(field, item.Mask); !negative {
+		fill(field[len(body):], ' ')
+	}
+	for i, symbol := range []byte(body) {
+		switch {
 		case strings.IndexByte(digitSymbols, symbol) >= 0:
-			started = started || symbol == '9' || digits[0] != 0 || len(digits) <= item.Scale
+			started = started || symbol == '9' || digits[0] != 0 || len(digits) <= item.Scale || i == punched
 			if field[i], digits = '0'+digits[0], digits[1:]; !started {
 				field[i], suppressed = blank, i
 			}
 		case symbol == item.Point:
 			started = true
-		case symbol == item.Floating:
-			field[i], suppressed = blank, i
-		case symbol == '+' || symbol == '-':
+		case isSign(symbol) && symbol != item.Floating:
 			field[i] = shown(symbol)
-		case i >= len(field)-2 && (strings.HasSuffix(item.Mask, "CR") || strings.HasSuffix(item.Mask, "DB")):
-			if v.Hi >= 0 {
-				field[i] = ' '
-			}
-		case !started && suppressed >= 0:
+		case symbol == item.Floating, !started && suppressed >= 0:
 			field[i], suppressed = blank, i
 		case symbol == 'B':
 			field[i] = ' '
@@ -126,11 +154,5 @@ func (c *codec) writeEdited(field []byte, v schema.Int128) {
 	}
 	if item.Floating != 0 && suppressed >= 0 {
 		field[suppressed] = shown(item.Floating)
-	}
-	for i, character := range field {
-		field[i] = c.CodePage.plain[character]
-	}
-	if at := c.punchedPlace(); at >= 0 {
-		c.overpunch(&field[at], v)
 	}
 }

@@ -115,13 +115,13 @@ func (c *codec) exact(raw []byte) (v schema.Int128, problem *schema.Problem) {
 	case copybook.Packed, copybook.Unsigned:
 		v, problem = c.readPacked(raw)
 	default:
-		v, problem = c.readBinary(raw)
+		v = c.readBinary(raw)
 	}
 	if problem == nil {
 		problem = c.checkRange(v)
 	}
 	if problem == nil && c.Item.Scale < 0 {
-		fits := false
+		var fits bool
 		if v, fits = v.Mul(schema.Pow10(-c.Item.Scale)); !fits || !v.Within(schema.DecimalOf(schema.MaxPrecision, 0).Range()) {
 			problem = schema.Overflow
 		}
@@ -180,7 +180,8 @@ func (c *codec) writeText(field, value []byte) *schema.Problem {
 }
 
 func (c *codec) writeExact(field []byte, v schema.Int128, scale int) *schema.Problem {
-	for fits := true; scale < c.Item.Scale; scale = c.Item.Scale {
+	if scale < c.Item.Scale {
+		var fits bool
 		if v, fits = v.Mul(schema.Pow10(c.Item.Scale - scale)); !fits {
 			return outOfPicture
 		}

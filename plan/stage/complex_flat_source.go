@@ -98,7 +98,7 @@ func (c *complexFlatSource) Derive(s *Stage) {
 		}
 	}
 	c.checkFieldBlocks()
-	c.raw = c.Intaking.derive(s, &o.Source, &c.Rejecting, true)
+	c.raw = c.derive(s, &o.Source, &c.Rejecting, true)
 	s.Source.Files, s.Source.Manifest = &o.Source, c.Manifest.Value
 }
 
