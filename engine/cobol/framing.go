@@ -194,13 +194,13 @@ func (s *splitter) splitCounted(data []byte) (at int, _ *damage) {
 	return at, nil
 }
 
-// beforeTrailer returns how many of the frames come before the trailer, if they are the file's last. Empty lines are no part of its count.
-func (s *splitter) beforeTrailer() (n int, found bool) {
+// beforeTrailer returns how many of the frames come before the trailer, if they are the file's last. Blank lines are no part of its count.
+func (s *splitter) beforeTrailer(data []byte) (n int, found bool) {
 	n = len(s.frames)
 	for left := s.TrailerRecords; left > 0; {
 		if n--; n < 0 {
 			return 0, false
-		} else if s.Records != Lines || s.frames[n].end > s.frames[n].start {
+		} else if s.Records != Lines || !s.page.isBlank(data[s.frames[n].start:s.frames[n].end]) {
 			left--
 		}
 	}
@@ -218,7 +218,7 @@ func (s *splitter) cut(data []byte) (size, records int) {
 	if d != nil {
 		return len(data), len(s.frames)
 	}
-	if records, _ = s.beforeTrailer(); records < len(s.frames) {
+	if records, _ = s.beforeTrailer(body); records < len(s.frames) {
 		size = int(s.frames[records].lead)
 		for records > 0 && int(s.frames[records-1].lead) == size {
 			records--

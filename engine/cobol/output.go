@@ -1,6 +1,7 @@
 package cobol
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -104,6 +105,8 @@ func (o *output) fits(record int32, needed, size int) bool {
 	switch {
 	case len(stored) < needed:
 		r.refuse(record, &fault{WrongLength, fmt.Sprintf("the record has %d bytes, but its fields need at least %d", len(stored), needed)})
+	case r.Records == Lines && len(stored) > r.Longest && bytes.IndexByte(stored, '\r') >= 0:
+		r.refuse(record, &fault{WrongLength, "the line is too long, and has a CR inside it; lines must end with LF or CRLF"})
 	case len(stored) > size && r.Records != Fixed && (len(stored) != r.Longest || r.Records == Lines) && !r.CodePage.isBlank(stored[size:]):
 		r.refuse(record, &fault{WrongLength, fmt.Sprintf("the record has %d bytes, but the copybook accounts for only %d", len(r.stored(record)), size)})
 	}

@@ -63,7 +63,7 @@ func (r *reader) emit(c *tabular.Chunk) error {
 	first, end := int(max(int64(r.HeaderRecords)-c.Line+1, 0)), len(frames)
 	if c.Last {
 		var found bool
-		if end, found = r.splitter.beforeTrailer(); !found || end < first {
+		if end, found = r.splitter.beforeTrailer(data); !found || end < first {
 			return tooShort(c.Name)
 		}
 	}
@@ -127,12 +127,12 @@ func (r *reader) stored(record int32) []byte {
 	return r.chunk.Data[r.frames[record].start:r.frames[record].end]
 }
 
-// refuse rejects a record for its first fault. An empty line is skipped instead, as it is no record of this copybook.
+// refuse rejects a record for its first fault. A blank line is skipped instead, as it is no record of this copybook.
 func (r *reader) refuse(record int32, f *fault) {
 	if r.refused[record] {
 		return
 	}
-	if r.refused[record], r.anyRefused = true, true; r.Records == Lines && len(r.stored(record)) == 0 {
+	if r.refused[record], r.anyRefused = true, true; r.Records == Lines && r.CodePage.isBlank(r.stored(record)) {
 		r.lane.Tally.Skipped++
 		return
 	}

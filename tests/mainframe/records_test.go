@@ -2,6 +2,7 @@ package mainframe
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"strings"
@@ -62,7 +63,8 @@ var readCases = []readCase{
 	{name: "padded numbers", copybook: "05 A PIC 999. 05 B PIC 9V9.", settings: ascii + "padded_numbers = true", text: " 1  21231    12",
 		rows: "1,0.2", rejects: []string{"2 conversion_failed field B", "3 conversion_failed field A"}},
 	{name: "lines as editors leave them", copybook: "05 A PIC 9. 05 B PIC XX.", settings: ascii + lines + "header_records = 1\ntrailer_records = 1",
-		text: "TITLE\r\n1ab\r\r\n\n2c\n3de  \n4fgh\nEND\n\n", rows: "1,ab 2,c 3,de", rejects: []string{"6 wrong_record_length the record has 4 bytes"}},
+		text: "TITLE\r\n1ab\r\r\n \n2c\n3de  \n4fgh\nEND\n \n\n", rows: "1,ab 2,c 3,de", rejects: []string{"6 wrong_record_length the record has 4 bytes"}},
+	{name: "CR alone", copybook: "05 A PIC X.", settings: ascii + lines, text: "a\rb\r", rejects: []string{"1 wrong_record_length the line is too long, and has a CR"}},
 	{name: "a byte order mark", copybook: "05 A PIC X(4).", settings: ascii + lines, text: "\ufeffa\nb", rows: "a b"},
 	{name: "and one that belies the encoding", copybook: "05 A PIC X(9).", settings: lines + `encoding = "latin-1"`, text: "\ufeffé\n", fails: "byte order mark of UTF-8"},
 	{name: "lines in EBCDIC", copybook: "05 A PIC 9.", settings: ebcdic + lines, hex: "F115 F225 F3", rows: "1 2 3"},
@@ -168,4 +170,15 @@ func TestABatchRefusesAChangedFile(t *testing.T) {
 	harness.Equal(t, true, p.Succeeds("read").Already)
 	p.Write("in.dat", "13")
 	p.Fails("in.dat", "read")
+}
+
+func TestAManifestCountsRecordsAndNotRows(t *testing.T) {
+	const data = "HH1234"
+	manifest := fmt.Sprintf("file,sha256,rows\nin.dat,%x,", sha256.Sum256([]byte(data)))
+	job := reading("in.dat", ascii+"header_records = 1\nnormalize = \"a\"\nsave = true\nmanifest = \"manifest.csv\"", ".csv")
+	p := harness.NewProject(t, job, "record.cpy", "05 A PIC 9 OCCURS 2.", "in.dat", data, "manifest.csv", manifest+"4\n")
+	p.Fails("lists 4 rows, but the files have 2", "read")
+	p.Write("manifest.csv", manifest+"2\n")
+	p.Succeeds("read")
+	harness.Equal(t, "a_index,a\n1,1\n2,2\n1,3\n2,4\n", p.Read("rows.csv"))
 }
