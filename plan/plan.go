@@ -29,7 +29,7 @@ type Options struct {
 	Dir         string        // the project's root, to tell whether two paths are one
 	Watcher     stage.Watcher // optional
 
-	sets *setCatalogue // where many jobs are planned with the same values
+	sets *setCatalogues // if they are Shared
 }
 
 // Plan is a checked job.
@@ -50,7 +50,7 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	var stages []*stage.Stage
 	var header Header
 	shared := stage.NewJob()
-	shared.Setup, shared.FindSet = options.Setup, cmp.Or(options.sets, newSetCatalogue(m, options)).find
+	shared.Setup, shared.FindSet = options.Setup, options.Shared().setFinder(m)
 	if m.Reach(&diags, &job.Definition) {
 		scope := m.NewScope(job, options.Inputs, &diags)
 		shared.Decode(job.Stages, scope)

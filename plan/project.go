@@ -42,7 +42,7 @@ func noJobs(diags *diag.List) {
 // Validate checks everything in a module but its sequences.
 func Validate(m *lang.Module, options Options) (diag.List, error) {
 	all := slices.Concat(m.AllSyntax(), m.Global)
-	options.sets = newSetCatalogue(m, options)
+	options = options.Shared()
 	if len(m.Sources) == 0 {
 		noJobs(&all)
 	}
@@ -90,7 +90,7 @@ func checkDefinitions(project *lang.Module, options Options) (diags diag.List) {
 			var found diag.List
 			if m.Reach(&found, &c.Definition) {
 				alone := stage.NewJob()
-				alone.FindSet = options.sets.find
+				alone.FindSet = options.setFinder(project)
 				alone.DecodeAlone(c, project.NewScope(&lang.Job{}, options.Inputs, &found))
 				derive(alone, &found)
 			}

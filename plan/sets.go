@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
@@ -20,17 +24,59 @@ type setCatalogue struct {
 	listed  bool
 	targets []setTarget
 	derived map[*lang.Job]*stage.Job // nil while it is being derived
+	circled bool                     // one was asked for meanwhile
 }
 
 type setTarget struct {
-	job     *lang.Job
-	address string
-	path    lang.Text
-	pattern *regexp.Regexp // of the paths that other values may give it, if any
+	job      *lang.Job
+	address  string
+	location string
+	pattern  *regexp.Regexp // of the paths that other values may give it, if any
 }
 
-func newSetCatalogue(m *lang.Module, options Options) *setCatalogue {
-	return &setCatalogue{module: m, options: options, derived: map[*lang.Job]*stage.Job{}}
+// setCatalogues keeps one for each of the values that jobs are planned with, so that a chain of jobs is derived only once.
+type setCatalogues struct {
+	mu    sync.Mutex
+	known map[catalogueKey]*setCatalogue
+}
+
+type catalogueKey struct {
+	module *lang.Module
+	values string
+}
+
+// mostCatalogues bounds what a long loop, with other values in each turn, keeps.
+const mostCatalogues = 64
+
+// Shared returns options for planning many jobs, which then share what they learn of each other.
+func (o Options) Shared() Options {
+	o.sets = cmp.Or(o.sets, &setCatalogues{known: map[catalogueKey]*setCatalogue{}})
+	return o
+}
+
+func (o Options) setFinder(m *lang.Module) stage.SetFinder {
+	return func(path lang.Text) []stage.SetWriter {
+		all, passed := o.Shared().sets, maps.Clone(o.Passed)
+		for name, value := range passed {
+			passed[name] = lang.Passed{Text: value.Text, Null: value.Null, Unknown: value.Unknown}
+		}
+		key := catalogueKey{m, fmt.Sprintf("%#v %#v", o.Set, passed)}
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		c := all.known[key]
+		if c == nil {
+			if len(all.known) == mostCatalogues {
+				clear(all.known)
+			}
+			c = &setCatalogue{module: m, options: o, derived: map[*lang.Job]*stage.Job{}}
+			all.known[key] = c
+		}
+		writers := c.find(path)
+		if c.circled { // what is known of a circle depends on where it was entered
+			c.derived, c.circled = map[*lang.Job]*stage.Job{}, false
+		}
+		return writers
+	}
 }
 
 // decode keeps a job's mistakes to itself. Its own plan reports them.
@@ -50,7 +96,7 @@ func (c *setCatalogue) list() {
 		}
 		for _, s := range c.decode(job, blocks).Written {
 			if path, writes := s.SetPath(); writes && path.Set {
-				c.targets = append(c.targets, setTarget{job, s.Address(), path, c.patternOf(path)})
+				c.targets = append(c.targets, setTarget{job, s.Address(), files.Resolve(c.options.Dir, path.Value), c.patternOf(path)})
 			}
 		}
 	}
@@ -79,8 +125,9 @@ func (c *setCatalogue) find(path lang.Text) (writers []stage.SetWriter) {
 		c.list()
 	}
 	var same, alike []setTarget
+	location := files.Resolve(c.options.Dir, path.Value)
 	for _, t := range c.targets {
-		if files.Resolve(c.options.Dir, t.path.Value) == files.Resolve(c.options.Dir, path.Value) {
+		if t.location == location {
 			same = append(same, t)
 		} else if t.pattern != nil && t.pattern.MatchString(path.Value) {
 			alike = append(alike, t)
@@ -104,7 +151,7 @@ func (c *setCatalogue) writer(t setTarget) stage.SetWriter {
 		c.derived[t.job] = shared
 	}
 	w := stage.SetWriter{Name: t.address + " of the job " + t.job.Name}
-	if shared != nil && shared.Stages[t.address] != nil {
+	if c.circled = c.circled || shared == nil; shared != nil && shared.Stages[t.address] != nil {
 		s := shared.Stages[t.address]
 		w.Layout, w.Appends = s.StoredLayout(), s.File.Mode == stage.Append
 	}

@@ -32,7 +32,7 @@ const (
 
 // Build plans a sequence. The plan is nil if the diagnostics have an error; err is only for a fault in the planner.
 func Build(m *lang.Module, s *lang.Job, options plan.Options) (*Plan, diag.List, error) {
-	return build(m, s, options, nil, new(int))
+	return build(m, s, options.Shared(), nil, new(int))
 }
 
 func build(m *lang.Module, s *lang.Job, options plan.Options, callers []*lang.Job, counted *int) (*Plan, diag.List, error) {

@@ -6,35 +6,6 @@ schema "asked" {
   o_orderdate = date
 }
 
-container "totals" {
-  input "lines" { schema = schema.lineitem }
-
-  # Every column is used, so that none is pruned.
-  stage "aggregator" "all" {
-    input = input.lines
-    columns {
-      keys    = "max(l_orderkey)"
-      parts   = "count(l_partkey)"
-      supply  = "count(l_suppkey)"
-      number  = "count(l_linenumber)"
-      amount  = "count(l_quantity)"
-      price   = "sum(l_extendedprice)"
-      off     = "count(l_discount)"
-      tax     = "count(l_tax)"
-      flags   = "count(l_returnflag)"
-      states  = "count(l_linestatus)"
-      shipped = "count(l_shipdate)"
-      due     = "count(l_commitdate)"
-      arrived = "count(l_receiptdate)"
-      asked   = "count(l_shipinstruct)"
-      modes   = "count(l_shipmode)"
-      notes   = "count(l_comment)"
-    }
-  }
-
-  output "totals" { input = stage.all }
-}
-
 job "store" {
   source "file" "lines" {
     path      = "data/lineitem.csv"
@@ -83,6 +54,7 @@ job "store" {
   }
 }
 
+# Every column is written, so none is pruned; few rows are, so the time is that of reading.
 job "read_csv" {
   source "file" "lines" {
     path      = "data/lineitem.csv"
@@ -90,13 +62,13 @@ job "read_csv" {
     on_reject = "fail"
   }
 
-  stage "container" "sum" {
-    container = container.totals
-    inputs    = { lines = source.lines }
+  stage "filter" "few" {
+    input = source.lines
+    where = "l_partkey <= 200"
   }
 
   target "file" "out" {
-    input = stage.sum.totals
+    input = stage.few
     path  = "partita/read_csv.csv"
   }
 }
@@ -104,13 +76,13 @@ job "read_csv" {
 job "read_set" {
   source "dataset" "lines" { path = "sets/lineitem.ds" }
 
-  stage "container" "sum" {
-    container = container.totals
-    inputs    = { lines = source.lines }
+  stage "filter" "few" {
+    input = source.lines
+    where = "l_partkey <= 200"
   }
 
   target "file" "out" {
-    input = stage.sum.totals
+    input = stage.few
     path  = "partita/read_set.csv"
   }
 }
