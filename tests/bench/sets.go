@@ -7,7 +7,7 @@ import (
 )
 
 // setPairs is each job that reads a set, after the one that does without.
-var setPairs = [][2]string{{"read_csv", "read_set"}, {"by_key_built", "by_key_loaded"}, {"by_day_built", "by_day_loaded"}}
+var setPairs = [][2]string{{"lines_as_csv", "lines_as_set"}, {"by_key_built", "by_key_loaded"}, {"by_day_built", "by_day_loaded"}}
 
 // sets times a data set against the same rows as CSV, and a stored index against one that is built.
 func (b *bench) sets() error {

@@ -55,7 +55,7 @@ job "store" {
 }
 
 # Every column is written, so none is pruned; few rows are, so the time is that of reading.
-job "read_csv" {
+job "lines_as_csv" {
   source "file" "lines" {
     path      = "data/lineitem.csv"
     schema    = schema.lineitem
@@ -69,11 +69,11 @@ job "read_csv" {
 
   target "file" "out" {
     input = stage.few
-    path  = "partita/read_csv.csv"
+    path  = "partita/lines_as_csv.csv"
   }
 }
 
-job "read_set" {
+job "lines_as_set" {
   source "dataset" "lines" { path = "sets/lineitem.ds" }
 
   stage "filter" "few" {
@@ -83,7 +83,7 @@ job "read_set" {
 
   target "file" "out" {
     input = stage.few
-    path  = "partita/read_set.csv"
+    path  = "partita/lines_as_set.csv"
   }
 }
 
