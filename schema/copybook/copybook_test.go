@@ -131,6 +131,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"01 R.\n05 A PIC 9 COMP-7.":           `line 2: "COMP-7" is not a supported clause`,
 		"01 R.\n05 A PIC X COMP-3.":           `line 2: "X" is not a supported picture`,
 		"01 R.\n05 A PIC 9V9V9.":              `line 2: "9V9V9" is not a supported picture`,
+		"01 R.\n05 A PIC Z9.9--.":             `line 2: "Z9.9--" is not a supported picture`,
 		"01 R.\n05 A PIC ZZ9,99.":             "line 2: the comma in ZZ9,99 may be a decimal point",
 		"01 R.\n05 A PIC +9.9E+99.":           "line 2: external floating point is not supported",
 		"01 R.\n05 A.":                        "line 2: A has no picture and no fields",

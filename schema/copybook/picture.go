@@ -3,8 +3,10 @@ package copybook
 import (
 	"cmp"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/partita-etl/partita/schema"
 )
@@ -102,7 +104,7 @@ func (i *Item) readNumber(w word, symbols string, point byte) *Error {
 			copy(mask[first+1:], strings.ReplaceAll(body[first+1:], string(symbol), "F"))
 		}
 	}
-	if !i.countDigits(string(mask[:len(body)])) || strings.Count(string(mask), "+")+strings.Count(string(mask), "-")+(len(symbols)-len(body))/2 > 1 {
+	if !i.countDigits(string(mask[:len(body)])) || !i.inOrder(string(mask)) {
 		return wrong
 	} else if max(i.Digits, i.Scale, i.Digits-i.Scale) > schema.MaxPrecision {
 		return w.tooLarge("Describe it as PIC X.", "a number has at most %d digits", schema.MaxPrecision)
@@ -115,6 +117,19 @@ func (i *Item) readNumber(w word, symbols string, point byte) *Error {
 	i.Usage, i.Mask = Edited, strings.NewReplacer("V", "", "P", "").Replace(string(mask))
 	i.Signed = i.Signed || body != symbols || strings.ContainsAny(body, "+-")
 	return nil
+}
+
+// editOrder matches a mask, less its point and insertions, whose symbols stand where they can.
+var editOrder = sync.OnceValue(func() *regexp.Regexp {
+	const digits = `(Z*|\**)9*`
+	return regexp.MustCompile(`^([+-]?\$?` + digits + `|\$?` + digits + `([+-]|CR|D)|\$?[+-]F+9*|[+-]?\$F+9*|\$F+9*([+-]|CR|D)|[+-]?` + digits + `\$|` + digits + `(\$[+-]|[+-]\$))$`)
+})
+
+func (i *Item) inOrder(mask string) bool {
+	if point := strings.IndexAny(mask, "V"+string(i.Point)); i.Floating != 0 && point >= 0 && point < strings.IndexByte(mask, i.Floating) {
+		return false
+	}
+	return editOrder().MatchString(strings.NewReplacer("V", "", "P", "", "B", "", "0", "", "/", "", ",", "", ".", "").Replace(mask))
 }
 
 // countDigits finds the digits and the scale, and reports whether the symbols make a number.

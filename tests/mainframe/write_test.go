@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/tests/harness"
 )
 
@@ -64,6 +67,21 @@ func TestAppendingAddsOnlyRecords(t *testing.T) {
 	harness.Equal(t, "\xf1\xf2\xf1\xf2", p.Read("out.dat"))
 	p.Write("record.cpy", "05 A PIC 999.")
 	p.Fails("its 4 bytes are not whole records of 3", "write")
+}
+
+func TestBindingKeepsTheFormat(t *testing.T) {
+	p := harness.NewProject(t, writing("a = int8", ebcdic)+reading("in.dat", ebcdic, ".csv"), "record.cpy", "05 A PIC 9.", "in.csv", "a\n7\n")
+	module, options := harness.Load(t, lang.Folder(p.Dir))
+	for i, address := range []string{"target.out", "source.in"} {
+		options.Dir, options.Partitions, options.Bound = p.Dir, 1, map[string]string{address: "bound.dat"}
+		job, diags, err := plan.Build(module, module.Jobs.All[i], options)
+		if harness.Must(t, err); job == nil {
+			t.Fatal(harness.Describe(diags))
+		}
+		_, err = apply.Run(t.Context(), job, p.Options)
+		harness.Must(t, err)
+	}
+	harness.Equal(t, "\xf7 a\n7\n", p.Read("bound.dat")+" "+p.Read("rows.csv"))
 }
 
 // drawnField is a picture, the type of its column, and a way to draw its values as they are printed.
