@@ -2,7 +2,8 @@ package delimited
 
 import (
 	"bytes"
-	"cmp"
+	"encoding/binary"
+	"math/bits"
 )
 
 // splitRecord appends where the mark after each field of the record at start has its last byte. It defines
@@ -63,15 +64,19 @@ func (d *dialect) nextSpecial(text []byte) int {
 
 // nextMark returns where the first delimiter or ending from an offset on starts, or -1, and whether it is an ending.
 func (d *dialect) nextMark(text []byte, at int) (_ int, last bool) {
-	delimiter, newline, escape := d.delimiter, d.newline, cmp.Or(d.escape, d.newline)
+	delimiter, newline := d.delimiter, d.newline
 	for ; at < len(text); at++ {
+		if at+8 <= len(text) {
+			w := binary.LittleEndian.Uint64(text[at:])
+			found := equalBytes(w, delimiter) | equalBytes(w, newline) | equalBytes(w, d.escape)
+			at += bits.TrailingZeros64(found|1<<63) >> 3
+		}
 		switch c := text[at]; {
-		case c != delimiter && c != newline && c != escape:
 		case c == newline && startsWithRest(text[at:], d.ending):
 			return at, true
 		case c == delimiter && startsWithRest(text[at:], d.separator):
 			return at, false
-		case d.escapes(text[at:]):
+		case c == d.escape && d.escapes(text[at:]):
 			at++
 		}
 	}

@@ -3,6 +3,7 @@ package fixed
 
 import (
 	"math/bits"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/partita-etl/partita/engine/vector"
@@ -28,37 +29,49 @@ func CellOf(f schema.Field) Cell {
 	if c.ZeroFilled = s.Pad != nil && *s.Pad == '0' && isNumber; s.Pad != nil && !c.ZeroFilled {
 		c.Fill = *s.Pad
 	}
-	null := vector.Vector{Class: vector.Text}
-	null.Fill(1, schema.Value{Text: s.NullMarker()})
-	c.trim(null.Spans(), vector.BytesOf(null.Data))
-	c.Null = string(null.Text(0))
+	if c.Null = strings.TrimRight(s.NullMarker(), string(c.Fill)); c.Right {
+		c.Null = strings.TrimLeft(s.NullMarker(), string(c.Fill))
+	}
 	return c
 }
 
-// trim drops the fill, eight bytes at a time, and reports whether any span is then empty.
-func (c *Cell) trim(spans []vector.Span, data vector.Bytes) (anyEmpty bool) {
-	fill, borrows := 0x0101010101010101*uint64(c.Fill), 0
+// cut makes spans the cells of one size at an offset in each record, without their fill, and reports whether any is empty.
+func (c *Cell) cut(spans, records []vector.Span, data vector.Bytes, offset, size int) (anyEmpty bool) {
+	fill := 0x0101010101010101 * uint64(c.Fill)
 	if c.Right {
-		for i, s := range spans {
-			at, end := s.Offset(), s.Offset()+s.Len()
-			w := data.Word(at) ^ fill
-			for w == 0 && at+8 < end {
-				at += 8
-				w = data.Word(at) ^ fill
-			}
-			at = min(at+bits.TrailingZeros64(w)/8, end)
-			spans[i], borrows = vector.SpanOf(at, end-at), borrows|(end-at-1)
-		}
-		return borrows < 0
+		return cutRight(spans, records, data, offset, size, fill)
 	}
-	for i, s := range spans {
-		at, last := s.Offset(), max(s.Len()-1, 0)&^7
-		w := vector.FirstBytes(data.Word(at+last)^fill, s.Len()-last)
-		for w == 0 && last > 0 {
-			last -= 8
-			w = data.Word(at+last) ^ fill
+	return cutLeft(spans, records, data, offset, size, fill)
+}
+
+func cutRight(spans, records []vector.Span, data vector.Bytes, offset, size int, fill uint64) (anyEmpty bool) {
+	most := 0
+	for i, record := range records[:len(spans)] {
+		at, filled := record.Offset()+offset, 0
+		w := data.Word(at) ^ fill
+		for w == 0 && filled+8 < size {
+			filled += 8
+			w = data.Word(at+filled) ^ fill
 		}
-		length := last + (bits.Len64(w)+7)/8
+		filled = min(filled+bits.TrailingZeros64(w)>>3, size)
+		spans[i], most = vector.SpanOf(at+filled, size-filled), max(most, filled)
+	}
+	return most == size
+}
+
+// cutLeft looks at every word of a cell, which costs less than guessing wrong where its value ends.
+func cutLeft(spans, records []vector.Span, data vector.Bytes, offset, size int, fill uint64) (anyEmpty bool) {
+	last, borrows := max(size-1, 0)&^7, 0
+	mask := vector.FirstBytes(^uint64(0), size-last)
+	for i, record := range records[:len(spans)] {
+		at := record.Offset() + offset
+		w, before := (data.Word(at+last)^fill)&mask, last
+		for word := last - 8; word >= 0; word -= 8 {
+			earlier := data.Word(at+word) ^ fill
+			blank := -vector.Bit(w == 0)
+			w, before = w|earlier&uint64(blank), before-8&int(blank)
+		}
+		length := before + (bits.Len64(w)+7)>>3
 		spans[i], borrows = vector.SpanOf(at, length), borrows|(length-1)
 	}
 	return borrows < 0

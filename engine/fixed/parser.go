@@ -3,6 +3,7 @@ package fixed
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/segmentio/asm/ascii"
 	"github.com/segmentio/asm/utf8"
@@ -52,6 +53,7 @@ func (p *parser) parse(ending string, c *tabular.Chunk) error {
 	}
 	allASCII := ascii.Valid(c.Data)
 	checkUTF8 := !allASCII && !utf8.Valid(c.Data)
+	c.Data = slices.Grow(c.Data, p.width+vector.Slack) // a short record is first cut as if it were whole
 	p.records.Data = c.Data
 	for at, line := 0, c.Line; at < len(c.Data); line += int64(p.records.Len()) {
 		var err error
@@ -161,14 +163,12 @@ func (p *parser) cut(field int) *vector.Vector {
 	f, v, records := &p.Fields[field], &p.cells[field], p.records.Spans()
 	cell := &p.Cells[f.Position]
 	v.Words, v.Data = vector.Resize(v.Words, len(records)), p.records.Data
-	spans, within := v.Spans()[:len(records)], vector.SpanOf(p.offsets[f.Position], cell.Width)
-	for row, record := range records {
-		spans[row] = vector.SpanOf(record.Offset(), 0) + within
-	}
+	spans, data := v.Spans(), vector.BytesOf(v.Data)
+	anyEmpty := cell.cut(spans, records, data, p.offsets[f.Position], cell.Width)
 	for i, row := range p.odd {
 		bounds := p.bounds[i*(len(p.Cells)+1)+f.Position:]
-		spans[row] = vector.SpanOf(records[row].Offset()+int(bounds[0]), int(bounds[1]-bounds[0]))
+		anyEmpty = cell.cut(spans[row:row+1], records[row:], data, int(bounds[0]), int(bounds[1]-bounds[0])) || anyEmpty
 	}
-	tabular.MarkNulls(v, f.Type, cell.Null, cell.trim(spans, vector.BytesOf(v.Data)))
+	tabular.MarkNulls(v, f.Type, cell.Null, anyEmpty)
 	return v
 }
