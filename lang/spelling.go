@@ -52,7 +52,7 @@ func (c *columnSpec) spelling(diags *diag.List) schema.Spelling {
 	case !c.Pad.OK():
 	case len(pad) != 1 || pad == "\r" || pad == "\n":
 		diags.Error(diag.InvalidValue, c.Pad.At, "%q cannot pad a column", pad).WithFix(`Use one ASCII character, such as "0", that is not a line end.`)
-	case !t.IsString() && t.Kind != schema.Null && strings.Contains("0123456789+-.", pad) && (pad != "0" || !isNumber || s.Align == schema.AlignLeft):
+	case !t.IsString() && t.Kind != schema.Null && strings.ContainsAny(pad, "0123456789+-.") && (pad != "0" || !isNumber || s.Align == schema.AlignLeft):
 		diags.Error(diag.InvalidValue, c.Pad.At, "%q could not be told from the value", pad).WithFix("Use another pad. Zeros can stand only at the left of a number.")
 	default:
 		s.Pad = new(pad[0])

@@ -13,7 +13,8 @@ type numeral struct {
 	exponent        int
 }
 
-func cutDigits(text []byte) (digits, rest []byte) {
+// CutDigits parts text after the digits that it starts with.
+func CutDigits(text []byte) (digits, rest []byte) {
 	n := 0
 	for n < len(text) && text[n]-'0' <= 9 {
 		n++
@@ -30,9 +31,9 @@ func cutSign(text []byte) (negative bool, rest []byte) {
 
 func splitNumeral(text []byte) (n numeral, problem *Problem) {
 	n.negative, text = cutSign(text)
-	n.whole, text = cutDigits(text)
+	n.whole, text = CutDigits(text)
 	if len(text) > 0 && text[0] == '.' {
-		n.fraction, text = cutDigits(text[1:])
+		n.fraction, text = CutDigits(text[1:])
 	}
 	switch {
 	case len(n.whole)+len(n.fraction) == 0:
@@ -45,7 +46,7 @@ func splitNumeral(text []byte) (n numeral, problem *Problem) {
 		return n, NotNumber
 	}
 	negative, text := cutSign(text[1:])
-	digits, rest := cutDigits(text)
+	digits, rest := CutDigits(text)
 	if len(digits) == 0 || len(rest) > 0 {
 		return n, NotNumber
 	}

@@ -13,7 +13,7 @@ type cursor struct {
 }
 
 func (c *cursor) number(minDigits, maxDigits int) uint32 {
-	digits, _ := cutDigits(c.rest[:min(len(c.rest), maxDigits)])
+	digits, _ := CutDigits(c.rest[:min(len(c.rest), maxDigits)])
 	c.failed = c.failed || len(digits) < minDigits
 	c.rest = c.rest[len(digits):]
 	var v uint32
@@ -70,7 +70,7 @@ func ParseWeekday(text string) (weekday uint32, ok bool) {
 func (c *cursor) date() (int64, *Problem) {
 	const separators = "-/. "
 	var year, month, day uint32
-	switch leading, _ := cutDigits(c.rest); len(leading) {
+	switch leading, _ := CutDigits(c.rest); len(leading) {
 	case 8:
 		year, month, day = c.number(4, 4), c.number(2, 2), c.number(2, 2)
 	case 4:
@@ -114,7 +114,7 @@ func (c *cursor) clock() (int64, *Problem) {
 		if c.skip(".") {
 			micros = c.fraction(1, 6)
 			var finer []byte
-			finer, c.rest = cutDigits(c.rest)
+			finer, c.rest = CutDigits(c.rest)
 			c.lost = len(bytes.TrimLeft(finer, "0")) > 0
 		}
 	}

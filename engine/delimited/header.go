@@ -125,11 +125,22 @@ func (s *Source) findHeader(d *dialect, head tabular.Head) (best headerMatch) {
 	return best
 }
 
-// isSpaced reports whether a record has a space after every delimiter, as people type them.
+// isSpaced reports whether a record has a space after its delimiters, as people type them. One before a quote may lack it.
 func isSpaced(d dialect, text []byte, start int) bool {
 	d.spaced = true
 	ends, whole, _ := d.splitRecord(text, start, nil)
-	return whole && len(ends) > 1 && len(d.separator) == 1 && d.delimiter != ' ' && !slices.ContainsFunc(ends[:len(ends)-1], func(end uint32) bool { return text[end+1] != ' ' })
+	if !whole || len(d.separator) > 1 || d.delimiter == ' ' {
+		return false
+	}
+	spaces := 0
+	for _, end := range ends[:len(ends)-1] {
+		if text[end+1] == ' ' {
+			spaces++
+		} else if !d.opens(text[end+1:]) {
+			return false
+		}
+	}
+	return spaces > 0
 }
 
 func (d *dialect) fieldTexts(record []byte, start int, ends []uint32) []string {

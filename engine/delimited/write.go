@@ -123,7 +123,7 @@ func (t *Target) Rule(f schema.Field) text.Rule {
 // mayClash reports whether a field's text may hold a mark.
 func (t *Target) mayClash(f schema.Field) bool {
 	return vector.ClassOf(f.Type) == vector.Text || f.Format != nil || f.Spelling.Marks != schema.Marks{} ||
-		!strings.Contains(usualDelimiters, t.Delimiter) || !strings.Contains("\r\n", t.Ending)
+		!strings.Contains(usualDelimiters, t.Delimiter) || strings.Trim(t.Ending, "\r\n") != ""
 }
 
 // appendRecords is Joiner.Append for any syntax.

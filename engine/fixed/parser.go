@@ -149,6 +149,8 @@ func (p *parser) refuseLength(row int, record []byte) {
 		switch {
 		case len(record) == p.width:
 			dst = append(dst, "; widths count characters, not bytes"...)
+		case length > p.width && len(bytes.TrimRight(record, " ")) <= len(record)-(length-p.width):
+			dst = append(dst, "; the excess is blanks, so a column may be wider than the schema says"...)
 		case length < p.width && !p.AllowShort:
 			dst = append(dst, "; if lines lack their trailing blanks, set `allow_short`"...)
 		case length > p.width && length%p.width == 0:

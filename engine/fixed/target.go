@@ -31,13 +31,13 @@ var (
 func (t *Target) Rule(f schema.Field) text.Rule {
 	c, ending := CellOf(f), []byte(t.Ending)
 	tooWide := &schema.Problem{Reason: schema.TooLong.Reason, Cause: fmt.Sprintf("is wider than the column's %d characters", c.Width)}
-	null, isFree := c.append(nil, []byte(c.Null), false), f.Type.IsString() || f.Format != nil || !bytes.ContainsAny(ending, "\r\n")
+	null, isFree := c.append(nil, []byte(c.Null), false), f.Type.IsString() || f.Format != nil || len(bytes.Trim(ending, "\r\n")) > 0
 	return func(value []byte) *schema.Problem {
 		var cell [64]byte
 		switch {
 		case len(value) > c.Width && utf8.RuneCount(value) > c.Width:
 			return tooWide
-		case len(ending) > 0 && isFree && (bytes.IndexByte(value, '\n') >= 0 || bytes.IndexByte(value, '\r') >= 0 || bytes.Contains(value, ending)):
+		case isFree && (bytes.IndexByte(value, '\n') >= 0 || bytes.IndexByte(value, '\r') >= 0 || len(ending) > 0 && bytes.Contains(value, ending)):
 			return holdsEnding
 		case c.Fill != ' ' && len(value) > 0 && (c.Right && value[0] == c.Fill || !c.Right && value[len(value)-1] == c.Fill):
 			return meetsFill

@@ -68,13 +68,5 @@ func (t *TextRows) Settle(field int, cells *vector.Vector, faults []text.Fault, 
 			values.NullMarks()[row] = true
 		}
 	}
-	if f.Type.Nullable {
-		return
-	}
-	for row, null := range values.Nulls {
-		if null {
-			refuse(row, schema.MissingValue)
-		}
-	}
-	values.Nulls = values.Nulls[:0]
+	t.parsers[field].Require(values, refuse)
 }

@@ -15,6 +15,11 @@ func (p *Parser) ParseColumn(dst, src *vector.Vector, refuse func(row int, probl
 	for _, fault := range p.Parse(dst, src) {
 		refuse(int(fault.Row), fault.Problem)
 	}
+	p.Require(dst, refuse)
+}
+
+// Require refuses each null of a column that has been parsed, unless its type allows them.
+func (p *Parser) Require(dst *vector.Vector, refuse func(row int, problem *schema.Problem)) {
 	if p.Type.Nullable {
 		return
 	}

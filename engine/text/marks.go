@@ -46,14 +46,6 @@ func (p *Parser) parseMarked(dst, src *vector.Vector) []Fault {
 	return faults
 }
 
-func cutDigits(text []byte) (digits, rest []byte) {
-	n := 0
-	for n < len(text) && text[n]-'0' <= 9 {
-		n++
-	}
-	return text[:n], text[n:]
-}
-
 func moveSign(dst, number []byte) (_, rest []byte) {
 	if len(number) > 0 && (number[0] == '-' || number[0] == '+') {
 		return append(dst, number[0]), number[1:]
@@ -64,7 +56,7 @@ func moveSign(dst, number []byte) (_, rest []byte) {
 // AppendUnmarked appends a number's plain text. Thousands must be whole groups of three, so that a decimal mark is not taken for theirs.
 func AppendUnmarked(dst, number []byte, m schema.Marks, scale int) (_ []byte, ok bool) {
 	dst, number = moveSign(dst, number)
-	digits, rest := cutDigits(number)
+	digits, rest := schema.CutDigits(number)
 	if m.Point == schema.NoMark {
 		whole := max(len(digits)-scale, 0)
 		dst = append(append(dst, digits[:whole]...), '.')
@@ -76,13 +68,13 @@ func AppendUnmarked(dst, number []byte, m schema.Marks, scale int) (_ []byte, ok
 	dst = append(dst, digits...)
 	mayGroup := m.Thousands != "" && len(digits) > 0 && len(digits) <= 3 && digits[0] != '0'
 	for mayGroup && bytes.HasPrefix(rest, []byte(m.Thousands)) {
-		if digits, rest = cutDigits(rest[len(m.Thousands):]); len(digits) != 3 {
+		if digits, rest = schema.CutDigits(rest[len(m.Thousands):]); len(digits) != 3 {
 			return dst, false
 		}
 		dst = append(dst, digits...)
 	}
 	if fraction, found := bytes.CutPrefix(rest, []byte(cmp.Or(m.Point, "."))); found {
-		digits, rest = cutDigits(fraction)
+		digits, rest = schema.CutDigits(fraction)
 		dst = append(append(dst, '.'), digits...)
 	}
 	return append(dst, rest...), len(rest) == 0 || rest[0]|0x20 == 'e'
@@ -91,7 +83,7 @@ func AppendUnmarked(dst, number []byte, m schema.Marks, scale int) (_ []byte, ok
 // appendMarked is the inverse of AppendUnmarked.
 func appendMarked(dst, plain []byte, m schema.Marks) []byte {
 	dst, plain = moveSign(dst, plain)
-	digits, rest := cutDigits(plain)
+	digits, rest := schema.CutDigits(plain)
 	for i, digit := range digits {
 		if i > 0 && (len(digits)-i)%3 == 0 {
 			dst = append(dst, m.Thousands...)

@@ -38,9 +38,9 @@ func (r *Rows) WriteText(name string, fields []schema.Field, values []Operand, l
 		r.Write(name, fields, values, layout.Delimiter[0], ordered)
 		return
 	}
-	output, parts, width := Output{Name: name, Ordered: ordered, Packing: &layout.Packing}, make([]string, len(fields)), 0
+	output, parts, width := Output{Name: name, Ordered: ordered, Packing: &layout.Packing}, make([]string, 0, len(fields)+1), 0
 	for i, f := range fields {
-		parts[i], output.Columns, width = r.field(f, values[i], layout).Value, append(output.Columns, f.Name), width+f.Spelling.Width
+		parts, output.Columns, width = append(parts, r.field(f, values[i], layout).Value), append(output.Columns, f.Name), width+f.Spelling.Width
 	}
 	if layout.Final {
 		parts = append(parts, "''")

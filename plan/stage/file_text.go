@@ -131,7 +131,7 @@ func (f *fileTarget) textWriter(w *fileWriter, layout sql.Written, header []byte
 	}
 	title, _ := s.template(&f.Title, false).Filled(0, layout.Ending) // no width is too narrow for no rows
 	file.Trailer, _ = layout.Trailer.Filled(0, layout.Ending)
-	file.Header, file.Ending = append(title, header...), layout.Ending
+	file.Header, file.Ending = slices.Concat(title, header), layout.Ending
 	own := []string{string(file.Header), string(file.Trailer), layout.Delimiter, layout.Ending}
 	var vetted []int
 	for i, field := range f.fields {

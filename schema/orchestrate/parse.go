@@ -36,7 +36,7 @@ const marks = `{}()[],;:='"`
 
 func tokenize(source string) (tokens []token) {
 	line := 1
-	pattern := regexp.MustCompile(`(?s)\s+|//[^\n]*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w$#.-]+|.`)
+	pattern := regexp.MustCompile(`(?s)\s+|//[^\r\n]*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w$#.-]+|.`)
 	for _, text := range pattern.FindAllString(strings.TrimPrefix(source, "\ufeff"), -1) {
 		switch {
 		case strings.TrimSpace(text) == "" || strings.HasPrefix(text, "//"):

@@ -40,7 +40,7 @@ func describe(source string) string {
 var cases = [][2]string{
 	{"record (a: int8; B: nullable ustring[max=5])", `"" "" ""; a int8; B nullable(string(5))`},
 	{"record { final_delim end, delim=',' f1: int32; f2: nullable date; }", `"," "none" ""; f1 int32; f2 nullable(date)`},
-	{"record { a: dfloat {quote=none}; b: decimal[5] }", `"" "" ""; a float64; b decimal(5, 0)`},
+	{"// two fields\rrecord { a: dfloat {quote=none}; b: decimal[5] }", `"" "" ""; a float64; b decimal(5, 0)`},
 	{
 		"\ufeff// orders\r\nRECORD nullable {final_delim=end, delim=tab, quote=double, null_field='-', date_format='%dd/%mm/%yyyy', charset=ISO-8859-1}\r\n" +
 			"(id: not nullable int64 {quote=none}; due: date; at: timestamp[microseconds] {null_field=\"\"};)",

@@ -50,6 +50,7 @@ func (j *job) fileSource() []string {
 	if !header {
 		settings = append(settings, "header = false", set("delimiter", delimiter))
 	}
+	settings = append(settings, j.maybe(12, set("line_column", name+"_line")), j.maybe(12, set("escape", "^")), j.maybe(12, set("null_marker", "0")))
 	return append(settings, j.maybe(60, `sorted_by = ["a"]`))
 }
 

@@ -37,6 +37,7 @@ var layouts = []struct{ name, columns, settings, input, want string }{
 	{"a long delimiter", idAndText, `delimiter = "~|~"`, "id~|~text\r\n1~|~a~b|\r\n2~|~\"x~|~y\"\n3~|~\n4~|~|~\n5\n", "1,a~b|\n2,x~|~y\n3,\n4,|~\n6,wrong_field_count,5\n"},
 	{"a delimiter that is not ASCII", idAndText, `delimiter = "¦"`, "id¦text\n1¦£5\n", "1,£5\n"},
 	{"a zero byte as delimiter", idAndText, `delimiter = "\u0000";header = false`, "1\x00a\n2\x00\n", "1,a\n2,\n"},
+	{"spaces, but not before quotes", idAndText + "\nmore = string", ``, "id, text, more\n1,\"a\", b\n", "1,a,b\n"},
 	{"single quotes", idAndText, `quote = "'"`, "id,text\n'1','O''Hara, \"Pat\"'\n2,\"b\n", "1,\"O'Hara, \"\"Pat\"\"\"\n2,\"\"\"b\"\n"},
 	{"no quotes", idAndText, `quote = "none"`, "id,text\n1,\"a\n2,\"\"\n3,\x00\n", "1,\"\"\"a\"\n2,\"\"\"\"\"\"\n3,\x00\n"},
 	{
@@ -93,7 +94,7 @@ func TestLayouts(t *testing.T) {
 			t.Parallel()
 			r := layoutReader(t, i)
 			failure, fails := strings.CutPrefix(c.want, "!")
-			for _, chunkBytes := range []int{0, 1, 2, 3, 5, 8, 13} {
+			for chunkBytes := range len(c.input) + 2 {
 				if got := r.read(t, c.input, chunkBytes); got != c.want && (!fails || !strings.Contains(got, failure)) {
 					t.Fatalf("in chunks of %d:\n got %q\nwant %q", chunkBytes, got, c.want)
 				}

@@ -2,8 +2,10 @@
 package reader
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,8 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/memory"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -58,11 +60,21 @@ func newReader(t testing.TB, columns string, settings ...string) reader {
 // read returns the good rows and then the rejects, or the error.
 func (r reader) read(t testing.TB, input string, chunkBytes int) string {
 	harness.Write(t, r.dir, "in.csv", input)
-	_, err := apply.Run(t.Context(), r.plan, apply.Options{Dir: r.dir, Tuning: flow.Tuning{Workers: 3, ChunkBytes: chunkBytes, BatchRows: chunkBytes % 4}})
+	var good, bad bytes.Buffer
+	outputs := map[*flow.Node]io.Writer{}
+	for _, s := range r.plan.Stages {
+		if s.File != nil {
+			outputs[s.File.Node] = map[string]io.Writer{"good.csv": &good, "bad.csv": &bad}[s.File.Path.Value]
+		}
+	}
+	_, err := flow.Run(t.Context(), r.plan.Graph, flow.Options{
+		Tuning:     flow.Tuning{Workers: 3, ChunkBytes: chunkBytes, BatchRows: chunkBytes % 4},
+		Partitions: r.plan.Partitions, Dir: r.dir, Budget: memory.NewBudget(0), Outputs: outputs,
+	})
 	if err != nil {
 		return err.Error()
 	}
-	return harness.Read(t, r.dir, "good.csv") + harness.Read(t, r.dir, "bad.csv")
+	return good.String() + bad.String()
 }
 
 func utf16(text string) string {

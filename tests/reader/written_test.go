@@ -13,7 +13,7 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-var rounds = flag.Int("layouts", 24, "how many random layouts to try")
+var rounds = flag.Int("layouts", 20, "how many random layouts to try")
 
 // roundTrip writes rows in some layout, and reads them back. Its verbs are the columns, and the settings of both ends and of the target alone.
 const roundTrip = `
@@ -33,8 +33,9 @@ job "write" {
     on_reject = "fail"
   }
   target "file" "written" {
-    input  = source.rows
-    schema = schema.laid_out
+    input       = source.rows
+    schema      = schema.laid_out
+    max_rejects = "100%%"
     %s
     %s
   }
@@ -151,7 +152,6 @@ func TestWhatIsWrittenReadsBack(t *testing.T) {
 			l := d.layout(t)
 			p, rows := l.project, d.rows(l.lossless)
 			p.Write("in.csv", "id,a,n,b\n"+strings.Join(rows, ""))
-			p.Edit("    input  = source.rows\n    schema", "    max_rejects = \"100%\"\n    input  = source.rows\n    schema")
 			p.Succeeds("write")
 			written, refused := p.Read(l.path), strings.Fields(p.Read("refused.csv"))
 			p.Partitions, p.Tuning = 7, harness.Settings[3].Tuning

@@ -125,10 +125,7 @@ func fixedField(s *sql.Scope, value string, f schema.Field, ending string) sql.O
 		cell = fmt.Sprintf("CASE WHEN starts_with(%s, '-') THEN '-' || lpad(%[1]s[2:], %d - 1, '0') ELSE lpad(%[1]s, %[2]d, '0') END", value, c.Width)
 	}
 	cell = s.Let(cell)
-	var ambiguous []string
-	if ending != "" {
-		ambiguous = append(ambiguous, "regexp_matches("+value+", "+quoted(`\r|\n|`+matching(ending))+")")
-	}
+	ambiguous := []string{"regexp_matches(" + value + ", " + quoted(`\r|\n|`+matching(cmp.Or(ending, "\n"))) + ")"}
 	if c.Fill != ' ' {
 		ambiguous = append(ambiguous, edge+"("+value+", "+literal(string(c.Fill))+")")
 	}
