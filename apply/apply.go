@@ -28,13 +28,14 @@ import (
 // Options is how and where a plan runs.
 type Options struct {
 	flow.Tuning
-	Dir        string // the project's root
-	Memory     int64  // bytes; 0 is no limit
-	Scratch    string // the folder for rows that do not fit; by default the plan's scratch disks, or one under the project's .partita
-	Profile    bool   // report each stage's costs
-	Progress   *flow.Progress
-	Invocation string // names an instance, which has its own lock and batches
-	Correction string // why a batch is to be run on inputs that have changed
+	Dir         string // the project's root
+	Memory      int64  // bytes; 0 is no limit
+	Scratch     string // the folder for rows that do not fit; by default the plan's scratch disks, or one under the project's .partita
+	Profile     bool   // report each stage's costs
+	Progress    *flow.Progress
+	Invocation  string // names an instance, which has its own lock and batches
+	OpenLineage string // a URL or a file for its events
+	Correction  string // why a batch is to be run on inputs that have changed
 
 	Log    func(*ledger.Entry) // if set, it is told of each line of a run's log
 	Ledger *database.Endpoint  // in place of the environment's
@@ -123,8 +124,8 @@ func applying(ctx context.Context, h *plan.Header, needs plan.Needs, options Opt
 }
 
 func checkStart(h *plan.Header, needs plan.Needs, options Options) error {
-	if inCI, _ := h.Options.LookupEnv("CI"); needs.Memory != "" && h.Ledger == nil && options.Ledger == nil && inCI != "" && inCI != "false" && inCI != "0" {
-		return fmt.Errorf("%s, but CI is set, and a CI runner forgets its disk; give the environment a ledger block, such as ledger { url = \"postgres://...\" }", needs.Memory)
+	if err := checkLasting(needs.Memory, cmp.Or(options.Ledger, h.Ledger), h.Options); err != nil {
+		return err
 	}
 	if options.Correction != "" && !needs.Batch {
 		return fmt.Errorf("--correction is for a batch, and the %s %s has no batch block", h.Definition.Kind, h.Definition.Name)
@@ -185,6 +186,7 @@ func (a *applier) applyJob(ctx context.Context, p *plan.Plan, invocation string,
 		o = cmp.Or(standing.sole, standing.sum)
 		report = &Report{Job: p.Job, Environment: p.Environment, Rejected: o.Rejected}
 	}
+	standing.Notices = append(standing.Notices, report.Notices...)
 	report.Standing = *standing
 	return report, o, nil
 }

@@ -41,7 +41,7 @@ func Replay(ctx context.Context, from *ledger.Ledger, run *ledger.Run, m *lang.M
 		}
 		own := slices.DeleteFunc(slices.Clone(inputs), func(in *ledger.Input) bool { return in.Path != step.Path })
 		options.audit = &audit{from, step, own}
-		report, err := replayStep(ctx, m, withOriginal(planning, step.Job.Parameters), options, filepath.Join(out, url.PathEscape(string(step.Path))))
+		report, err := replayStep(ctx, m, WithOriginal(planning, step.Job.Parameters), options, filepath.Join(out, url.PathEscape(string(step.Path))))
 		if err != nil {
 			return reports, fmt.Errorf("%s: %w", step.Job.Name, err)
 		}

@@ -35,7 +35,7 @@ type jobRun struct {
 }
 
 // job runs a job and commits it. There is no report if it turns out that an earlier try did.
-func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (*Report, *sequence.Outcome, error) {
+func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (report *Report, _ *sequence.Outcome, err error) {
 	p.Hide(r.Vault)
 	j := &jobRun{runner: r, plan: p, step: r.newStep(task), set: &publish.Set{Root: r.Dir, Watch: r.Watch}, files: map[string]*publish.File{}}
 	j.step.Kind, j.step.Job = "job", &ledger.Job{Claim: ledger.Claim{Name: p.Definition.Address(), Invocation: task.Invocation}, Parameters: stored(p.Parameters, r.Run.ID)}
@@ -65,6 +65,8 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (*Rep
 	if task.Path == "" {
 		j.options.Progress = r.Progress
 	}
+	ended := r.announce(ctx, task.Path, p)
+	defer func() { ended(report, err) }()
 	if err := j.attach(ctx); err != nil {
 		return nil, nil, err
 	}

@@ -49,8 +49,8 @@ func agrees(value lang.Passed, was ledger.Parameter, salt string) bool {
 	return value.Null == (was.Value == nil) && (value.Null || value.Text == *was.Value)
 }
 
-// withOriginal returns options that give each parameter the value that it had, where the ledger has that.
-func withOriginal(options plan.Options, parameters []ledger.Parameter) plan.Options {
+// WithOriginal returns options that give each parameter the value that it had, where the ledger has that.
+func WithOriginal(options plan.Options, parameters []ledger.Parameter) plan.Options {
 	passed := map[string]lang.Passed{}
 	maps.Copy(passed, options.Passed)
 	for _, p := range parameters {

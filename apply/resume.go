@@ -94,7 +94,7 @@ func (a *applier) settled(ctx context.Context, hold *ledger.Hold, run *ledger.Ru
 
 func (o *opening) resume(run *ledger.Run) (err error) {
 	overruled := differing(o.Parameters, run)
-	if o.subject, err = o.with(withOriginal(o.Options, run.Parameters)); err != nil {
+	if o.subject, err = o.with(WithOriginal(o.Options, run.Parameters)); err != nil {
 		return err
 	}
 	if changed := differing(o.Parameters, run); len(changed) > 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/partita-etl/partita/apply/conduct"
 	"github.com/partita-etl/partita/apply/intake"
 	"github.com/partita-etl/partita/apply/ledger"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/sequence"
 )
@@ -108,7 +109,21 @@ func (a *applier) run(ctx context.Context, s subject, invocation string, work fu
 	for _, notice := range o.Notices {
 		r.Active.Log("", notice)
 	}
-	return &o.Standing, r.attend(ctx, func(ctx context.Context) error { return work(ctx, r, o.subject) })
+	return &o.Standing, r.attend(ctx, func(ctx context.Context) error {
+		err := work(ctx, r, o.subject)
+		// A run that began as another version, or that was pointed at other files, vouches for nothing.
+		if err == nil && len(o.Options.Bound) == 0 && lang.Release(o.Definition.WithCalled()) == r.Run.Release {
+			r.Prove(logicOf(o.Definition))
+		}
+		return err
+	})
+}
+
+func logicOf(j *lang.Job) (all []ledger.Logic) {
+	for _, unit := range j.WithCalled() {
+		all = append(all, ledger.Logic{Name: unit.Address(), Digest: unit.Logic()})
+	}
+	return all
 }
 
 func (o *opening) begin(hold *ledger.Hold) (*ledger.Active, error) {
@@ -119,7 +134,7 @@ func (o *opening) begin(hold *ledger.Hold) (*ledger.Active, error) {
 		return nil, err
 	}
 	run := &o.fresh
-	run.ID, run.Definition = rand.Text(), o.digest()
+	run.ID, run.Definition, run.Release = rand.Text(), o.digest(), lang.Release(o.Definition.WithCalled())
 	run.Started, run.Parameters = time.Now().UTC(), stored(o.Parameters, run.ID)
 	return hold.Start(run, o.past.Steps, o.past.Inputs, o.past.Outbox)
 }

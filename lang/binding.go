@@ -221,7 +221,7 @@ func (s *ParameterSet) requireValues(e *Environment, diags *diag.List) {
 // CheckParameterSets binds every set's parameters in every environment.
 func (m *Module) CheckParameterSets(diags *diag.List) {
 	for _, e := range append([]*Environment{{}}, m.Environments.All...) {
-		s := m.NewScope(&Job{}, Inputs{Environment: e, LookupEnv: func(string) (string, bool) { return "", false }}, diags)
+		s := m.NewScope(&Job{}, Inputs{Environment: e, LookupEnv: NoVariables}, diags)
 		for _, set := range m.ParameterSets.All {
 			m.Reach(diags, &set.Definition)
 			for _, p := range set.Parameters {

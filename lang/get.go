@@ -34,7 +34,7 @@ func Get(ctx context.Context, dir Folder, mode remote.Mode, diags *diag.List) (*
 	if err != nil {
 		return nil, nil, err
 	}
-	m, err := load(dir, func(source remote.Source) (string, error) { return fetcher.Fetch(ctx, source) })
+	m, err := load(dir, Reading{}, func(source remote.Source) (string, error) { return fetcher.Fetch(ctx, source) })
 	if err != nil {
 		return nil, nil, err
 	}

@@ -212,7 +212,7 @@ func TestRepositoriesThatAreRefused(t *testing.T) {
 func TestAModuleFromAServerCannotNameALocalRepository(t *testing.T) {
 	block := func(url string) string { return fmt.Sprintf("module \"x\" {\nsource = %q\nref = \"v1\"\n}", url) }
 	project := files{"main.hcl": block("https://git.example/a.git"), ".cached/x.hcl": block("file:///srv/b.git")}
-	m, err := load(project.fs(), func(remote.Source) (string, error) { return ".cached", nil })
+	m, err := load(project.fs(), Reading{}, func(remote.Source) (string, error) { return ".cached", nil })
 	must(t, err)
 	equal(t, []string{"invalid-value: a module from a server cannot read a repository on this machine"}, importProblems(m))
 }

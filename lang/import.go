@@ -157,10 +157,10 @@ func (l *loader) module(at place, i *Import) *Module {
 		i.Diagnostics.Error(diag.TooLarge, i.Source.At, "the project brings in more than %d modules", maxModules).WithFix("Merge some of them.")
 		return nil
 	}
-	m := &Module{Sources: l.project.Sources, Syntax: l.project.Syntax, place: at}
+	m := &Module{Sources: l.project.Sources, Syntax: l.project.Syntax, place: at, reading: Reading{Prefix: l.project.reading.Prefix, Replaced: l.project.reading.Replaced}}
 	files, folder, prefix := l.files, at.folder, ""
 	if at.folder == stdFolder {
-		files, folder, prefix = modules.Std, ".", stdFolder
+		files, folder, prefix, m.reading = modules.Std, ".", stdFolder, Reading{}
 	}
 	err := m.addFolder(files, folder, prefix)
 	if err == nil && len(m.files) == 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -15,13 +16,15 @@ import (
 type Job struct {
 	Definition
 	Kind        string      // job or sequence
+	Module      *Module     // that has it
 	Description Text        `hcl:"description"`
 	Parameters  []Parameter `hcl:"parameter"`
 	Stages      []*Stage
 
-	OnError  []*Stage // a sequence's steps for a failure
-	Parallel Count    // the most jobs that a sequence runs at once
-	batch    *hclsyntax.Block
+	OnError    []*Stage // a sequence's steps for a failure
+	Parallel   Count    // the most jobs that a sequence runs at once
+	batch      *hclsyntax.Block
+	dependence func() dependence
 }
 
 // Address returns how the job or sequence is named.
@@ -43,7 +46,7 @@ func (s *Stage) Address() string { return s.Within + s.Role + "." + s.Name }
 var roles = []string{"source", "stage", "target"}
 
 func newJob(m *Module, definition Definition, body *hclsyntax.Body) *Job {
-	j := &Job{Definition: definition, Kind: "job"}
+	j := &Job{Definition: definition, Kind: "job", Module: m}
 	stages, rest := splitBody(body, roles...)
 	j.decode(m, rest, roles...)
 	j.Stages = stagesOf(stages, &j.Diagnostics)
@@ -52,6 +55,7 @@ func newJob(m *Module, definition Definition, body *hclsyntax.Body) *Job {
 
 // decode reads what jobs and sequences share, from a body whose own blocks, of some types, have been taken out.
 func (j *Job) decode(m *Module, body *hclsyntax.Body, own ...string) {
+	j.dependence = sync.OnceValue(func() dependence { return m.dependenceOf(j.Whole) })
 	parameters, rest := splitBody(body, "parameter")
 	j.batch, rest = onlyBlock(rest, "batch", &j.Diagnostics)
 	refuseBlocks(&j.Diagnostics, rest, slices.Concat(own, []string{"parameter", "batch"})...)

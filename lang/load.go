@@ -37,6 +37,10 @@ type Module struct {
 	place
 	files      []string
 	namedFiles []namedFile
+	reading    Reading
+	settings   []hcl.Range // its environments, parameter sets and module blocks
+	tests      []*hclsyntax.Block
+	pinned     Files // the lock, and the modules from git
 
 	Sources map[string][]byte // by file name; this and Syntax are shared by all of a project's modules
 	Syntax  map[string]diag.List
@@ -97,9 +101,19 @@ func Duplicate(diags *diag.List, kind string, again, first Label) {
 }
 
 // Load reads the module at the root of a file system, and those that it brings in. It fetches nothing.
-func Load(root fs.FS) (*Module, error) {
+func Load(root fs.FS) (*Module, error) { return Reading{}.Load(root) }
+
+// Reading is how a project is read.
+type Reading struct {
+	Tests    bool   // with its test files
+	Prefix   string // for its files' names
+	Replaced Files  // in place of some of its own
+}
+
+// Load is the package's Load, in this way.
+func (r Reading) Load(root fs.FS) (*Module, error) {
 	lock, unreadable := remote.ReadLock(root)
-	return load(root, func(source remote.Source) (string, error) {
+	return load(root, r, func(source remote.Source) (string, error) {
 		if unreadable != nil {
 			return "", unreadable
 		}
@@ -107,14 +121,16 @@ func Load(root fs.FS) (*Module, error) {
 	})
 }
 
-func load(root fs.FS, locate func(remote.Source) (string, error)) (*Module, error) {
-	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}, place: place{folder: "."}}
+func load(root fs.FS, reading Reading, locate func(remote.Source) (string, error)) (*Module, error) {
+	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}, place: place{folder: "."}, reading: reading}
 	if err := m.addFolder(root, ".", ""); err != nil {
 		return nil, fmt.Errorf("cannot read the project: %w", err)
 	}
 	m.checkEnvironments()
 	m.Loaded = []*Module{m}
-	(&loader{files: root, locate: locate, project: m}).loadImports(m)
+	l := &loader{files: root, locate: locate, project: m}
+	l.loadImports(m)
+	l.keepPinned()
 	return m, nil
 }
 
@@ -130,9 +146,12 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 			if _, err := fs.Stat(root, path.Join(name, moduleMarker)); err == nil || strings.HasPrefix(entry.Name(), ".") {
 				return fs.SkipDir
 			}
-		case path.Ext(name) == ".hcl" && !strings.HasPrefix(entry.Name(), "."):
+		case path.Ext(name) == ".hcl" && !strings.HasPrefix(entry.Name(), ".") && (m.reading.Tests || !strings.HasSuffix(name, TestSuffix)):
 			source, err := fs.ReadFile(root, name)
-			m.addFile(root, folder, path.Join(prefix, name), source)
+			if other, replaced := m.reading.Replaced[name]; replaced {
+				source = other
+			}
+			m.addFile(root, folder, m.reading.Prefix+path.Join(prefix, name), source)
 			return err
 		}
 		return nil
@@ -168,7 +187,14 @@ func (m *Module) addBlock(block *hclsyntax.Block) {
 	if diag.Nearest(block.Type, topLevelBlocks[:1]) != "" {
 		diags = &m.Global
 	}
-	if !slices.Contains(topLevelBlocks, block.Type) {
+	switch {
+	case block.Type == "test" && strings.HasSuffix(block.TypeRange.Filename, TestSuffix):
+		m.tests = append(m.tests, block)
+		return
+	case block.Type == "test":
+		diags.Error(diag.UnknownBlock, block.TypeRange, "a test stands in a file whose name ends in %s", TestSuffix).WithFix("Move it there.")
+		return
+	case !slices.Contains(topLevelBlocks, block.Type):
 		diags.Error(diag.UnknownBlock, block.TypeRange, "there is no %q block", block.Type).Suggest(block.Type, topLevelBlocks)
 		return
 	}
@@ -177,6 +203,9 @@ func (m *Module) addBlock(block *hclsyntax.Block) {
 		return
 	}
 	definition := Definition{Block: head, Whole: block.Range()}
+	if slices.Contains([]string{"environment", "parameter_set", "module"}, block.Type) {
+		m.settings = append(m.settings, definition.Whole)
+	}
 	switch block.Type {
 	case "environment":
 		m.Environments.add(newEnvironment(m, definition, block.Body), block.Type)
@@ -216,4 +245,9 @@ func (m *Module) AllSyntax() diag.List {
 		all.Add(syntax)
 	}
 	return all
+}
+
+// Owns reports whether a place is in a file that the project's author can change.
+func (m *Module) Owns(at hcl.Range) bool {
+	return slices.ContainsFunc(m.Loaded, func(in *Module) bool { return in.Editable() && slices.Contains(in.files, at.Filename) })
 }

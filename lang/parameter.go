@@ -3,6 +3,7 @@ package lang
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -41,7 +42,8 @@ type ParameterSet struct {
 	Description Text        `hcl:"description"`
 	Parameters  []Parameter `hcl:"parameter"`
 
-	values []valueSet
+	values   []valueSet
+	declared map[string]hcl.Range // each parameter's block
 }
 
 type valueSet struct {
@@ -50,13 +52,16 @@ type valueSet struct {
 }
 
 func newParameterSet(m *Module, definition Definition, body *hclsyntax.Body) *ParameterSet {
-	s := &ParameterSet{Definition: definition}
+	s := &ParameterSet{Definition: definition, declared: map[string]hcl.Range{}}
 	blocks, rest := splitBody(body, "values")
 	parameters, rest := splitBody(rest, "parameter")
 	refuseBlocks(&s.Diagnostics, rest, "parameter", "values")
 	d := m.constantDecoder(&s.Diagnostics)
 	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, s.Head, s)
 	checkParameters(d, s.Parameters)
+	for _, block := range parameters {
+		s.declared[strings.Join(block.Labels, " ")] = block.Range()
+	}
 	for _, block := range blocks {
 		head, ok := headOf(block, d.Diags, "ENVIRONMENT")
 		if !ok {
@@ -113,6 +118,11 @@ var (
 	secretName    = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|(api|access|secret|private)_?key|(^|_)(pwd|pass))$`)
 	passwordInURL = regexp.MustCompile(`://[^/@:\s"]*:[^/@\s"$][^/@\s"]*@`)
 )
+
+// NamedLikeSecret reports whether a name says that its value must not be shown.
+func NamedLikeSecret(name string) bool {
+	return secretName.MatchString(name[strings.LastIndex(name, ".")+1:])
+}
 
 // Secret reports whether the parameter's name says that its value must not be shown.
 func (p *Parameter) Secret() bool { return p.Type.Type.IsString() && secretName.MatchString(p.Name) }

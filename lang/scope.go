@@ -57,9 +57,9 @@ func (m *Module) constantDecoder(diags *diag.List) *Decoder {
 
 // NewScope binds a job's own parameters, and checks the names given on the command line.
 func (m *Module) NewScope(job *Job, inputs Inputs, diags *diag.List) *Scope {
-	s := &Scope{module: m, job: job, inputs: inputs, bound: map[string]*Binding{}}
+	s := &Scope{module: cmp.Or(job.Module, m), job: job, inputs: inputs, bound: map[string]*Binding{}}
 	for _, p := range job.Parameters {
-		if set, taken := m.ParameterSets.Find(p.Name); taken {
+		if set, taken := s.module.ParameterSets.Find(p.Name); taken {
 			Duplicate(diags, "name", p.Label, set.Label)
 		}
 		s.Parameter([]string{p.Name}, p.At, diags)

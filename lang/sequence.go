@@ -14,7 +14,7 @@ import (
 )
 
 func newSequence(m *Module, definition Definition, body *hclsyntax.Body) *Job {
-	s := &Job{Definition: definition, Kind: "sequence"}
+	s := &Job{Definition: definition, Kind: "sequence", Module: m}
 	diags := &s.Diagnostics
 	s.Stages, body = StepsOf(body, diags)
 	handler, body := onlyBlock(body, "on_error", diags)

@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed *.hcl
 var Std embed.FS
+
+// Starter is what partita init writes.
+//
+//go:embed all:starter
+var Starter embed.FS

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/partita-etl/partita/engine/database"
@@ -22,8 +24,11 @@ type Header struct {
 
 // NewHeader is called once all that a scope's job or sequence uses has been decoded.
 func NewHeader(m *lang.Module, job *lang.Job, scope *lang.Scope, options Options, diags *diag.List) Header {
-	h := Header{Module: m, Definition: job, Options: options, Batch: scope.Batch(diags), Ledger: Ledger(scope, diags), Parameters: scope.Bindings()}
-	if options.Complete {
+	h := Header{Module: cmp.Or(job.Module, m), Definition: job, Options: options, Batch: scope.Batch(diags)}
+	if !options.Unrecorded {
+		h.Ledger = Ledger(scope, diags)
+	}
+	if h.Parameters = scope.Bindings(); options.Complete {
 		RequireValues(h.Parameters, diags)
 	}
 	return h
@@ -53,7 +58,26 @@ func (o Options) Settle(m *lang.Module, diags diag.List) diag.List {
 	}) {
 		diags.Add(m.AllSyntax()) // what is missing may be in a file that could not be read
 	}
-	return diags.Settled(o.Strict || o.Environment.Strict.Value)
+	return diags.Settled(o.Strict || o.Environment.Strict.Value && !o.Lenient)
+}
+
+// In returns the options for another version of the project, with its environment of the same name.
+func (o Options) In(m *lang.Module) Options {
+	own, _ := m.Environments.Find(o.Environment.Name)
+	o.Environment = cmp.Or(own, &lang.Environment{})
+	return o
+}
+
+// For returns the options for one of several jobs and sequences, without the values that are only for the others' parameters.
+func (o Options) For(job *lang.Job, among []*lang.Job) Options {
+	o.Set = maps.Clone(o.Set)
+	maps.DeleteFunc(o.Set, func(name, _ string) bool {
+		takes := func(j *lang.Job) bool {
+			return slices.ContainsFunc(j.Parameters, func(p lang.Parameter) bool { return p.Name == name })
+		}
+		return !takes(job) && slices.ContainsFunc(among, takes)
+	})
+	return o
 }
 
 // RequireValues reports each parameter that has none.

@@ -24,6 +24,8 @@ type Options struct {
 	stage.Setup
 	Partitions  int           // 0 takes the environment's, else the number of Nodes, else that of cores
 	Strict      bool          // warnings are errors, whatever the environment says
+	Lenient     bool          // warnings stay so, whatever the environment says
+	Unrecorded  bool          // it will have no ledger
 	Complete    bool          // every parameter must have a value, as for a run
 	Unoptimized bool          // run every exchange and sort as stated
 	Dir         string        // the project's root, to tell whether two paths are one
@@ -51,7 +53,7 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	var header Header
 	shared := stage.NewJob()
 	shared.Setup, shared.FindSet = options.Setup, options.Shared().setFinder(m)
-	if m.Reach(&diags, &job.Definition) {
+	if job.Module.Reach(&diags, &job.Definition) {
 		scope := m.NewScope(job, options.Inputs, &diags)
 		shared.Decode(job.Stages, scope)
 		stages = derive(shared, &diags)
@@ -114,10 +116,10 @@ func reportCycle(stages []*stage.Stage, at hcl.Range, diags *diag.List) {
 }
 
 func (p *Plan) lower(builder *physical.Builder, watcher stage.Watcher) {
-	l := stage.NewLowering(builder, watcher)
+	l := stage.NewLowering(builder, watcher, p.Options.Rehearsal)
 	for _, s := range p.Stages {
 		builder.Stage, builder.Partitions = s.Address(), s.MaxPartitions()
-		s.Spec.Lower(l)
+		l.Lower(s)
 		for _, output := range s.Outputs {
 			stream := l.Streams[output]
 			if stream.Port() == nil {

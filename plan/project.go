@@ -13,7 +13,7 @@ import (
 
 // FindJob returns the named job or sequence or, for no name, the only one. It returns nil if it reports an error.
 func FindJob(m *lang.Module, name string, diags *diag.List) *lang.Job {
-	all := slices.Concat(m.Jobs.All, m.Sequences.All)
+	all := m.Runnables()
 	found := slices.DeleteFunc(slices.Clone(all), func(j *lang.Job) bool { return name != "" && name != j.Name && name != j.Address() })
 	names := slices.Concat(m.Jobs.Names(), m.Sequences.Names())
 	switch {
@@ -37,6 +37,18 @@ func FindJob(m *lang.Module, name string, diags *diag.List) *lang.Job {
 
 func noJobs(diags *diag.List) {
 	diags.Error(diag.UnknownReference, hcl.Range{}, "there is no job in this folder's .hcl files").WithFix("Point to the project with -C DIR, or write a job block.")
+}
+
+// BuildAll plans every job. One that has an error has nil in its place.
+func BuildAll(m *lang.Module, options Options) (plans []*Plan, all diag.List, _ error) {
+	options = options.Shared()
+	for _, job := range m.Jobs.All {
+		p, diags, err := Build(m, job, options)
+		if plans, all = append(plans, p), append(all, diags...); err != nil {
+			return nil, nil, err
+		}
+	}
+	return plans, all, nil
 }
 
 // Validate checks everything in a module but its sequences.

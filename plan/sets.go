@@ -60,7 +60,7 @@ func (o Options) setFinder(m *lang.Module) stage.SetFinder {
 		for name, value := range passed {
 			passed[name] = lang.Passed{Text: value.Text, Null: value.Null, Unknown: value.Unknown}
 		}
-		key := catalogueKey{m, fmt.Sprintf("%#v %#v", o.Set, passed)}
+		key := catalogueKey{m, fmt.Sprintf("%q %#v %#v", o.Environment.Name, o.Set, passed)}
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		c := all.known[key]
@@ -82,7 +82,7 @@ func (o Options) setFinder(m *lang.Module) stage.SetFinder {
 // decode keeps a job's mistakes to itself. Its own plan reports them.
 func (c *setCatalogue) decode(job *lang.Job, blocks []*lang.Stage) *stage.Job {
 	shared, diags := stage.NewJob(), new(diag.List)
-	if shared.FindSet, shared.Nodes = c.find, c.options.Nodes; c.module.Reach(diags, &job.Definition) {
+	if shared.FindSet, shared.Nodes = c.find, c.options.Nodes; job.Module.Reach(diags, &job.Definition) {
 		shared.Decode(blocks, c.module.NewScope(job, c.options.Inputs, diags))
 	}
 	return shared
@@ -96,7 +96,7 @@ func (c *setCatalogue) list() {
 		}
 		for _, s := range c.decode(job, blocks).Written {
 			if path, writes := s.SetPath(); writes && path.Set {
-				c.targets = append(c.targets, setTarget{job, s.Address(), files.Resolve(c.options.Dir, path.Value), c.patternOf(path)})
+				c.targets = append(c.targets, setTarget{job, s.Address(), files.Resolve(c.options.Dir, path.Value), patternOf(job.Module, path)})
 			}
 		}
 	}
@@ -104,8 +104,8 @@ func (c *setCatalogue) list() {
 }
 
 // patternOf lets each ${...} of a path, as it is written, stand for anything. A file's name that is nothing else tells too little.
-func (c *setCatalogue) patternOf(path lang.Text) *regexp.Regexp {
-	written, quoted := strings.CutPrefix(string(path.At.SliceBytes(c.module.Sources[path.At.Filename])), `"`)
+func patternOf(m *lang.Module, path lang.Text) *regexp.Regexp {
+	written, quoted := strings.CutPrefix(string(path.At.SliceBytes(m.Sources[path.At.Filename])), `"`)
 	pieces := regexp.MustCompile(`\$\{[^}]*\}`).Split(strings.TrimSuffix(written, `"`), -1)
 	fixed := strings.Join(pieces, "")
 	stem, _, _ := strings.Cut(fixed[strings.LastIndex(fixed, "/")+1:], ".")
@@ -156,4 +156,15 @@ func (c *setCatalogue) writer(t setTarget) stage.SetWriter {
 		w.Layout, w.Appends = s.StoredLayout(), s.File.Mode == stage.Append
 	}
 	return w
+}
+
+// WithSetWriters returns some jobs and sequences, and the jobs that they may learn a set's columns from.
+func WithSetWriters(m *lang.Module, options Options, units []*lang.Job) []*lang.Job {
+	c := &setCatalogue{module: m, options: options, derived: map[*lang.Job]*stage.Job{}}
+	for _, job := range units {
+		if job.Kind == "job" {
+			derive(c.decode(job, job.Stages), new(diag.List))
+		}
+	}
+	return append(units, slices.DeleteFunc(slices.Clone(m.Jobs.All), func(job *lang.Job) bool { return c.derived[job] == nil })...)
 }

@@ -22,6 +22,8 @@ var migrations = [][]string{{
 	"CREATE TABLE partita_outbox (run BIGINT NOT NULL, id TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (run, id))",
 	"CREATE TABLE partita_log (run BIGINT NOT NULL, line BIGINT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (run, line))",
 	"CREATE TABLE partita_keys (environment TEXT NOT NULL, name TEXT NOT NULL, highest TEXT NOT NULL, PRIMARY KEY (environment, name))",
+}, {
+	"CREATE TABLE partita_proven (environment TEXT NOT NULL, name TEXT NOT NULL, logic TEXT NOT NULL, PRIMARY KEY (environment, name, logic))",
 }}
 
 var formatTable = database.Name{"partita_ledger"}

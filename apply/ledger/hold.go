@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -115,6 +116,9 @@ func whoAmI() string {
 	host, _ := os.Hostname()
 	if me, err := user.Current(); err == nil {
 		host = me.Username + "@" + host
+	}
+	if actor := cmp.Or(os.Getenv("GITHUB_TRIGGERING_ACTOR"), os.Getenv("GITLAB_USER_LOGIN")); actor != "" {
+		host = actor + " as " + host
 	}
 	return fmt.Sprintf("%s, process %d", host, os.Getpid())
 }

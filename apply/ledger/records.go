@@ -57,6 +57,7 @@ type Run struct {
 	By          string      `json:"by"` // user@host, process N
 	Parameters  []Parameter `json:"parameters"`
 	Definition  string      `json:"definition"` // a digest
+	Release     string      `json:"release"`    // of its logic, and of all that it may run
 	Correction  string      `json:"correction,omitempty"`
 	Corrects    int64       `json:"corrects,omitempty"`
 }

@@ -17,8 +17,11 @@ import (
 
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/commit"
+	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/cmd/view"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
 )
 
@@ -27,7 +30,7 @@ func (s *session) applyCommand() *cobra.Command {
 	var options apply.Options
 	var detailedExitCode bool
 	c := &cobra.Command{
-		Use:     "apply [NAME]",
+		Use:     "apply [NAME | PLANFILE]",
 		Short:   "Plan a job or a sequence and run it, or finish a run that was cut short",
 		Example: "  partita apply load_orders --set day=2026-03-31 --memory 2GiB\n  partita apply nightly --set day=2026-03-31 --correction \"the bank sent the file again\"",
 		Args:    cobra.MaximumNArgs(1),
@@ -41,7 +44,7 @@ func (s *session) applyCommand() *cobra.Command {
 			} else if c.Flags().Changed("correction") && strings.TrimSpace(options.Correction) == "" {
 				return errors.New("--correction takes the reason, which is kept with the run")
 			}
-			rejected, err := s.apply(c, args, options)
+			rejected, err := s.apply(strings.Join(args, ""), options)
 			if s.applied = err == nil; err != nil || !detailedExitCode || rejected == 0 {
 				return err
 			}
@@ -54,6 +57,7 @@ func (s *session) applyCommand() *cobra.Command {
 	c.Flags().BoolVar(&options.Profile, "profile", false, "show each stage's time, memory, spill and skew")
 	c.Flags().StringVar(&options.Invocation, "invocation", "", "a `name` for this instance, so that others can run beside it")
 	c.Flags().StringVar(&options.Correction, "correction", "", "run a batch again, or on changed inputs, for this `reason`")
+	c.Flags().StringVar(&options.OpenLineage, "openlineage", "", "send each job's OpenLineage events to this `URL`, or add them to this file")
 	c.Flags().BoolVar(&detailedExitCode, "detailed-exitcode", false, "exit 2 if the run succeeded with rejects")
 	return c
 }
@@ -85,33 +89,88 @@ func untilStopped() context.Context {
 }
 
 // apply returns how many rows were rejected.
-func (s *session) apply(c *cobra.Command, args []string, options apply.Options) (int64, error) {
+func (s *session) apply(name string, options apply.Options) (rejected int64, _ error) {
 	ctx := untilStopped()
-	job, steps, err := s.plan(c, args)
+	units, err := s.toApply(ctx, name)
 	if err != nil {
 		return 0, err
 	}
-	apply.TuneRuntime(options.Memory, job == nil || len(job.Graph.Phases) > 1)
-	if options.Dir = s.options.Dir; job != nil {
-		return s.applyJob(ctx, job, options)
-	}
-	options.Log = view.NewLog(os.Stderr, false).Print
-	if s.result.Sequence, err = apply.RunSequence(ctx, steps, options); err != nil {
+	plans, err := s.build(units)
+	if err != nil {
 		return 0, err
 	}
-	return s.result.Sequence.Rejected, nil
+	for _, unit := range units {
+		if err := release.Admit(ctx, s.module, s.options, unit.WithCalled()); err != nil {
+			return 0, err
+		}
+	}
+	if options.Dir = s.options.Dir; len(plans) == 0 {
+		s.result.Said = "The plan has nothing to apply."
+	}
+	for _, p := range plans {
+		apply.TuneRuntime(options.Memory, p.job == nil || len(p.job.Graph.Phases) > 1)
+		n, err := applyOne(ctx, p, options, s.partOf(len(plans) > 1))
+		if rejected += n; err != nil {
+			return 0, err
+		}
+	}
+	return rejected, nil
 }
 
-func (s *session) applyJob(ctx context.Context, p *plan.Plan, options apply.Options) (_ int64, err error) {
+// toApply returns the job or the sequence of a name, or else those of the plan file at that path.
+func (s *session) toApply(ctx context.Context, name string) (units []*lang.Job, _ error) {
+	unread := s.read()
+	info, err := os.Stat(name)
+	if isFile := err == nil && !info.IsDir() || strings.ContainsAny(name, `/\`) || strings.HasSuffix(name, ".plan"); !isFile || s.module != nil && plan.FindJob(s.module, name, new(diag.List)) != nil {
+		if unread != nil {
+			return nil, unread
+		} else if err := s.chooseEnvironment(); err != nil {
+			return nil, err
+		} else if _, err := s.deploy(ctx, false, true); err != nil {
+			return nil, err
+		} else if err := s.loadNodes(); err != nil {
+			return nil, err
+		}
+		return s.find(name)
+	} else if s.options.Set == nil || s.options.Bound == nil { // the flags are wrong; the project's own files do not matter
+		return nil, unread
+	}
+	saved, err := release.ReadSaved(name)
+	if err != nil {
+		return nil, err
+	}
+	deployed, options, err := saved.Load(s.options, s.environment)
+	if err != nil {
+		return nil, err
+	}
+	s.module, s.options, s.result.Sources = deployed.Module, options, deployed.Sources
+	for _, address := range saved.Runs {
+		found, err := s.find(address)
+		if units = append(units, found...); err != nil {
+			return nil, err
+		}
+	}
+	return units, s.loadNodes()
+}
+
+func applyOne(ctx context.Context, p planned, options apply.Options, result *view.Result) (_ int64, err error) {
+	if p.steps != nil {
+		options.Log = view.NewLog(os.Stderr, false).Print
+		if result.Sequence, err = apply.RunSequence(ctx, p.steps, options); err != nil {
+			return 0, err
+		}
+		result.OK = true
+		return result.Sequence.Rejected, nil
+	}
 	options.Progress = &flow.Progress{}
-	stop := view.ShowProgress(os.Stderr, p, options.Progress)
-	s.result.Report, err = apply.Run(ctx, p, options)
+	stop := view.ShowProgress(os.Stderr, p.job, options.Progress)
+	result.Report, err = apply.Run(ctx, p.job, options)
 	stop()
-	switch {
+	switch result.OK = err == nil; {
 	case err == nil:
-		return s.result.Report.Rejected, nil
+		return result.Report.Rejected, nil
 	case errors.Is(err, commit.ErrUnfinished):
 		return 0, err
 	}
-	return 0, fmt.Errorf("%w\nNo target was changed: the job %s failed", err, p.Job)
+	return 0, fmt.Errorf("%w\nNo target was changed: the job %s failed", err, p.job.Job)
 }

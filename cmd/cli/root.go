@@ -4,8 +4,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,9 +22,10 @@ import (
 
 // session is one command's flags and findings.
 type session struct {
-	dir, environment, format string
-	set, bind                []string
-	options                  plan.Options
+	dir, environment string
+	format           view.Format
+	set, bind        []string
+	options          plan.Options
 
 	module *lang.Module
 	result view.Result
@@ -40,6 +43,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit %d", int(c)) }
 const (
 	failure     exitCode = 1
 	withRejects exitCode = 2
+	withChanges exitCode = 2
 )
 
 // Main runs the command in os.Args, and returns its exit code. With no verifier, verify is handed to the program that has one.
@@ -55,9 +59,11 @@ func Main(verifier Verifier) int {
 	flags := root.PersistentFlags()
 	flags.StringVarP(&s.dir, "chdir", "C", ".", "the project's `folder`")
 	flags.StringVar(&s.environment, "env", "", "the environment's `name`")
-	flags.StringVar(&s.format, "format", "text", "text or json")
+	flags.StringVar((*string)(&s.format), "format", "text", "text or json; some commands also have markdown, sarif or html")
+	root.PersistentPreRunE = s.checkFormat
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
-	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand())
+	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand(),
+		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand())
 	err := root.Execute()
 	if refused, ok := errors.AsType[*apply.Refused](err); ok && s.result.Sequence == nil {
 		err = s.report(append(s.result.Diagnostics, refused.Diagnostics...))
@@ -70,7 +76,7 @@ func Main(verifier Verifier) int {
 		code, s.result.Error = failure, err.Error()
 	}
 	s.result.OK = code != failure
-	if err := s.result.Print(os.Stdout, os.Stderr, s.format == "json"); err != nil {
+	if err := s.result.Print(os.Stdout, os.Stderr, s.format); err != nil {
 		fmt.Fprintln(os.Stderr, "error: cannot print the result:", files.Cause(err))
 		// A scheduler must not run a published job again.
 		if !s.applied {
@@ -80,10 +86,27 @@ func Main(verifier Verifier) int {
 	return int(code)
 }
 
-// openFolder checks the flags that every command has.
+// formats returns the annotation of a command that has more than text and JSON.
+func formats(more ...view.Format) map[string]string {
+	annotations := map[string]string{}
+	for _, format := range more {
+		annotations[string(format)] = ""
+	}
+	return annotations
+}
+
+func (s *session) checkFormat(c *cobra.Command, _ []string) error {
+	asked, known := s.format, append([]string{string(view.Text), string(view.JSON)}, slices.Sorted(maps.Keys(c.Annotations))...)
+	if slices.Contains(known, string(asked)) {
+		return nil
+	}
+	s.format = view.Text
+	return fmt.Errorf("--format is %s or %s, not %q", strings.Join(known[:len(known)-1], ", "), known[len(known)-1], asked)
+}
+
 func (s *session) openFolder() error {
-	if s.format != "text" && s.format != "json" {
-		return fmt.Errorf("--format is text or json, not %q", s.format)
+	if filepath.IsLocal(s.dir) {
+		s.result.Folder = filepath.ToSlash(s.dir)
 	}
 	dir, err := filepath.Abs(s.dir)
 	if err == nil {
@@ -96,8 +119,8 @@ func (s *session) openFolder() error {
 	return nil
 }
 
-// load reads the project and chooses the environment.
-func (s *session) load() (err error) {
+// read reads the project, and the flags that give values.
+func (s *session) read() (err error) {
 	if err := s.openFolder(); err != nil {
 		return err
 	}
@@ -112,6 +135,18 @@ func (s *session) load() (err error) {
 		return err
 	}
 	s.result.Sources = s.module.Sources
+	return nil
+}
+
+// load is read, and chooses the environment.
+func (s *session) load() error {
+	if err := s.read(); err != nil {
+		return err
+	}
+	return s.chooseEnvironment()
+}
+
+func (s *session) chooseEnvironment() error {
 	var diags diag.List
 	if s.options.Environment = s.module.ChooseEnvironment(&diags, s.environment); s.options.Environment == nil {
 		return s.report(append(diags, s.module.Global...))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,11 +16,7 @@ import (
 	"github.com/partita-etl/partita/apply/ledger"
 	"github.com/partita-etl/partita/apply/runs"
 	"github.com/partita-etl/partita/cmd/view"
-	"github.com/partita-etl/partita/engine/database"
-	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
-	"github.com/partita-etl/partita/lang/diag"
-	"github.com/partita-etl/partita/plan"
 )
 
 func (s *session) runsCommand() *cobra.Command {
@@ -30,28 +27,13 @@ func (s *session) runsCommand() *cobra.Command {
 	return c
 }
 
-// withLedger opens the environment's ledger for f, and shows what that finds if it succeeds. Looking makes no file.
+// withLedger opens the environment's ledger for f, and shows what that finds if it succeeds.
 func (s *session) withLedger(f func(context.Context, *ledger.Ledger, *view.Runs) error) (err error) {
 	if err := s.load(); err != nil {
 		return err
 	}
-	diags := append(diag.List{}, s.module.Global...)
-	scope := s.module.NewScope(&lang.Job{}, s.options.Inputs, &diags)
-	settings := ledger.Settings{Endpoint: plan.Ledger(scope, &diags), Environment: s.options.Environment.Name, Vault: &secret.Vault{Root: s.options.Dir}}
-	if plan.RequireValues(scope.Bindings(), &diags); diags.HasErrors() {
-		return s.report(diags)
-	}
-	defer func() { err = settings.Vault.RedactError(err) }()
-	if settings.Absent() {
-		settings.Endpoint = &database.Endpoint{URL: database.InMemory}
-	}
 	ctx, found := untilStopped(), &view.Runs{}
-	l, err := ledger.Open(ctx, settings)
-	if err != nil {
-		return err
-	}
-	defer l.Close()
-	if err = f(ctx, l, found); err == nil {
+	if err = apply.WithLedger(ctx, s.module, s.options, "", func(l *ledger.Ledger) error { return f(ctx, l, found) }); err == nil {
 		s.result.Runs = found
 	}
 	return err
@@ -103,15 +85,46 @@ func (s *session) listCommand() *cobra.Command {
 }
 
 func (s *session) showCommand() *cobra.Command {
-	return s.runCommand("show", "Show a run's parameters, steps, rows, inputs, outbox and log", "", func(_ context.Context, l *ledger.Ledger, number int64, found *view.Runs) (err error) {
-		found.Detail, err = runs.Show(l, number)
+	c := s.runCommand("show", "Show a run's parameters, steps, rows, inputs, outbox and log", "", func(ctx context.Context, l *ledger.Ledger, number int64, found *view.Runs) (err error) {
+		if found.Detail, err = runs.Show(l, number); err == nil && s.format == view.HTML {
+			return s.drawRun(ctx, found.Detail)
+		}
 		return err
 	})
+	c.Annotations = formats(view.HTML)
+	return c
+}
+
+// drawRun puts a run's row counts on the graphs of its job or sequence, as the environment now has it.
+func (s *session) drawRun(ctx context.Context, run *runs.Detail) error {
+	if _, err := s.deploy(ctx, false, false); err != nil {
+		return err
+	}
+	units, err := s.find(run.Name)
+	if err != nil {
+		return err
+	}
+	s.options = apply.WithOriginal(s.options, run.Parameters)
+	plans, err := s.build(units)
+	if err != nil {
+		return err
+	}
+	s.draw(plans)
+	drawing := s.result.Drawing
+	if drawing.Notice = fmt.Sprintf("Run %d, of %s, %s.", run.Number, run.Claim, run.Status); lang.Release(units[0].WithCalled()) != run.Release {
+		drawing.Notice += " It has changed since, and is drawn as it is now."
+	}
+	for _, step := range run.Steps {
+		if step.Job != nil && step.Outcome != nil {
+			drawing.Count(strings.TrimPrefix(step.Job.Name, "job."), step.Outcome.Rows)
+		}
+	}
+	return nil
 }
 
 func (s *session) followCommand() *cobra.Command {
 	return s.runCommand("follow", "Print a run's log until it ends; exit 1 unless it succeeds", "", func(ctx context.Context, l *ledger.Ledger, number int64, found *view.Runs) (err error) {
-		found.Changed, err = runs.Follow(ctx, l, number, view.NewLog(os.Stdout, s.format == "json").Print)
+		found.Changed, err = runs.Follow(ctx, l, number, view.NewLog(os.Stdout, s.format == view.JSON).Print)
 		if err == nil && found.Changed.Status != ledger.Succeeded {
 			return fmt.Errorf("run %d ended as %s", number, found.Changed.Status)
 		}
@@ -158,6 +171,9 @@ func (s *session) replayCommand() *cobra.Command {
 		}
 		if _, err := os.Lstat(out); !errors.Is(err, os.ErrNotExist) {
 			return fmt.Errorf("--out names a folder to be made, but %s is there already", out)
+		}
+		if _, err := s.deploy(ctx, false, false); err != nil {
+			return err
 		}
 		found.Replayed, err = apply.Replay(ctx, l, run, s.module, s.options, apply.Options{Dir: s.options.Dir, Memory: apply.DefaultMemory()}, out)
 		return err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -27,7 +28,7 @@ func (s *session) verifyCommand() *cobra.Command {
 		Short:   "Run a job in the engine and in DuckDB, and compare every link; no target is written",
 		Example: "  partita verify load_orders --set day=2026-03-31",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: func(c *cobra.Command, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
 			if s.verifier == nil {
 				return s.delegate()
 			}
@@ -35,7 +36,7 @@ func (s *session) verifyCommand() *cobra.Command {
 			if options.Memory, err = memoryLimit(memory); err != nil {
 				return err
 			}
-			return s.verify(c, args, options, scriptPath)
+			return s.verify(args, options, scriptPath)
 		},
 	}
 	s.planFlags(c)
@@ -45,18 +46,16 @@ func (s *session) verifyCommand() *cobra.Command {
 	return c
 }
 
-func (s *session) verify(c *cobra.Command, args []string, options apply.Options, scriptPath string) error {
+func (s *session) verify(args []string, options apply.Options, scriptPath string) error {
 	if err := errors.Join(checkSameBuild(), s.openFolder()); err != nil {
 		return err
 	}
 	var script bytes.Buffer
 	ctx := untilStopped()
 	s.options.Complete, options.Dir = true, s.options.Dir
-	job, steps, err := s.plan(c, args)
+	job, err := s.planOfJob(ctx, strings.Join(args, ""))
 	if err != nil {
 		return err
-	} else if job == nil {
-		return fmt.Errorf("verify takes a job, and %s is a sequence; name one of its jobs", steps.Definition.Name)
 	}
 	found, err := s.verifier(ctx, job, options, &script)
 	if ctx.Err() != nil {
@@ -77,6 +76,25 @@ func (s *session) verify(c *cobra.Command, args []string, options apply.Options,
 		return fmt.Errorf("%s\nDuckDB agrees that the job fails on these inputs, so there are no rows to compare", found.Failure.Engine)
 	}
 	return nil
+}
+
+func (s *session) planOfJob(ctx context.Context, name string) (*plan.Plan, error) {
+	if err := s.loadForPlanning(); err != nil {
+		return nil, err
+	} else if _, err := s.deploy(ctx, false, false); err != nil {
+		return nil, err
+	}
+	units, err := s.find(name)
+	if err != nil {
+		return nil, err
+	} else if units[0].Kind != "job" {
+		return nil, fmt.Errorf("verify takes a job, and %s is a sequence; name one of its jobs", units[0].Name)
+	}
+	plans, err := s.build(units)
+	if err != nil {
+		return nil, err
+	}
+	return plans[0].job, nil
 }
 
 // writeNew makes a file that only its owner can read, since SQL holds the parameters' values.

@@ -3,26 +3,56 @@ package view
 
 import (
 	"cmp"
-	"encoding/json"
-	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/cases"
+	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/plan/diff"
 	"github.com/partita-etl/partita/plan/infer"
+	"github.com/partita-etl/partita/plan/lineage"
 	"github.com/partita-etl/partita/plan/score"
 )
 
 // formatVersion changes when a field of the JSON changes its meaning or goes.
 const formatVersion = 1
 
+// Format is how a result is printed.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	SARIF    Format = "sarif"
+	HTML     Format = "html"
+)
+
+// Review is what the commands for reviewing and promoting find.
+type Review struct {
+	Diff         *diff.Diff         `json:"diff,omitempty"`
+	Traces       []lineage.Trace    `json:"lineage,omitempty"`
+	Tests        []*cases.Result    `json:"tests,omitempty"`
+	Promotion    *release.Promotion `json:"promotion,omitempty"`
+	Environments []release.Standing `json:"environments,omitempty"`
+	Files        []string           `json:"files,omitempty"` // that are written, or would be
+	Said         string             `json:"message,omitempty"`
+}
+
 // Result is all that a command has to say.
 type Result struct {
-	OK            bool
-	Diagnostics   diag.List
+	OK          bool
+	Diagnostics diag.List
+	Folder      string    // the project's, if it is under the working one
+	Parts       []*Result // one for each of several jobs and sequences
+	Drawing     *Drawing
+	Review
 	Sources       map[string][]byte
 	Error         string
 	Notes         []string // that are about no place in the source
@@ -40,9 +70,15 @@ type Result struct {
 }
 
 // Print writes the result. As text, problems go to stderr; as JSON, everything is one object on stdout.
-func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
-	if asJSON {
-		return r.printJSON(stdout)
+func (r *Result) Print(stdout, stderr *os.File, format Format) error {
+	switch format {
+	case JSON:
+		return encode(stdout, r.json())
+	case SARIF:
+		return encode(stdout, r.sarif())
+	case Markdown:
+		_, err := stdout.WriteString(r.markdown())
+		return err
 	}
 	problems, results := newPage(stderr), newPage(stdout)
 	for _, d := range r.Diagnostics {
@@ -61,34 +97,67 @@ func (r *Result) Print(stdout, stderr *os.File, asJSON bool) error {
 			problems.line("%s", rest)
 		}
 	}
-	switch {
-	case r.Score != nil:
-		results.score(r.Score)
-	case r.Report != nil:
-		results.report(r.Report)
-	case r.SequenceScore != nil:
-		results.sequenceScore(r.SequenceScore)
-	case r.Sequence != nil:
-		results.sequenceReport(r.Sequence, r.OK)
-	case r.Runs != nil:
-		results.runs(r.Runs)
-	case r.Set != nil:
-		results.set(r.Set)
-	case r.Verdict != nil:
-		results.verdict(r.Verdict)
-	case r.Inferred != nil:
-		results.line("%s", strings.TrimSpace(r.Inferred.HCL))
-	case r.Fetched != nil:
-		results.fetched(r.Fetched)
-	case r.Jobs != nil && r.OK && r.Sequences > 0:
-		results.line("Valid: %s, %s, %s.", count(int64(*r.Jobs), "job"), count(int64(r.Sequences), "sequence"), count(warnings, "warning"))
-	case r.Jobs != nil && r.OK:
-		results.line("Valid: %s, %s.", count(int64(*r.Jobs), "job"), count(warnings, "warning"))
+	if format == HTML && r.Drawing != nil && r.OK {
+		return cmp.Or(problems.flush(), r.Drawing.html(stdout))
 	}
-	if r.Sequence != nil { // the error is the last word on it
+	results.result(r, warnings)
+	if r.Sequence != nil || r.Parts != nil { // the error is the last word on it
 		return cmp.Or(results.flush(), problems.flush())
 	}
 	return cmp.Or(problems.flush(), results.flush())
+}
+
+func (p *page) review(r *Review) {
+	switch {
+	case r.Diff != nil:
+		p.diff(r.Diff)
+	case r.Tests != nil:
+		p.tests(r.Tests)
+	}
+	p.traces(r.Traces)
+	p.environments(r.Environments)
+	if r.Promotion != nil {
+		p.promotion(r.Promotion)
+	}
+	for _, line := range append(slices.Clip(r.Files), r.Said) {
+		if line != "" {
+			p.line("%s", line)
+		}
+	}
+}
+
+func (p *page) result(r *Result, warnings int64) {
+	p.review(&r.Review)
+	for i, part := range r.Parts {
+		if i > 0 {
+			p.line("")
+		}
+		p.result(part, 0)
+	}
+	switch {
+	case r.Score != nil:
+		p.score(r.Score)
+	case r.Report != nil:
+		p.report(r.Report)
+	case r.SequenceScore != nil:
+		p.sequenceScore(r.SequenceScore)
+	case r.Sequence != nil:
+		p.sequenceReport(r.Sequence, r.OK)
+	case r.Runs != nil:
+		p.runs(r.Runs)
+	case r.Set != nil:
+		p.set(r.Set)
+	case r.Verdict != nil:
+		p.verdict(r.Verdict)
+	case r.Inferred != nil:
+		p.line("%s", strings.TrimSpace(r.Inferred.HCL))
+	case r.Fetched != nil:
+		p.fetched(r.Fetched)
+	case r.Jobs != nil && r.OK && r.Sequences > 0:
+		p.line("Valid: %s, %s, %s.", count(int64(*r.Jobs), "job"), count(int64(r.Sequences), "sequence"), count(warnings, "warning"))
+	case r.Jobs != nil && r.OK:
+		p.line("Valid: %s, %s.", count(int64(*r.Jobs), "job"), count(warnings, "warning"))
+	}
 }
 
 func (r *Result) countDiagnostics() (errors, warnings int64) {
@@ -100,61 +169,4 @@ func (r *Result) countDiagnostics() (errors, warnings int64) {
 		}
 	}
 	return errors, warnings
-}
-
-type jsonHead struct {
-	FormatVersion int              `json:"format_version"`
-	OK            bool             `json:"ok"`
-	Error         string           `json:"error,omitempty"`
-	Jobs          *int             `json:"jobs,omitempty"`
-	Diagnostics   []jsonDiagnostic `json:"diagnostics"`
-	Notes         []string         `json:"notes,omitempty"`
-	*lang.Fetched
-	Inferred *infer.Result `json:"schema,omitempty"`
-}
-
-func (r *Result) printJSON(out io.Writer) error {
-	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}, r.Notes, r.Fetched, r.Inferred}
-	for _, d := range r.Diagnostics {
-		head.Diagnostics = append(head.Diagnostics, diagnosticJSON(d))
-	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	switch {
-	case r.Verdict != nil:
-		return encoder.Encode(struct {
-			jsonHead
-			*verdict.Verdict
-		}{head, r.Verdict})
-	case r.Report != nil:
-		return encoder.Encode(struct {
-			jsonHead
-			*apply.Report
-		}{head, r.Report})
-	case r.Sequence != nil:
-		return encoder.Encode(struct {
-			jsonHead
-			*apply.SequenceReport
-		}{head, r.Sequence})
-	case r.SequenceScore != nil:
-		return encoder.Encode(struct {
-			jsonHead
-			*score.Sequence
-		}{head, r.SequenceScore})
-	case r.Set != nil:
-		return encoder.Encode(struct {
-			jsonHead
-			*Set
-		}{head, r.Set})
-	case r.Runs != nil:
-		return encoder.Encode(struct {
-			jsonHead
-			*Runs
-		}{head, r.Runs})
-	}
-	return encoder.Encode(struct {
-		jsonHead
-		*score.Score
-	}{head, r.Score})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/ledger"
 	"github.com/partita-etl/partita/apply/runs"
+	"github.com/partita-etl/partita/lang"
 )
 
 // Runs is what one of the runs commands has to say.
@@ -72,6 +73,7 @@ func (p *page) runList(list []*ledger.Run) {
 
 func (p *page) runDetail(d *runs.Detail) {
 	p.line("%s%s: %s", p.paint(bold, fmt.Sprintf("Run %d, of %s", d.Number, d.String())), prefixed(" in ", d.Environment), p.runStatus(d.Run))
+	p.line("Release %s.", lang.ShortRelease(d.Release))
 	p.line("Started %s UTC. %s, the last by %s.", d.Started.Format(moment), count(int64(d.Attempts), "attempt"), d.By)
 	if d.Corrects != 0 {
 		p.line("It corrects run %d: %s", d.Corrects, d.Correction)

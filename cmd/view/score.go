@@ -23,7 +23,7 @@ func (p *page) score(s *score.Score) {
 		p.section(fmt.Sprintf("Phase %d, fused on %s", phase.Number, count(int64(phase.Partitions), "partition")), p.operatorRows(phase.Root, "", ""))
 	}
 	p.section("Partitioning and order", p.arrangementRows(s))
-	var replaced, rejects, targets [][]painted
+	var replaced, rejects, waived, targets [][]painted
 	for _, r := range s.Replaced {
 		replaced = append(replaced, []painted{plain(r.Stage), plain(r.What+": ") + p.paint(dim, r.Why)})
 	}
@@ -32,6 +32,10 @@ func (p *page) score(s *score.Score) {
 		rejects = append(rejects, []painted{plain(r.Stage), p.destination(r), p.paint(dim, prefixed("the job fails at: ", r.Limit))})
 	}
 	p.section("Rejects", rejects)
+	for _, w := range s.Waived {
+		waived = append(waived, []painted{plain(w.Stage), p.paint(yellow, w.Code), plain(w.Reason)})
+	}
+	p.section("Waived warnings", waived)
 	for _, t := range s.Targets {
 		targets = append(targets, []painted{plain(t.Stage), plain(t.Mode + " " + t.Path + t.Table + prefixed(" of ", t.Connection)), p.paint(dim, prefixed("collector: ", t.Collector))})
 	}

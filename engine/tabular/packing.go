@@ -79,7 +79,7 @@ func (c Compression) Decompress(stored io.Reader) (io.ReadCloser, error) {
 	if c == Gzip {
 		return gzip.NewReader(buffered)
 	}
-	decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false), zstd.WithDecoderMaxWindow(maxZstdWindow))
 	if err != nil {
 		return nil, err
 	}

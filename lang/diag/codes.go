@@ -31,6 +31,7 @@ const (
 	PartitionDependent     Code = "partition-dependent"
 	NullToRequired         Code = "null-to-required"
 	LossyConversion        Code = "lossy-conversion"
+	UnusedWaiver           Code = "unused-waiver"
 	WriteConflict          Code = "write-conflict"
 	UnreachableStep        Code = "unreachable-step"
 	LiteralSecret          Code = "literal-secret"
@@ -57,6 +58,7 @@ var Codes = []struct {
 	{NullToRequired, "warning", "A value that can be null goes into a type that is not nullable."},
 	{LossyConversion, "warning", "Some values would not fit the declared type, and would be rejected."},
 	{UnreadOutput, "warning", "A stage's rows, or a named output's, go nowhere."},
+	{UnusedWaiver, "warning", "A stage waives a warning that it does not have."},
 	{WriteConflict, "error", "Two targets, or two steps that can overlap, write one place; or DDL can overlap a load."},
 	{UnreachableStep, "error", "A step waits for endings that cannot come about, or its condition is never true."},
 	{LiteralSecret, "error", "A password or token stands in the source."},
@@ -78,4 +80,14 @@ var Codes = []struct {
 	{ModuleMismatch, "error", "A module's content is not what `partita.lock` pins."},
 	{InvalidCopybook, "error", "A COBOL copybook has a mistake, or uses something that is not supported."},
 	{TooLarge, "error", "Containers, functions, modules, sequences, loops, schemas or copybooks expand past a stated limit."},
+}
+
+// Meaning returns when a code is raised.
+func Meaning(code Code) (when string) {
+	for _, c := range Codes {
+		if c.Code == code {
+			when = c.When
+		}
+	}
+	return when
 }

@@ -96,9 +96,20 @@ func (r repository) read(ctx context.Context, commit string) (tree, error) {
 }
 
 func (r repository) git(ctx context.Context, args ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, "git", append([]string{"--git-dir=" + string(r)}, args...)...)
+	return git(ctx, string(r), []string{"GIT_DIR=" + string(r)}, args...)
+}
+
+func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir, command.Env, command.WaitDelay = dir, gitEnvironment(), time.Second
+	return command
+}
+
+// git returns what a command prints, with some more environment variables.
+func git(ctx context.Context, dir string, variables []string, args ...string) ([]byte, error) {
+	command := gitCommand(ctx, dir, args...)
 	var complaint bytes.Buffer
-	command.Dir, command.Env, command.Stderr, command.WaitDelay = string(r), gitEnvironment(), &complaint, time.Second
+	command.Env, command.Stderr = append(command.Env, variables...), &complaint
 	output, err := command.Output()
 	switch {
 	case err == nil:

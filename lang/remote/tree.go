@@ -36,8 +36,37 @@ func folderOf(hash string) string {
 
 // checkCache makes sure that the project's cache holds exactly the files of a hash.
 func checkCache(project fs.FS, hash string) error {
-	folder, found := folderOf(hash), tree{}
-	err := fs.WalkDir(project, folder, func(name string, entry fs.DirEntry, err error) error {
+	found, err := readTree(project, folderOf(hash))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return ErrNotCached
+	case err == nil && found.hash() != hash:
+		return fmt.Errorf("%w: the copy in %s has been changed", ErrMismatch, cacheFolder)
+	}
+	return err
+}
+
+// PinnedFiles returns the lock file, and the files in some folders of the cache, by their paths in the project.
+func PinnedFiles(project fs.FS, folders []string) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for _, folder := range folders {
+		found, err := readTree(project, folder)
+		if err != nil {
+			return nil, err
+		}
+		for name, content := range found {
+			files[path.Join(folder, name)] = content
+		}
+	}
+	if folders != nil {
+		files[LockFile], err = fs.ReadFile(project, LockFile)
+	}
+	return files, err
+}
+
+func readTree(project fs.FS, folder string) (tree, error) {
+	found := tree{}
+	return found, fs.WalkDir(project, folder, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -48,13 +77,6 @@ func checkCache(project fs.FS, hash string) error {
 		}
 		return err
 	})
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return ErrNotCached
-	case err == nil && found.hash() != hash:
-		return fmt.Errorf("%w: the copy in %s has been changed", ErrMismatch, cacheFolder)
-	}
-	return err
 }
 
 // store puts the files in the cache of the project in dir, all at once.

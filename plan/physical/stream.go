@@ -59,3 +59,9 @@ func (s Stream) Shuffled() Stream {
 
 // Repeats reports whether the rows come the same way in every run.
 func (s Stream) Repeats() bool { return s.sequence == asTheyCome || s.sequence == repeatable }
+
+// AsTheyCome returns the stream with the order in which its rows come as their own, which is how a file gets them.
+func (s Stream) AsTheyCome() Stream {
+	s.sequence, s.rank = asTheyCome, nil
+	return s
+}

@@ -21,6 +21,8 @@ type Scope struct {
 	Parameters *lang.Scope
 	// Name returns a column or variable, or nil once the mistake has been reported.
 	Name func(lang.Label) *expr.Expr
+	// Decides, if it is set, is told of each condition.
+	Decides func(*expr.Expr)
 	// Aggregates is set where aggregate functions may be called.
 	Aggregates *Aggregates
 	// Place is set where PlaceFunctions may be called. column is nil for a call with no argument.
@@ -75,6 +77,9 @@ func (c *compiler) whole() *expr.Expr {
 // Condition is Compile for an expression that must be a bool.
 func (s Scope) Condition(source *lang.RowText) *expr.Expr {
 	e := s.Compile(source)
+	if e != nil && s.Decides != nil {
+		s.Decides(e)
+	}
 	if e != nil && e.Type.Kind != schema.Bool {
 		s.Diags.Error(diag.TypeMismatch, source.At, "a condition must be a bool, but this is %s", e.Type).WithFix("Compare it with something, as in x != 0.")
 		return nil

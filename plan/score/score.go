@@ -23,6 +23,7 @@ type Score struct {
 	Phases      []Phase     `json:"phases"`
 	Replaced    []Replaced  `json:"replaced"`
 	Rejects     []Rejects   `json:"rejects"`
+	Waived      []Waived    `json:"waived,omitempty"`
 	Targets     []Target    `json:"targets"`
 	Commit      string      `json:"commit"`
 }
@@ -81,6 +82,13 @@ type Rejects struct {
 	Limit  string   `json:"limit,omitempty"`
 }
 
+// Waived is a warning that the author has accepted.
+type Waived struct {
+	Stage  string `json:"stage"`
+	Code   string `json:"code"`
+	Reason string `json:"reason"`
+}
+
 // Target is a file or a table that the job writes.
 type Target struct {
 	Stage      string `json:"stage"`
@@ -102,6 +110,11 @@ func Of(p *plan.Plan) *Score {
 	}
 	for _, planned := range p.Stages {
 		s.Stages = append(s.Stages, stageOf(planned))
+		for _, w := range planned.Waived {
+			if waived := (Waived{planned.Address(), w.Name, w.Reason.Value}); !slices.Contains(s.Waived, waived) {
+				s.Waived = append(s.Waived, waived)
+			}
+		}
 		for _, r := range planned.AllRejects {
 			if r.Possible || r.Read {
 				s.Rejects = append(s.Rejects, rejectsOf(p, planned, r))

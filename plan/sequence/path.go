@@ -1,7 +1,10 @@
 package sequence
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/partita-etl/partita/plan"
 )
 
 // Path names one running of a step, through the loops and sequences around it, as in days[2026-03-31]/load.
@@ -59,4 +62,38 @@ func (p *Plan) Depends(later, earlier Path) bool {
 		}
 	}
 	return later == earlier
+}
+
+// Place returns the step's path in its own sequence, without the turns of loops.
+func (s *Step) Place() string {
+	if s.flow.loop != nil {
+		return s.flow.loop.Place() + "/" + s.Name
+	} else if s.flow.handles != nil {
+		return HandlerName + "/" + s.Name
+	}
+	return s.Name
+}
+
+// AllSteps returns the sequence's own steps, with those of its loops and its handler.
+func (p *Plan) AllSteps() []*Step {
+	all := slices.Concat(p.Flow.Steps, p.OnError.Steps)
+	for i := 0; i < len(all); i++ {
+		if all[i].Inner != nil {
+			all = append(all, all[i].Inner.Steps...)
+		}
+	}
+	return all
+}
+
+// Jobs returns the plans of all that the sequence runs, however indirectly.
+func (p *Plan) Jobs() (jobs []*plan.Plan) {
+	for _, s := range p.AllSteps() {
+		switch spec := s.Spec.(type) {
+		case *Job:
+			jobs = append(jobs, spec.Plan)
+		case *Call:
+			jobs = append(jobs, spec.Plan.Jobs()...)
+		}
+	}
+	return jobs
 }

@@ -39,10 +39,10 @@ func build(m *lang.Module, s *lang.Job, options plan.Options, callers []*lang.Jo
 	c := &checker{diags: new(diag.List), counted: counted}
 	c.diags.Add(m.Global)
 	p := &Plan{
-		Header: plan.Header{Module: m, Options: options}, Parallel: cmp.Or(s.Parallel.Value, usualParallel),
+		Header: plan.Header{Module: s.Module, Options: options}, Parallel: cmp.Or(s.Parallel.Value, usualParallel),
 		callers: append(slices.Clip(callers), s), steps: map[string]*Step{},
 	}
-	if c.Plan = p; m.Reach(c.diags, &s.Definition) {
+	if c.Plan = p; s.Module.Reach(c.diags, &s.Definition) {
 		if p.scope = m.NewScope(s, options.Inputs, c.diags); len(s.Stages) == 0 {
 			c.diags.Error(diag.MissingAttribute, s.Head, "the sequence has no steps").WithFix(`Add one, such as step "job" "load" { job = job.NAME }.`)
 		}
@@ -95,6 +95,26 @@ func (p *Plan) Needs() plan.Needs {
 // Validate checks everything in a module.
 func Validate(m *lang.Module, options plan.Options) (diag.List, error) {
 	all, err := plan.Validate(m, options)
+	return checkSequences(m, options, all, err)
+}
+
+// Check returns the diagnostics of a job or a sequence.
+func Check(m *lang.Module, j *lang.Job, options plan.Options) (diags diag.List, err error) {
+	if j.Kind == "job" {
+		_, diags, err = plan.Build(m, j, options)
+	} else {
+		_, diags, err = Build(m, j, options)
+	}
+	return diags, err
+}
+
+// CheckAll returns those of every job and sequence.
+func CheckAll(m *lang.Module, options plan.Options) (diag.List, error) {
+	_, all, err := plan.BuildAll(m, options)
+	return checkSequences(m, options, all, err)
+}
+
+func checkSequences(m *lang.Module, options plan.Options, all diag.List, err error) (diag.List, error) {
 	for i := 0; i < len(m.Sequences.All) && err == nil; i++ {
 		var diags diag.List
 		_, diags, err = Build(m, m.Sequences.All[i], options)

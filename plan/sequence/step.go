@@ -91,6 +91,9 @@ func (s *Step) Checkpointed() bool {
 	return true
 }
 
+// Written returns all that the step's block says.
+func (s *Step) Written() []lang.Written { return s.plan.scope.Written(s.Spec) }
+
 // Digest stands for the step's definition.
 func (s *Step) Digest() string { return s.plan.Module.Digest(s.Body.SrcRange) }
 

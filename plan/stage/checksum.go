@@ -50,7 +50,7 @@ func (c *checksum) Derive(s *Stage) {
 	}
 	c.deriveEncoding(s)
 	name, bufferName := s.newName(&c.Column, "checksum"), s.newName(&c.Buffer, "the buffer")
-	buffer := s.newColumn(bufferName.Name, schema.Of(schema.String))
+	buffer := s.newColumn(bufferName.Name, schema.Of(schema.String), c.hashed.IDs()...)
 	columns := s.adding(c.input.Columns, c.digest.define("column", name, sureCall(c.algorithm, buffer.Expr()), 0), name.At)
 	if c.operator.Column = buffer.ID; c.Buffer.OK() {
 		columns = s.adding(columns, buffer, bufferName.At)

@@ -48,7 +48,7 @@ func (c *columnExport) Derive(s *Stage) {
 		s.diags().Error(diag.InvalidValue, c.Columns.At, "the schema says which columns are exported").WithFix("Remove one of the two.")
 	}
 	name := s.newName(&c.Column, "record")
-	column := s.newColumn(name.Name, schema.Of(schema.String))
+	column := s.newColumn(name.Name, schema.Of(schema.String), used.IDs()...)
 	c.operator.Column, c.operator.Layout = column.ID, c.layout(s, c.operator.Fields, at)
 	rows := c.input.With(s.adding(c.left(c.input.Columns, used), column, name.At))
 	rows.Broken = rows.Broken || c.Schema.Bad || c.Columns.Bad

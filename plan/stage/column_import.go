@@ -46,7 +46,7 @@ func (c *columnImport) Derive(s *Stage) {
 	rows := c.input.With(c.left(c.input.Columns, from))
 	if rows.Broken = rows.Broken || !c.Schema.OK(); c.Schema.OK() {
 		for _, field := range c.Schema.Schema.Fields {
-			column := s.newColumn(field.Name, field.Type)
+			column := s.newColumn(field.Name, field.Type, from[0].ID)
 			rows.Columns, c.operator.Fields = s.adding(rows.Columns, column, c.Schema.At), append(c.operator.Fields, record.Field{Field: field, ID: column.ID})
 		}
 	}

@@ -67,7 +67,7 @@ func (c *complexFlatTarget) Derive(s *Stage) {
 	if o.Layout != nil {
 		c.deriveFields(s, s.selected(c.input.Shape, &c.Select))
 	}
-	s.File = &File{Path: c.Path, Mode: cmp.Or(c.Mode.Value, Overwrite)}
+	s.Written, s.File = c.written, &File{Path: c.Path, Mode: cmp.Or(c.Mode.Value, Overwrite)}
 	if s.File.Packing = (tabular.Packing{Compression: tabular.Compression(c.Compression.Value)}).For(c.Path.Value); o.Records == cobol.Lines {
 		s.File.Ending = string([]byte{o.CodePage.Ending()})
 	} else if o.Records == cobol.Fixed {

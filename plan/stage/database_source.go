@@ -53,6 +53,9 @@ func (d *databaseSource) Derive(s *Stage) {
 	if selection.Query = Statement(&d.Query, s.diags()); d.Table.Set {
 		selection.Table = s.tableName(&d.Table)
 	}
+	if s.Source.Table = d.Table.Value; len(d.Query.Statements) > 0 {
+		s.Source.Words = d.Query.Statements[0].Words
+	}
 	if d.Table.Set == d.Query.Set {
 		s.diags().Error(diag.MissingAttribute, s.Head, "a database source reads either a table or a query").WithFix("Write one of the two.")
 	}

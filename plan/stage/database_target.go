@@ -75,6 +75,7 @@ func (d *databaseTarget) Derive(s *Stage) {
 	}
 	d.deriveColumns(s, s.selected(d.input.Shape, &d.Select))
 	d.checkMode(s)
+	s.Written, s.Stored = d.written, d.operator.Fields
 	d.operator.Rejects = s.giveRejects(d.input.Shape, &d.Rejecting, true).policy
 	s.warnOfUnhandled(&d.Rejecting)
 	s.Table = &Table{Endpoint: d.Endpoint(s.diags()), Name: d.Table, Load: load, SQL: slices.Concat(d.Before.Statements, d.After.Statements)}

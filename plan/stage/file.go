@@ -40,15 +40,15 @@ var otherFormatFixes = map[string]string{
 	".xls":  "Save it as .xlsx.", ".xlsb": "Save it as .xlsx.", ".ods": "Save it as .xlsx.",
 }
 
-// extensionOf returns the one that says a file's format, which is before that of its compression.
-func extensionOf(file string) string {
+// ExtensionOf returns the one that says a file's format, which is before that of its compression.
+func ExtensionOf(file string) string {
 	_, inner := tabular.CompressionOf(file)
 	return strings.ToLower(path.Ext(inner))
 }
 
 // settleFormat checks a file's path, and that its format has the settings that are stated.
 func (f *Formatted) settleFormat(s *Stage, file *lang.Text, ref *lang.SchemaRef, stated []lang.Label) {
-	extension, formats := extensionOf(file.Value), fileFormats()
+	extension, formats := ExtensionOf(file.Value), fileFormats()
 	known := slices.IndexFunc(formats, func(format *fileFormat) bool {
 		return format.name == f.Format.Value || !f.Format.Set && slices.Contains(format.extensions, extension)
 	})

@@ -56,6 +56,6 @@ type fileWriter struct {
 // FormatOf returns the name of the format that a file has where none is stated.
 func FormatOf(file string) string {
 	formats := fileFormats()
-	known := slices.IndexFunc(formats, func(f *fileFormat) bool { return slices.Contains(f.extensions, extensionOf(file)) })
+	known := slices.IndexFunc(formats, func(f *fileFormat) bool { return slices.Contains(f.extensions, ExtensionOf(file)) })
 	return formats[max(known, 0)].name
 }

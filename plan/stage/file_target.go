@@ -73,7 +73,10 @@ func (f *fileTarget) Derive(s *Stage) {
 	} else {
 		f.fields = rows.Columns.InFile()
 	}
-	s.File = &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite)}
+	for _, field := range f.fields {
+		s.Stored = append(s.Stored, field.Field)
+	}
+	s.Written, s.File = f.written(), &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite)}
 	if f.format.stream {
 		s.File.Packing = f.packing.For(f.Path.Value)
 	}
@@ -112,7 +115,7 @@ func (f *fileTarget) Lower(l *Lowering) {
 		routes, rejects := l.Transform(rows, &op.Transform{Steps: steps, Routes: []vector.ID{0}, Rejects: f.stage.Rejects.policy}, "convert", "to the schema")
 		rows, l.Streams[f.stage.Rejects.Link] = routes[0], rejects
 	}
-	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.written())
+	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.stage.Written)
 	file.Node = l.Write(rows, f.writer.operator, f.fields, f.Path.Value)
 }
 

@@ -32,6 +32,7 @@ type Job struct {
 // Setup is what one run changes about a job's stages.
 type Setup struct {
 	Bound       map[string]string        // by address: a file to read or write in place of the stage's own file or table
+	Rehearsal   *Rehearsal               // in a test
 	HighestKeys map[string]schema.Int128 // by name: the last stored key that was given out
 	Nodes       *nodes.Config            // if there is a configuration file
 }
@@ -135,10 +136,15 @@ func (j *Job) Finish(diags *diag.List) {
 	}
 	all := slices.Concat(j.Written, j.Uses)
 	// After a wrong reference, an output that seems unread is probably the one that was meant.
-	if !diags.HasErrors() && !slices.ContainsFunc(all, func(s *Stage) bool { return s.found.HasErrors() }) {
+	sound := !diags.HasErrors() && !slices.ContainsFunc(all, func(s *Stage) bool { return s.found.HasErrors() })
+	if sound {
 		j.warnUnread()
 	}
 	for _, s := range all {
+		s.waive()
+	}
+	for _, s := range all {
+		s.checkWaivers(sound)
 		diags.Add(s.located())
 	}
 }

@@ -142,6 +142,7 @@ func (j *join) addColumn(s *Stage, g *leg, columns link.Columns, c link.Column) 
 		}
 		merged := g.left.columns[key]
 		merged.Type.Nullable = c.Type.Nullable || merged.Type.Nullable && j.keepsLeft()
+		s.origins.note(merged.ID, c.ID)
 		g.unmatched = append(g.unmatched, op.Rename{From: g.right.columns[key].ID, To: merged.ID})
 		return columns.With(merged)
 	case columns.Has(c.Name):
@@ -154,7 +155,7 @@ func (j *join) addColumn(s *Stage, g *leg, columns link.Columns, c link.Column) 
 		// It equals the left key, so it shares that ID and whatever is known of it.
 		return columns.With(link.Column{Name: c.Name, ID: g.pair.LeftKeys[key].ID, Type: c.Type})
 	}
-	taken := s.newColumn(c.Name, c.Type.OrNull(c.Type.Nullable || j.keepsLeft()))
+	taken := s.newColumn(c.Name, c.Type.OrNull(c.Type.Nullable || j.keepsLeft()), c.ID)
 	if g.take = append(g.take, op.Rename{From: c.ID, To: taken.ID}); j.keepsRight() {
 		g.unmatched = append(g.unmatched, op.Rename{From: c.ID, To: taken.ID})
 	}

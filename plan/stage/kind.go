@@ -82,6 +82,7 @@ type Described struct {
 	Select      lang.Names `hcl:"select" doc:"Narrows and orders the columns that the stage hands on."`
 	Partitions  lang.Count `hcl:"partitions" doc:"Holds the stage, and what is fused with it, to at most so many partitions."`
 	NodePool    lang.Text  `hcl:"node_pool" doc:"Does the same, with the number of nodes that this pool has in the [configuration file](applying.md#apt_config_file), if there is one."`
+	Waivers     []Waiver   `hcl:"waive" doc:"Accepts the warning with this code on this stage."`
 	Description lang.Text  `hcl:"description" doc:"Free text."`
 }
 

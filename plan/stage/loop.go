@@ -44,6 +44,7 @@ func (t *transformer) deriveLoop() {
 			continue
 		}
 		if initial, previous := t.declare(v, t.scope(inRow, v.Label).Compile(&v.Initial)); initial != nil {
+			s.origins.note(previous.ID, initial.Columns()...)
 			kept[i] = &op.LoopVariable{Type: previous.Type, Initial: t.define("initial", v.Label, initial, 0).ID, Previous: previous.ID}
 		}
 	}

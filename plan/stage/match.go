@@ -52,6 +52,7 @@ func (m *Matching) deriveKeys(s *Stage, left, right *link.Input, leftRows link.S
 	m.pair.LeftKeys, leftSound = leftRows.Resolve(m.Keys.First, s.diags())
 	m.pair.RightKeys, rightSound = right.Resolve(m.Keys.Other, s.diags())
 	sound := leftSound && rightSound
+	s.origins.steer(slices.Concat(m.pair.LeftKeys, m.pair.RightKeys).IDs()...)
 	for i, a := range m.pair.LeftKeys {
 		b := m.pair.RightKeys[i]
 		common := s.comparedAs(a, b, m.Keys.First[i].At, right)

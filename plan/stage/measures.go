@@ -36,6 +36,8 @@ func (m *measures) over(in *link.Input, label lang.Label, mayBeEmpty bool) *rowe
 				Function: f, Text: text,
 				Arg: vectorColumn(value), Result: vector.Column{ID: m.arguments.stage.job.IDs.New(), Type: result},
 			})
+			m.arguments.stage.origins.note(m.calls[i].Result.ID, value.ID)
+			m.arguments.stage.origins.text[m.calls[i].Result.ID] = text
 		}
 		return expr.ColumnOf(m.calls[i].Result.ID, m.calls[i].Result.Type)
 	}

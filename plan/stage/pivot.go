@@ -58,7 +58,7 @@ func (p *pivot) Derive(s *Stage) {
 	p.columns, p.operator.Keys, p.operator.Slots = p.groups, p.groups.IDs(), make([][]op.Rename, len(suffixes))
 	for i, from := range spread {
 		for slot, suffix := range suffixes {
-			to := s.newColumn(from.Name+"_"+suffix, from.Type.OrNull(true))
+			to := s.newColumn(from.Name+"_"+suffix, from.Type.OrNull(true), from.ID)
 			p.columns = s.adding(p.columns, to, p.Columns.Items[i].At)
 			p.operator.Slots[slot] = append(p.operator.Slots[slot], op.Rename{From: from.ID, To: to.ID})
 		}

@@ -145,3 +145,11 @@ func (p *port) warnUnread() {
 			WithFix("Give it to a stage or a target with input = %s, or write discard = [%q].", p.address, p.Name).WithNote(p.Head, "the output is declared here")
 	}
 }
+
+// Resolve returns the address of the link that another, which may be a container's port, stands for.
+func (s *Stage) Resolve(address string) string {
+	if p := s.job.ports[address]; p != nil {
+		return new(s.job.resolve(p.Input)).Address()
+	}
+	return address
+}

@@ -32,6 +32,7 @@ func (p *program) define(noun string, name lang.Label, value *expr.Expr, scope v
 		return link.Column{Name: name.Name, ID: value.Column, Type: value.Type}
 	}
 	c := p.stage.newColumn(name.Name, value.Type)
+	p.stage.origins.noteExpr(c.ID, value)
 	p.steps = append(p.steps, op.Step{Expr: value, Column: c.ID, Scope: scope, Label: noun + " " + name.Name})
 	return c
 }

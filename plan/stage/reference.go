@@ -86,6 +86,7 @@ func (r *reference) deriveRange(s *Stage, row link.Shape, in *link.Input) {
 		columns = append(columns, boundShape.Named(&r.To, s.diags()))
 	}
 	r.span = columns
+	s.origins.steer(columns.IDs()...)
 	common := columns[0].Type
 	for _, bound := range columns[1:] {
 		if common = s.comparedAs(link.Column{Name: columns[0].Name, Type: common}, bound, r.At.At, in); common.Kind == schema.Null {
@@ -127,7 +128,7 @@ func (r *reference) deriveTake(s *Stage, columns link.Columns) link.Columns {
 			continue
 		}
 		from := in.Column(name, s.diags())
-		to := s.newColumn(name.Name, from.Type.OrNull(from.Type.Nullable || mayMiss))
+		to := s.newColumn(name.Name, from.Type.OrNull(from.Type.Nullable || mayMiss), from.ID)
 		columns, r.match.Take = columns.With(to), append(r.match.Take, op.Rename{From: from.ID, To: to.ID})
 	}
 	return columns

@@ -193,7 +193,7 @@ func (d *scd) describeVersions(s *Stage, keyType schema.Type) {
 	filled := []*vector.ID{&h.NewKey, &h.NewFrom, &h.NewTo, &h.Current}
 	for _, c := range d.left.Columns {
 		united := d.column(c.Name)
-		column := s.newColumn(c.Name, united.Type)
+		column := s.newColumn(c.Name, united.Type, united.ID)
 		rename := op.Rename{From: united.ID, To: column.ID}
 		switch role := slices.IndexFunc(d.managed(), func(t *lang.Text) bool { return t.Set && t.Value == c.Name }); {
 		case role >= 0:
@@ -207,7 +207,8 @@ func (d *scd) describeVersions(s *Stage, keyType schema.Type) {
 		}
 		d.version = append(d.version, column)
 	}
-	d.rowKey, d.code = s.newColumn(d.SurrogateKey.Value, keyType), s.newColumn(cmp.Or(d.CodeColumn.Value, changeCodeColumn), schema.Of(schema.Int8))
+	d.rowKey, d.code = s.newColumn(d.SurrogateKey.Value, keyType, h.Surrogate), s.newColumn(cmp.Or(d.CodeColumn.Value, changeCodeColumn), schema.Of(schema.Int8))
+	s.origins.steer(slices.Concat(h.Type1, h.Type2)...)
 	h.RowKey, h.Code, h.KeyFields = d.rowKey.ID, d.code.ID, d.keys.Fields()
 }
 

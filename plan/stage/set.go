@@ -36,7 +36,7 @@ func (s *Stage) SetPath() (lang.Text, bool) {
 // setPath returns where a stage's set is for this run. It is not OK if the stage is bound to a plain file.
 func (s *Stage) setPath(stated lang.Text) (lang.Text, bool) {
 	if path, ok := s.bound(); ok {
-		return path, slices.Contains([]string{".ds", ".fs"}, extensionOf(path.Value))
+		return path, slices.Contains([]string{".ds", ".fs"}, ExtensionOf(path.Value))
 	}
 	if stated.OK() && (stated.Value == "" || strings.HasSuffix(stated.Value, "/") || strings.Contains(stated.Value, "://")) {
 		s.diags().Error(diag.InvalidValue, stated.At, "%q does not name a file", stated.Value).WithFix("Write a path such as work/orders.ds.")

@@ -109,8 +109,9 @@ func (o *lookup) findStored(s *Stage) {
 		r := &o.References[i]
 		if from := s.job.resolve(r.Input); s.job.Stages[from.Stage] != nil && from.Output == "" {
 			if source, isSet := s.job.Stages[from.Stage].Spec.(*lookupSetSource); isSet {
-				r.stored = source
-				source.references++
+				if source.references++; s.job.Rehearsal == nil { // a test gives it rows, and no index
+					r.stored = source
+				}
 			}
 		}
 	}

@@ -75,7 +75,7 @@ func (t *Storing) store(s *Stage, mode string) bool {
 	t.stage, t.input = s, s.takeStated(&t.OneInput, &t.Sort)
 	t.rows = s.selected(t.input.Shape, &t.Select)
 	t.operator = dataset.Target{Layout: layoutOf(dataset.Kind(s.Kind), t.rows), Written: t.rows.Columns.InFile(), Single: t.rows.Partitioning.Method == lang.Single}
-	s.File = &File{Path: path, Mode: cmp.Or(mode, Overwrite), Set: t.operator.Layout}
+	s.Written, s.File = t.rows.Columns, &File{Path: path, Mode: cmp.Or(mode, Overwrite), Set: t.operator.Layout}
 	return true
 }
 

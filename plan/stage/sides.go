@@ -126,7 +126,7 @@ func (p *pairs) from(list *[]op.Rename, name string) link.Column {
 		}
 	}
 	inBoth := p.union.from[0].Has(name) && p.union.from[1].Has(name)
-	c := p.sides.stage.newColumn(name, united.Type.OrNull(united.Type.Nullable || list != &p.operator.Either || !inBoth))
+	c := p.sides.stage.newColumn(name, united.Type.OrNull(united.Type.Nullable || list != &p.operator.Either || !inBoth), united.ID)
 	p.offers, *list = append(p.offers, c), append(*list, op.Rename{From: united.ID, To: c.ID})
 	return c
 }
@@ -142,6 +142,8 @@ func (p *pairs) differ(names []string) *expr.Expr {
 		d.Columns = append(d.Columns, p.column(name).ID)
 	}
 	differs := p.mark(&d.Column)
+	p.sides.stage.origins.note(d.Column, d.Columns...)
+	p.sides.stage.origins.steer(d.Columns...)
 	p.operator.Differences = append(p.operator.Differences, d)
 	return differs
 }

@@ -43,7 +43,7 @@ func (r *Sourcing) derive(s *Stage, reader *tabular.Source, ordered bool) {
 	rows.Broken = rows.Broken || r.SortedBy.Bad
 	for _, c := range s.give("", rows).Columns {
 		if _, isAdded := r.added.Find(c.Name); !isAdded {
-			reader.Fields = append(reader.Fields, fields[c.Name])
+			reader.Fields, s.Stored = append(reader.Fields, fields[c.Name]), append(s.Stored, fields[c.Name].Field)
 		}
 	}
 	r.raw = r.Intaking.derive(s, reader, &r.Rejecting, rows.Sequenced)
@@ -58,8 +58,7 @@ type Intaking struct {
 // derive declares the output for rejects, and returns their columns before those of the policy.
 func (i *Intaking) derive(s *Stage, reader *tabular.Source, spec *Rejecting, sequenced bool) link.Columns {
 	s.Source = &Source{AllowEmpty: i.AllowEmpty.Value, Save: i.Save.Value}
-	text := schema.Of(schema.String)
-	raw := link.Columns{s.newColumn("source_file", text), s.newColumn("source_line", schema.Of(schema.Int64)), s.newColumn("record", text)}
+	raw := s.rawColumns()
 	reader.File, reader.Line, reader.Record = raw[0].ID, raw[1].ID, raw[2].ID
 	reader.Rejects = s.giveRejects(link.Shape{Columns: raw, Sequenced: sequenced}, spec, true).policy
 	s.warnOfUnhandled(spec)
@@ -84,4 +83,10 @@ func (r *Sourcing) give(l *Lowering, rows, rejects physical.Stream) {
 		rows = l.Claim(rows, link.Shape{Columns: output.Columns}, output.Sort, len(output.Sort))
 	}
 	l.Streams[output], l.Streams[r.stage.Rejects.Link] = rows, rejects
+}
+
+// rawColumns returns those in which a source gives a record that it rejects.
+func (s *Stage) rawColumns() link.Columns {
+	text := schema.Of(schema.String)
+	return link.Columns{s.newColumn("source_file", text), s.newColumn("source_line", schema.Of(schema.Int64)), s.newColumn("record", text)}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/command"
@@ -41,6 +42,12 @@ type Stage struct {
 	StoredKeys string        // the name under which its highest key is kept
 	Peek       *Peek
 
+	Written        link.Columns   // by a target
+	Stored         []schema.Field // those of a source or a target, as its file or table has them
+	Waived         []Waiver
+	SeesPartitions bool // its rows depend on how they are partitioned
+	origins        origins
+
 	ForEffect bool // it is of use even if nothing reads it
 }
 
@@ -58,6 +65,8 @@ type Source struct {
 	Selection *database.Selection // if it reads a database
 	Endpoint  database.Endpoint
 	Sparse    bool
+	Table     string
+	Words     []string // of its query
 }
 
 // Endpoint returns the database that the stage reads or writes, if any.
@@ -77,7 +86,7 @@ func (s *Stage) Extension() string {
 	case s.File == nil || s.Program != nil:
 		return ".csv"
 	case s.File.Set == nil:
-		return extensionOf(s.File.Path.Value)
+		return ExtensionOf(s.File.Path.Value)
 	case s.File.Set.Kind == dataset.Data:
 		return ".ds"
 	}
@@ -183,6 +192,7 @@ func (s *Stage) keys(in *link.Input, names []lang.Label, attr lang.Attr) link.Co
 	}
 	columns, sound := in.Resolve(names, s.diags())
 	in.Broken = in.Broken || !sound
+	s.origins.steer(columns.IDs()...)
 	return columns
 }
 
@@ -214,27 +224,34 @@ func (s *Stage) selected(shape link.Shape, names *lang.Names) link.Shape {
 	return shape
 }
 
-func (s *Stage) newColumn(name string, t schema.Type) link.Column {
-	return link.Column{Name: name, ID: s.job.IDs.New(), Type: t}
+// newColumn returns one that the stage makes from some others.
+func (s *Stage) newColumn(name string, t schema.Type, from ...vector.ID) link.Column {
+	c := link.Column{Name: name, ID: s.job.IDs.New(), Type: t}
+	if from != nil {
+		s.origins.note(c.ID, from...)
+	}
+	return c
 }
 
 // scope returns a scope in which names are looked up with name.
 func (s *Stage) scope(name func(lang.Label) *expr.Expr) rowexpr.Scope {
-	return rowexpr.Scope{Diags: s.diags(), Parameters: s.parameters, Name: name}
+	return rowexpr.Scope{Diags: s.diags(), Parameters: s.parameters, Name: name, Decides: func(e *expr.Expr) { s.origins.steer(e.Columns()...) }}
 }
 
 // Lowering is a job's stages being turned into operators.
 type Lowering struct {
 	*physical.Builder
-	Streams map[*link.Link]physical.Stream
-	Watcher Watcher // optional
+	Streams   map[*link.Link]physical.Stream
+	Watcher   Watcher    // optional
+	Rehearsal *Rehearsal // optional
+	current   *Stage
 
 	reading, loading map[string][]physical.Stream // by database: what its sources give, and its targets' rejects
 }
 
 // NewLowering returns one that has lowered no stage.
-func NewLowering(builder *physical.Builder, watcher Watcher) *Lowering {
-	return &Lowering{builder, map[*link.Link]physical.Stream{}, watcher, map[string][]physical.Stream{}, map[string][]physical.Stream{}}
+func NewLowering(builder *physical.Builder, watcher Watcher, rehearsal *Rehearsal) *Lowering {
+	return &Lowering{builder, map[*link.Link]physical.Stream{}, watcher, rehearsal, nil, map[string][]physical.Stream{}, map[string][]physical.Stream{}}
 }
 
 // Watcher may add steps of its own that look at a job's rows.

@@ -35,6 +35,7 @@ func (s *Stage) unite(inputs []*link.Input, columns []link.Columns, partial bool
 				a, _ := expr.Assign(from.Expr(), to.Type)
 				from = widening.define("column", lang.Label{Name: to.Name}, a.Expr, 0)
 			}
+			s.origins.note(to.ID, from.ID)
 			converted = append(converted, from)
 		}
 		u.widening, u.from = append(u.widening, widening), append(u.from, converted)

@@ -104,7 +104,7 @@ func (u *unpivot) deriveStack(s *Stage, spec *stackSpec, sources link.Columns) l
 		t = common
 	}
 	onlyValues := u.operator.DropNulls && len(u.Columns) == 1
-	stacked := s.newColumn(spec.Name, t.OrNull(!onlyValues && (t.Nullable || len(sources) < u.operator.Slots)))
+	stacked := s.newColumn(spec.Name, t.OrNull(!onlyValues && (t.Nullable || len(sources) < u.operator.Slots)), sources.IDs()...)
 	stack := op.Stack{Column: vectorColumn(stacked)}
 	for _, c := range sources {
 		a, _ := expr.Assign(c.Expr(), t)

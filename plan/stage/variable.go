@@ -97,6 +97,8 @@ func (t *transformer) deriveVariable(variables []variableSpec, previous *vector.
 		return step
 	}
 	current := s.newColumn(v.Name, previous.Type)
+	s.origins.noteExpr(current.ID, value)
+	s.origins.note(previous.ID, current.ID)
 	step = op.Step{Expr: value, Column: current.ID, Label: "variable " + v.Name}
 	t.steps, t.variables = append(t.steps, step), t.variables.With(current)
 	return step

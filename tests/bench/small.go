@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 )
@@ -32,6 +34,25 @@ func smallJob(name string, stages int) string {
 	return job.String()
 }
 
+// changeEveryJob gives a project a history: its last commit changes the schema that all the jobs use, and one job has changed since.
+func changeEveryJob(project string) error {
+	git := command{"git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"}
+	err := os.RemoveAll(filepath.Join(project, ".git"))
+	for _, id := range []string{"int32", "int64"} {
+		err = errors.Join(err, write(project+"/schema.hcl", []byte(threeEnvironments+strings.Replace(smallSchema, "int64", id, 1))))
+		for _, c := range []command{git.with("init"), git.with("add", "--all"), git.with("commit", "--message", id)} {
+			_, failed := c.run(project)
+			err = errors.Join(err, failed)
+		}
+	}
+	return errors.Join(err, write(project+"/job7.hcl", []byte(smallJob("job7", 9))))
+}
+
+const threeEnvironments = `environment "dev" {}
+environment "test" { promoted_from = "dev" }
+environment "prod" { promoted_from = "test" }
+`
+
 func (b *bench) small() error {
 	sales := "id,region,amount\n"
 	for i := range 100 {
@@ -50,12 +71,17 @@ func (b *bench) small() error {
 			return err
 		}
 	}
-	t, err := b.takeTurns(one, nil, b.partita.with("plan", "long"), b.apply("short"), b.partita.with("-C", many, "validate"))
+	if err := changeEveryJob(many); err != nil {
+		return err
+	}
+	t, err := b.takeTurns(one, nil, b.partita.with("plan", "long"), b.apply("short"), b.partita.with("-C", many, "validate"),
+		b.partita.with("-C", many, "diff", "HEAD"), b.partita.with("-C", many, "diff", "HEAD~1"), b.partita.with("-C", many, "lineage", "job7.amount"))
 	if err != nil {
 		return err
 	}
 	heading("Command", "ms")
-	for i, name := range []string{"`plan` of 30 stages", "`apply` of 5 stages to 100 rows", "`validate` of 2,000 jobs of 8 stages"} {
+	for i, name := range []string{"`plan` of 30 stages", "`apply` of 5 stages to 100 rows", "`validate` of 2,000 jobs of 8 stages",
+		"`diff` of those, where one has changed", "`diff`, where all have", "`lineage` of a column among them"} {
 		fmt.Printf("| %s | %.0f |\n", name, 1000*t[i].seconds)
 	}
 	return nil

@@ -4,10 +4,15 @@ package examples
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/partita-etl/partita/apply/cases"
+	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
 	"github.com/partita-etl/partita/tests/harness"
@@ -24,6 +29,7 @@ func TestExamples(t *testing.T) {
 			if harness.Must(t, err); len(diags) > 0 {
 				t.Fatal(harness.Describe(diags))
 			}
+			runTests(t, folder)
 			for _, job := range module.Jobs.All {
 				for _, s := range job.Stages {
 					used[[2]string{s.Role, s.Kind}] = true
@@ -51,6 +57,38 @@ func TestExamples(t *testing.T) {
 	for _, kind := range stage.Kinds {
 		if !used[[2]string{kind.Role, kind.Name}] {
 			t.Errorf("no example uses %s %q", kind.Role, kind.Name)
+		}
+	}
+}
+
+// runTests runs a project's own tests, and returns the project with them.
+func runTests(t *testing.T, folder string) *lang.Module {
+	_, options := harness.Load(t, os.DirFS(folder))
+	module, err := lang.Reading{Tests: true}.Load(lang.Folder(folder))
+	harness.Must(t, err)
+	var diags diag.List
+	formatting, err := lang.Format(lang.Folder(folder), &diags)
+	harness.Must(t, err)
+	tests := module.Tests(&diags)
+	if options.Dir = folder; len(tests) == 0 || len(diags) > 0 || len(formatting.Formatted) > 0 {
+		t.Fatalf("%d tests, and %d files that are not formatted\n%s", len(tests), len(formatting.Formatted), harness.Describe(diags))
+	}
+	for _, test := range tests {
+		result, err := cases.Run(t.Context(), module, test, options.In(module))
+		if harness.Must(t, err); len(result.Failures) > 0 {
+			t.Errorf("%s: %v", test.Name, result.Failures)
+		}
+	}
+	return module
+}
+
+func TestStandardLibrary(t *testing.T) {
+	module := runTests(t, "../../modules/tests")
+	for _, c := range module.Loaded[1].Containers.All {
+		if !slices.ContainsFunc(module.Jobs.All, func(j *lang.Job) bool {
+			return strings.Contains(string(j.Whole.SliceBytes(module.Sources[j.Whole.Filename])), "module.std."+c.Name)
+		}) {
+			t.Errorf("no test uses the container %s", c.Name)
 		}
 	}
 }

@@ -49,7 +49,8 @@ func tableHead(titles ...string) string {
 func code(text string) string { return "`" + text + "`" }
 
 func stagesPage() string {
-	page := "# Stages\n\n[Partitioning and order](partitioning.md) explains `partition`, `sort` and `collect`, and [Rejects](rejects.md) the `.rejects` output.\n\n" +
+	page := "# Stages\n\n[Partitioning and order](partitioning.md) explains `partition`, `sort` and `collect`, and [Rejects](rejects.md) the `.rejects` output.\n" +
+		"Any stage can [waive a warning](language.md#waiving-a-warning).\n\n" +
 		"The examples read `source.orders` and `source.customers`, which have these schemas:\n\n```hcl\n" + sampleSchemas + "```\n"
 	for _, kind := range stage.Kinds {
 		page += fmt.Sprintf("\n## %s %q\n\n%s\n\n```hcl\n%s\n```\n\n", kind.Role, kind.Name, kind.Doc, kind.Example) +
@@ -74,6 +75,9 @@ func stepsPage() string {
 
 func settingRows(settings []lang.Setting, within string) (rows string) {
 	for _, s := range settings {
+		if s.Name == "waive" { // every stage has it, so the page says so once
+			continue
+		}
 		value := s.Type
 		if len(s.Choices) > 0 {
 			value = `"` + strings.Join(s.Choices, `", "`) + `"`

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true, RequireUniqueNames: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"alone": alone, "exits": exits, "only": only, "rows": rows, "signal": signal},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"alone": alone, "exits": exits, "only": only, "replace": replace, "rows": rows, "signal": signal},
 	})
 }
 
@@ -68,6 +68,15 @@ func only(ts *testscript.TestScript, _ bool, args []string) {
 	if strings.Join(names, " ") != strings.Join(args, " ") {
 		ts.Fatalf("found %v", names)
 	}
+}
+
+// replace FILE OLD NEW changes every place that has a text, of which there must be one.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s lacks %s", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o666))
 }
 
 // rows FILE COUNT LINE adds a line to a file so many times.

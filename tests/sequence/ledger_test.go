@@ -87,6 +87,17 @@ func TestResetAndPrune(t *testing.T) {
 	})
 }
 
+func TestAnEarlierFormatIsUpgraded(t *testing.T) {
+	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+		p := withLedger(t, db, appending, "in.csv", "1\n")
+		p.Succeeds("append")
+		db.Exec("drop table partita_proven", "update partita_ledger set format = 1")
+		p.Succeeds("append")
+		db.Has("select count(*) from partita_runs", "2")
+		db.Has("select name from partita_proven", "job.append")
+	})
+}
+
 func TestALaterFormatIsRefused(t *testing.T) {
 	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
 		p := withLedger(t, db, appending, "in.csv", "1\n")
