@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -144,11 +145,18 @@ func (r *rehearsal) fixture(name string, rows *lang.Fixture, of *link.Link) stag
 		defer func() { _ = file.Close() }()
 		f.Columns, err = csv.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).Read()
 	}
+	if errors.Is(err, io.EOF) {
+		err = errors.New("there is no text")
+	}
 	if err != nil {
-		r.result.Diagnostics.Error(diag.InvalidValue, at, "cannot read the header of these rows: %s", files.Cause(err)).WithFix("Start with a line that names the columns.")
+		r.result.Diagnostics.Error(diag.InvalidValue, at, "cannot read the header of these rows: %s", files.Cause(err)).WithFix("Start with a line that names the columns, with commas between.")
 	}
 	for i, column := range f.Columns {
-		f.Columns[i] = of.Column(lang.Label{Name: strings.TrimSpace(column), At: at}, &r.result.Diagnostics).Name
+		column = strings.TrimSpace(column)
+		if like := slices.IndexFunc(of.Columns, func(c link.Column) bool { return strings.EqualFold(c.Name, column) }); like >= 0 && !of.Columns.Has(column) {
+			column = of.Columns[like].Name
+		}
+		f.Columns[i] = of.Column(lang.Label{Name: column, At: at}, &r.result.Diagnostics).Name
 	}
 	return f
 }

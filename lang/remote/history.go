@@ -34,7 +34,7 @@ func Resolve(ctx context.Context, dir, ref string) (string, error) {
 	}
 	id, err := git(ctx, dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return "", fmt.Errorf("the repository has no commit %q; a shallow clone needs git fetch --unshallow", ref)
+		return "", fmt.Errorf("the repository has no commit %q; if it is a shallow clone, run git fetch --unshallow", ref)
 	}
 	return strings.TrimSpace(string(id)), nil
 }

@@ -17,11 +17,18 @@ import (
 // Password is where that of the test servers is.
 const Password = "env:PARTITA_TEST_PASSWORD"
 
+// inCI is what the variable said before it was cleared. A job under test must not take the tests' runner for its own.
+var inCI = func() bool {
+	was := os.Getenv("CI")
+	_ = os.Unsetenv("CI") // the name is a valid one
+	return was != ""
+}()
+
 // Server returns the address that .ci/servers has put in an environment variable. Without one the test is skipped or, in CI, fails.
 func Server(t testing.TB, variable string) string {
 	t.Helper()
 	address := os.Getenv(variable)
-	if address == "" && os.Getenv("CI") != "" {
+	if address == "" && inCI {
 		t.Fatalf("%s is not set; run the tests through .ci/servers", variable)
 	} else if address == "" {
 		t.Skipf("skipped, as %s is not set; .ci/servers starts the servers", variable)
