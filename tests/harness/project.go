@@ -59,10 +59,7 @@ type Applied struct {
 func (p *Project) load(set []string) (*lang.Module, plan.Options) {
 	module, options := Load(p.TB, lang.Folder(p.Dir))
 	options.Partitions, options.Dir, options.Set = p.Partitions, p.Dir, map[string]string{}
-	options.LookupEnv = func(name string) (string, bool) {
-		value, set := os.LookupEnv(name)
-		return value, set && name != "CI"
-	}
+	options.LookupEnv = os.LookupEnv
 	for _, pair := range set {
 		name, value, _ := strings.Cut(pair, "=")
 		options.Set[name] = value
