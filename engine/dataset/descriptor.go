@@ -142,12 +142,3 @@ func Describe(path string) (*Descriptor, error) {
 	d, _, err := readDescriptor(path)
 	return d, err
 }
-
-// Columns returns those of the data set, file set or lookup file set at a path.
-func Columns(path string) ([]schema.Field, error) {
-	d, err := Describe(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", path, err)
-	}
-	return d.Fields(), nil
-}

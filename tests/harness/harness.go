@@ -42,6 +42,14 @@ var Settings = []Setting{
 	{Partitions: 2, Tuning: flow.Tuning{BatchRows: 30, ChunkBytes: 3000, SpillBytes: 4000}, Unoptimized: true},
 }
 
+// Sweep returns the Settings or, with -short, the plainest and the two in which workers meet most.
+func Sweep() []Setting {
+	if testing.Short() {
+		return []Setting{Settings[0], Settings[3], Settings[7]}
+	}
+	return Settings
+}
+
 // Must ends the test on an error.
 func Must(t testing.TB, err error) {
 	t.Helper()

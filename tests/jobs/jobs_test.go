@@ -47,7 +47,7 @@ func TestProjects(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(archive), ".txtar"), func(t *testing.T) {
 			t.Parallel()
 			p := unpack(t, archive)
-			for _, setting := range harness.Settings {
+			for _, setting := range harness.Sweep() {
 				t.Run(setting.String(), func(t *testing.T) { p.check(t, setting) })
 			}
 			t.Run("oracle", p.checkOracle)
@@ -212,7 +212,7 @@ func (p *project) checkEmpty(t *testing.T) {
 		harness.Write(t, "", input, header+"\n")
 	}
 	var first []int64
-	for i, setting := range harness.Settings {
+	for i, setting := range harness.Sweep() {
 		var counts []int64
 		for _, job := range p.jobs(t) {
 			report, err := harness.Apply(t, p.dir, job, setting)

@@ -115,7 +115,7 @@ func TestRandomJobsHaveOneAnswer(t *testing.T) {
 		harness.Write(t, dir, "in.csv", input)
 		module, options := harness.Load(t, harness.Source(source))
 		var first []string
-		for i, setting := range harness.Settings {
+		for i, setting := range harness.Sweep() {
 			options.Partitions, options.Unoptimized = setting.Partitions, setting.Unoptimized
 			p, _, err := plan.Build(module, module.Jobs.All[0], options)
 			if p == nil {
