@@ -36,7 +36,7 @@ func (s subject) with(options plan.Options) (_ subject, err error) {
 	return s, err
 }
 
-func (s subject) digest() string { return s.Module.Digest(s.Definition.Whole) }
+func (s subject) digest() string { return s.Definition.Digest() }
 
 // Standing is how an apply stands to earlier ones.
 type Standing struct {

@@ -221,12 +221,18 @@ func (s *ParameterSet) requireValues(e *Environment, diags *diag.List) {
 // CheckParameterSets binds every set's parameters in every environment.
 func (m *Module) CheckParameterSets(diags *diag.List) {
 	for _, e := range append([]*Environment{{}}, m.Environments.All...) {
-		s := m.NewScope(&Job{}, Inputs{Environment: e, LookupEnv: NoVariables}, diags)
-		for _, set := range m.ParameterSets.All {
-			m.Reach(diags, &set.Definition)
-			for _, p := range set.Parameters {
-				s.Parameter([]string{set.Name, p.Name}, p.At, diags)
-			}
+		m.bindSets(e, diags)
+	}
+}
+
+// bindSets returns a scope with every set's parameters, as they are in an environment that has no variables.
+func (m *Module) bindSets(e *Environment, diags *diag.List) *Scope {
+	s := m.NewScope(&Job{}, Inputs{Environment: e, LookupEnv: NoVariables}, diags)
+	for _, set := range m.ParameterSets.All {
+		m.Reach(diags, &set.Definition)
+		for _, p := range set.Parameters {
+			s.Parameter([]string{set.Name, p.Name}, p.At, diags)
 		}
 	}
+	return s
 }

@@ -9,7 +9,7 @@ import (
 
 // LoadCommit reads a project as it is at a ref of its git repository, and fetches any module that it then had.
 // Its files are named as git names them, as in 1a2b3c4:jobs/load.hcl.
-func LoadCommit(ctx context.Context, dir Folder, ref string, reading Reading) (_ *Module, commit string, _ error) {
+func LoadCommit(ctx context.Context, dir Folder, ref string) (_ *Module, commit string, _ error) {
 	files, err := remote.OpenCommit(ctx, string(dir), dir, ref)
 	if err != nil {
 		return nil, "", fmt.Errorf("cannot read the project at %s: %w", ref, err)
@@ -19,8 +19,7 @@ func LoadCommit(ctx context.Context, dir Folder, ref string, reading Reading) (_
 	if err != nil {
 		return nil, "", err
 	}
-	reading.Prefix = PrefixOf(files.ID)
-	m, err := load(files, reading, func(source remote.Source) (string, error) { return fetcher.Fetch(ctx, source) })
+	m, err := load(files, Reading{Prefix: PrefixOf(files.ID)}, func(source remote.Source) (string, error) { return fetcher.Fetch(ctx, source) })
 	return m, files.ID, err
 }
 

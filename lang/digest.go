@@ -167,8 +167,12 @@ func withCalled(all []*Job) []*Job {
 }
 
 // Digest is Logic for any block, with that of all that it may run.
-func (m *Module) Digest(block hcl.Range) string {
-	d := m.dependenceOf(block)
+func (m *Module) Digest(block hcl.Range) string { return m.digestOf(m.dependenceOf(block)) }
+
+// Digest is the module's, of the whole block.
+func (j *Job) Digest() string { return j.Module.digestOf(j.dependence()) }
+
+func (m *Module) digestOf(d dependence) string {
 	for _, run := range withCalled(m.runnablesAt(d.runs)) {
 		d.digest += run.Logic()
 	}

@@ -22,10 +22,13 @@ func (m *Module) Excerpt(kept []*Job) Files {
 		blocks = append(blocks, j.Whole)
 	}
 	files := Files{}
+	var fetched []string
 	for _, in := range m.Loaded {
 		blocks = append(blocks, in.settings...)
 		if in != m && in.Editable() {
 			files[path.Join(in.folder, moduleMarker)] = nil
+		} else if in.root != "" {
+			fetched = append(fetched, in.root)
 		}
 	}
 	byFile := map[string][]hcl.Range{}
@@ -42,7 +45,8 @@ func (m *Module) Excerpt(kept []*Job) Files {
 			files[strings.TrimPrefix(name, m.reading.Prefix)] = m.only(blocks)
 		}
 	}
-	maps.Copy(files, m.pinned) // whole, since their hashes are checked
+	pinned, _ := remote.PinnedFiles(m.tree, fetched) // loading has read and checked them
+	maps.Copy(files, pinned)                         // whole, since their hashes are checked
 	return files
 }
 
@@ -70,15 +74,4 @@ func (m *Module) only(blocks []hcl.Range) (text []byte) {
 		text, reached = append(text, source[copied:]...), block.End
 	}
 	return append(withPlainEndings(text), '\n')
-}
-
-// keepPinned notes the lock file and the files of the modules from git.
-func (l *loader) keepPinned() {
-	var roots []string
-	for _, in := range l.project.Loaded {
-		if in.root != "" {
-			roots = append(roots, in.root)
-		}
-	}
-	l.project.pinned, _ = remote.PinnedFiles(l.files, roots) // while get first fetches them, there is no lock
 }

@@ -40,7 +40,7 @@ type Module struct {
 	reading    Reading
 	settings   []hcl.Range // its environments, parameter sets and module blocks
 	tests      []*hclsyntax.Block
-	pinned     Files // the lock, and the modules from git
+	tree       fs.FS // that the project was read from
 
 	Sources map[string][]byte // by file name; this and Syntax are shared by all of a project's modules
 	Syntax  map[string]diag.List
@@ -122,15 +122,13 @@ func (r Reading) Load(root fs.FS) (*Module, error) {
 }
 
 func load(root fs.FS, reading Reading, locate func(remote.Source) (string, error)) (*Module, error) {
-	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}, place: place{folder: "."}, reading: reading}
+	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}, place: place{folder: "."}, reading: reading, tree: root}
 	if err := m.addFolder(root, ".", ""); err != nil {
 		return nil, fmt.Errorf("cannot read the project: %w", err)
 	}
 	m.checkEnvironments()
 	m.Loaded = []*Module{m}
-	l := &loader{files: root, locate: locate, project: m}
-	l.loadImports(m)
-	l.keepPinned()
+	(&loader{files: root, locate: locate, project: m}).loadImports(m)
 	return m, nil
 }
 

@@ -209,15 +209,10 @@ func each(list reflect.Value) (items []string) {
 // Values returns what an environment states, and the value that each set's parameters have there, by name.
 // None comes from an environment variable.
 func (m *Module) Values(e *Environment) (all []Written) {
-	s := m.NewScope(&Job{}, Inputs{Environment: e, LookupEnv: NoVariables}, new(diag.List))
+	s := m.bindSets(e, new(diag.List))
 	all = s.Written(e)
 	if ledger := s.Ledger(new(diag.List)); ledger != nil {
 		all = append(all, Written{Name: "ledger", Text: ledger.URL.Value, Value: ledger.URL.Value})
-	}
-	for _, set := range m.ParameterSets.All {
-		for _, p := range set.Parameters {
-			s.Parameter([]string{set.Name, p.Name}, p.At, new(diag.List))
-		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.bound)) {
 		b := s.bound[name]

@@ -12,12 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
@@ -143,7 +142,7 @@ func (r *rehearsal) fixture(name string, rows *lang.Fixture, of *link.Link) stag
 	file, err := os.Open(files.Resolve(r.options.Dir, f.Path))
 	if err == nil {
 		defer func() { _ = file.Close() }()
-		f.Columns, err = csv.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))).Read()
+		f.Columns, err = csv.NewReader(tabular.Decode(file, text.Encoding{})).Read()
 	}
 	if errors.Is(err, io.EOF) {
 		err = errors.New("there is no text")

@@ -84,7 +84,7 @@ func committed(ctx context.Context, working *lang.Module, dir string, e *lang.En
 }
 
 func pinAt(ctx context.Context, dir, name, ref string) (Pin, error) {
-	m, commit, err := lang.LoadCommit(ctx, lang.Folder(dir), ref, lang.Reading{})
+	m, commit, err := lang.LoadCommit(ctx, lang.Folder(dir), ref)
 	if err != nil {
 		return Pin{}, err
 	} else if syntax := m.AllSyntax(); len(syntax) > 0 {

@@ -46,7 +46,7 @@ func (s *session) diff(ctx context.Context, ref string, data bool) error {
 	} else if syntax := s.module.AllSyntax(); len(syntax) > 0 { // the file's jobs would seem to be gone
 		return s.report(syntax)
 	}
-	before, commit, err := lang.LoadCommit(ctx, lang.Folder(s.options.Dir), ref, lang.Reading{})
+	before, commit, err := lang.LoadCommit(ctx, lang.Folder(s.options.Dir), ref)
 	if err != nil {
 		return err
 	}

@@ -64,8 +64,9 @@ type version struct {
 }
 
 func planVersion(m *lang.Module, options plan.Options) (*version, error) {
-	plans, _, err := plan.BuildAll(m, options.In(m))
-	return &version{m, options.In(m).Shared(), lineage.New(plans)}, err
+	options = options.In(m).Shared()
+	plans, _, err := plan.BuildAll(m, options)
+	return &version{m, options, lineage.New(plans)}, err
 }
 
 // Compare plans both versions in an environment, and the later one's changes in every other too, if asked.
@@ -83,7 +84,7 @@ func Compare(before, after *lang.Module, options plan.Options, everywhere bool) 
 
 func compare(before, after *lang.Module, options plan.Options, everywhere bool) (*comparison, error) {
 	options.LookupEnv, options.Lenient = lang.NoVariables, true
-	c := &comparison{Diff: &Diff{Units: []*Unit{}, Values: []Change{}}}
+	c := &comparison{Diff: &Diff{Units: []*Unit{}, Values: []Change{}}, units: map[string]*Unit{}}
 	var both errgroup.Group
 	both.Go(func() (err error) { c.before, err = planVersion(before, options); return err })
 	both.Go(func() (err error) { c.after, err = planVersion(after, options); return err })
@@ -122,9 +123,7 @@ func (c *comparison) unit(name string, kind Kind, changes ...Change) {
 	}
 	u := c.units[name]
 	if u == nil {
-		if u = (&Unit{Name: name, Kind: kind}); c.units == nil {
-			c.units = map[string]*Unit{}
-		}
+		u = &Unit{Name: name, Kind: kind}
 		if job, isJob := strings.CutPrefix(name, "job."); isJob {
 			u.Plan = c.after.graph.Plan(job)
 		}
