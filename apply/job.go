@@ -78,7 +78,7 @@ func (j *jobRun) addFiles() (err error) {
 		if s.File == nil {
 			continue
 		}
-		if s.Program != nil {
+		if s.Delivery != nil {
 			j.files[s.Address()], err = j.set.AddFeed(j.spoolName(s.Address()), s)
 		} else {
 			j.files[s.Address()], err = j.set.Add(s.File)
@@ -116,7 +116,7 @@ func (j *jobRun) attach(ctx context.Context) error {
 		} else if err := session.Connect(ctx); err != nil {
 			return err
 		}
-		if j.writers = append(j.writers, session); len(j.plan.Databases())+len(j.plan.Programs()) == 1 {
+		if j.writers = append(j.writers, session); len(j.plan.Databases())+len(j.plan.Deliveries()) == 1 {
 			continue
 		}
 		spool, err := j.set.AddSpool(j.spoolName(e.Identity()))

@@ -6,7 +6,6 @@ import (
 
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/secret"
-	"github.com/partita-etl/partita/plan/command"
 	"github.com/partita-etl/partita/plan/stage"
 )
 
@@ -34,12 +33,9 @@ func (n *Needs) Add(other Needs) {
 func (p *Plan) Needs() Needs {
 	n := p.Header.Needs()
 	for _, s := range p.Stages {
+		n.Secrets = append(n.Secrets, s.Secrets...)
 		if e, uses := s.Endpoint(); uses {
 			n.Secrets = append(n.Secrets, e.Password)
-		} else if s.Program != nil {
-			for _, variable := range s.Program.Env {
-				n.Secrets = append(n.Secrets, command.Secrets(variable.Value)...)
-			}
 		} else if s.StoredKeys != "" {
 			n.Add(Needs{Memory: s.Address() + " has stored keys, which the ledger must remember"})
 		}
@@ -68,7 +64,7 @@ func (p *Plan) Databases() (endpoints []database.Endpoint) {
 	return endpoints
 }
 
-// Programs returns the targets that deliver to one, in the order that they do.
-func (p *Plan) Programs() []*stage.Stage {
-	return slices.DeleteFunc(slices.Clone(p.Stages), func(s *stage.Stage) bool { return s.Program == nil || s.File == nil })
+// Deliveries returns the targets that give their rows to another system, in the order that they do.
+func (p *Plan) Deliveries() []*stage.Stage {
+	return slices.DeleteFunc(slices.Clone(p.Stages), func(s *stage.Stage) bool { return s.Delivery == nil })
 }

@@ -55,7 +55,7 @@ func (p Place) Overlaps(other Place) bool {
 // PlaceOf returns what a stage writes, if anything, given the project's root.
 func PlaceOf(s *stage.Stage, dir string) (Place, bool) {
 	switch {
-	case s.Program != nil:
+	case s.Delivery != nil:
 		return Place{}, false
 	case s.File != nil:
 		path := s.File.Path

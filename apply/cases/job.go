@@ -74,7 +74,7 @@ func (t *trial) rehearsal() (_ *rehearsal, err error) {
 		for _, l := range lineage.LinksOf(s) {
 			r.links[l.Address], r.stages[l.Address] = l, s
 		}
-		if s.Role == "target" && (s.File == nil || s.File.Set != nil || s.Program != nil) {
+		if s.Role == "target" && (s.File == nil || s.File.Set != nil || s.Delivery != nil) {
 			t.options.Bound[s.Address()] = t.path(s.Address(), ".csv")
 		}
 		if s.Role == "source" {

@@ -1,7 +1,7 @@
 // Package commit makes a step's files, tables and checkpoint take effect once, or not at all.
 //
 // Everything is first staged and synced, and each database's open transaction claims a receipt. The intent is then recorded.
-// If a target is a program, the first one's success is the decision. With one database, its commit is, and its receipt the proof. Otherwise the record is the decision.
+// If a target is a delivery to another system, the first one decides. With one database, its commit is, and its receipt the proof. Otherwise the record is the decision.
 // From there on a step only rolls forward, by actions that can each be done again.
 package commit
 
@@ -36,7 +36,7 @@ type Commit struct {
 	// Force has Settle pass over whatever cannot be published, and tell of it.
 	Force func(error)
 
-	live context.Context // in the process that staged it; it stops a program
+	live context.Context // in the process that staged it; it stops a delivery
 }
 
 // Make decides and publishes. The context is heeded only until the decision.
@@ -94,7 +94,7 @@ func (c *Commit) receipt() database.Receipt {
 
 func unfinished(cause error) error { return fmt.Errorf("%w\n%w", cause, ErrUnfinished) }
 
-// notDecided is the cause of the failure of the transaction, or the program, that would have been the decision.
+// notDecided is the cause of the failure of the transaction, or the delivery, that would have been the decision.
 type notDecided struct{ cause error }
 
 func (n *notDecided) Error() string { return n.cause.Error() }
@@ -117,7 +117,7 @@ func (c *Commit) Settle(ctx context.Context) error {
 			spools = append(spools, staged)
 		}
 	}
-	if err := c.feedPrograms(ctx, 1); Undone(err) {
+	if err := c.deliver(ctx, 1); Undone(err) {
 		return c.end(ledger.Undone, intent.Files, err)
 	} else if err != nil {
 		return unfinished(err)
@@ -138,7 +138,7 @@ func (c *Commit) Settle(ctx context.Context) error {
 		return unfinished(err)
 	}
 	feeds := feedsOf(intent)
-	if err := c.feedPrograms(ctx, len(feeds)); err != nil {
+	if err := c.deliver(ctx, len(feeds)); err != nil {
 		return unfinished(err)
 	}
 	return c.end(ledger.Done, append(spools, slices.Concat(feeds...)...), nil)

@@ -26,8 +26,8 @@ func (c *Courier) Pipe(ctx context.Context, p Parcel, call *command.Call, stdin 
 	return err
 }
 
-// Feed runs a target's program. Its input is a file, since a pipe would seem to end early if this process were killed.
-func (c *Courier) Feed(ctx context.Context, p Parcel, call *command.Call, rows *os.File) error {
+// feed runs a target's program. Its input is a file, since a pipe would seem to end early if this process were killed.
+func (c *Courier) feed(ctx context.Context, p Parcel, call *command.Call, rows *os.File) error {
 	printed := &lineLogger{log: p.Log}
 	defer printed.flush()
 	if err := c.Pipe(ctx, p, call, rows, printed); err != nil {

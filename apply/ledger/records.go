@@ -73,7 +73,7 @@ type Parameter struct {
 // State is how far a step has come.
 type State string
 
-// The states. A prepared step is decided if, and only if, its first program succeeds or, with none, its database has its receipt. A done one is a checkpoint.
+// The states. A prepared step is decided if, and only if, its first delivery succeeds or keeps a bookmark or, with none, its database has its receipt. A done one is a checkpoint.
 const (
 	Started  State = "running"
 	Prepared State = "prepared"
@@ -125,7 +125,8 @@ type Intent struct {
 	Files     []publish.Staged    `json:"files,omitempty"`
 	Databases []database.Endpoint `json:"databases,omitempty"` // unless one alone decides, each has a spool among the files, in the same order
 	Keys      map[string]string   `json:"keys,omitempty"`      // the highest stored ones after it
-	Fed       int                 `json:"fed,omitempty"`       // how many of its programs have taken their rows
+	Fed       int                 `json:"fed,omitempty"`       // how many of its deliveries have been made
+	Bookmark  string              `json:"bookmark,omitempty"`  // how far the next has come
 }
 
 // Input is what a source of a step read.

@@ -60,17 +60,17 @@ func (s *Set) AddSpool(name string) (*File, error) {
 	return f, err
 }
 
-// AddFeed is AddSpool for the rows that a target will give its program.
+// AddFeed is AddSpool for the rows that a target will deliver.
 func (s *Set) AddFeed(name string, target *stage.Stage) (*File, error) {
 	f, err := s.AddSpool(name)
 	if err != nil {
 		return nil, err
 	}
 	f.Frame, f.feeds = target.File.Frame, target.Address()
-	// The call has a spool too, since its values may be ones that the ledger must not have.
+	// The recipient has a spool too, since its values may be ones that the ledger must not have.
 	if f.call, err = s.AddSpool(name + " call"); err == nil {
 		f.call.feeds = f.feeds
-		f.call.Header, err = json.Marshal(target.Program)
+		f.call.Header, err = json.Marshal(target.Delivery.To)
 	}
 	return f, err
 }

@@ -44,13 +44,13 @@ func Job(ctx context.Context, p *plan.Plan, options apply.Options, script io.Wri
 	return o.Compare(ctx, options.Dir, script, Trial{watched, taps, options.Tuning, options.Memory}, Trial{plain, nil, options.Tuning, options.Memory})
 }
 
-// Planned returns a plan with a watcher, if any. Its tables, sets and programs become files, which a trial keeps to itself.
+// Planned returns a plan with a watcher, if any. Its tables, sets and deliveries become files, which a trial keeps to itself.
 func Planned(p *plan.Plan, watcher stage.Watcher) (*plan.Plan, error) {
 	options := p.Options
 	options.Watcher, options.Bound = watcher, map[string]string{}
 	maps.Copy(options.Bound, p.Options.Bound)
 	for _, s := range p.Stages {
-		if s.Table != nil || s.File != nil && (s.File.Set != nil || s.Program != nil) {
+		if s.Table != nil || s.File != nil && (s.File.Set != nil || s.Delivery != nil) {
 			options.Bound[s.Address()] = s.Address() + ".csv"
 		}
 	}

@@ -131,16 +131,16 @@ func Of(p *plan.Plan) *Score {
 }
 
 func commitOf(p *plan.Plan) string {
-	files, databases, programs := 0, p.Databases(), p.Programs()
+	files, databases, deliveries := 0, p.Databases(), p.Deliveries()
 	for _, s := range p.Stages {
-		if s.File != nil && s.Program == nil {
+		if s.File != nil && s.Delivery == nil {
 			files++
 		}
 	}
 	var how []string
 	switch {
-	case len(programs) > 0:
-		how = append(how, deliveryOf(programs, len(databases))...)
+	case len(deliveries) > 0:
+		how = append(how, deliveryOf(deliveries, len(databases))...)
 	case len(databases) == 1:
 		how = append(how, "One transaction on "+databases[0].Name+" holds the rows and the run's receipt, and its commit decides the job.")
 	case len(databases) > 1:
@@ -154,23 +154,25 @@ func commitOf(p *plan.Plan) string {
 	if slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.File != nil && s.File.Set != nil }) {
 		how = append(how, "A set's file is its descriptor, so a reader has all of the old parts or all of the new.")
 	}
-	if len(programs) == 0 {
+	if len(deliveries) == 0 {
 		how = append(how, "A failed run changes nothing.")
 	}
-	if files+len(databases)+len(programs) > 1 {
+	if files+len(databases)+len(deliveries) > 1 {
 		how = append(how, "They are not atomic together: a kill after the decision leaves some new and some old, until the next apply finishes it.")
 	}
 	return strings.Join(how, " ")
 }
 
-func deliveryOf(programs []*stage.Stage, databases int) []string {
-	how := []string{
-		"The program of " + programs[0].Address() + " starts only once all the rows are ready and checked, and its success decides the job.",
-		"If it fails, no other target changes, but what it did itself is not undone.",
-		"A program that is cut short by a kill gets the same rows and PARTITA_DELIVERY_ID from the next apply: at least once.",
+func deliveryOf(deliveries []*stage.Stage, databases int) []string {
+	first := deliveries[0]
+	how := []string{"The " + first.Delivery.Act + " of " + first.Address() + " starts only once all the rows are ready and checked, and its success decides the job.", first.Delivery.Failure}
+	for _, s := range deliveries {
+		if !slices.Contains(how, s.Delivery.Guarantee) {
+			how = append(how, s.Delivery.Guarantee)
+		}
 	}
-	if len(programs) > 1 {
-		how = append(how, "The other programs come after the decision, and each apply tries one that has failed again.")
+	if len(deliveries) > 1 {
+		how = append(how, "The other deliveries come after the decision, and each apply tries one that has failed again.")
 	}
 	if databases > 0 {
 		how = append(how, "Each database has one transaction with a receipt, which commits after the decision.")

@@ -43,17 +43,22 @@ func (e *externalSource) Derive(s *Stage) {
 	e.Check(s.Head, s.Role, s.diags())
 	e.fileSource.Path = lang.Text{Attr: lang.Attr{At: e.Format.At}, Value: "stdout"}
 	e.fileSource.Derive(s)
-	s.runProgram(&e.Spec, &e.Formatted)
+	s.Program = s.programOf(&e.Spec, &e.Formatted)
 }
 
-// runProgram gives a stage its program, unless it is bound to a file.
-func (s *Stage) runProgram(spec *command.Spec, f *Formatted) {
+// programOf returns a stage's program, or nil if it is bound to a file.
+func (s *Stage) programOf(spec *command.Spec, f *Formatted) *command.Call {
 	if _, bound := s.bound(); bound {
-		return
+		return nil
 	}
-	if s.Program = spec.Call(); !f.format.stream {
+	if !f.format.stream {
 		s.diags().Error(diag.InvalidValue, f.Format.At, "%s cannot be a stream", f.format.noun).WithFix("Use a text format, or a file and a command step.")
 	}
+	call := spec.Call()
+	for _, variable := range call.Env {
+		s.Secrets = append(s.Secrets, command.Secrets(variable.Value)...)
+	}
+	return call
 }
 
 func (e *externalSource) Lower(l *Lowering) {
@@ -73,9 +78,6 @@ func (e *externalSource) Translate(q *sql.Script) {
 	q.TakeAsGiven("the rows that the program prints are taken from the engine", e.stage.Outputs...)
 }
 
-// Deliver is the mode of a target that is a program.
-const Deliver = "deliver"
-
 type externalTarget struct {
 	command.Spec
 	fileTarget
@@ -86,8 +88,12 @@ func (e *externalTarget) Derive(s *Stage) {
 	e.Check(s.Head, s.Role, s.diags())
 	e.fileTarget.Path = lang.Text{Attr: lang.Attr{At: cmp.Or(e.Format.At, s.Head)}, Value: "stdin"}
 	e.fileTarget.Derive(s)
-	if s.runProgram(&e.Spec, &e.Formatted); s.Program != nil {
-		s.File.Path.Value, s.File.Mode = "the program "+e.Describe(), Deliver
+	if call := s.programOf(&e.Spec, &e.Formatted); call != nil {
+		s.deliver("the program "+e.Describe(), &Delivery{
+			To: Recipient{Program: call}, Act: "program",
+			Failure:   "If it fails, no other target changes, but what it did itself is not undone.",
+			Guarantee: "A program that is cut short by a kill gets the same rows and PARTITA_DELIVERY_ID from the next apply: at least once.",
+		})
 	}
 }
 

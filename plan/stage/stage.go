@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/engine/dataset"
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
@@ -38,7 +39,9 @@ type Stage struct {
 	Source     *Source
 	File       *File
 	Table      *Table
-	Program    *command.Call // that gives a source its file, or is given a target's
+	Program    *command.Call // that gives a source its file
+	Delivery   *Delivery     // if a target's file is only a spool
+	Secrets    []secret.Ref  // besides a database's password
 	StoredKeys string        // the name under which its highest key is kept
 	Peek       *Peek
 
@@ -83,7 +86,7 @@ func (s *Stage) Endpoint() (database.Endpoint, bool) {
 // Extension returns that of a file which holds a target's rows.
 func (s *Stage) Extension() string {
 	switch {
-	case s.File == nil || s.Program != nil:
+	case s.File == nil || s.Delivery != nil:
 		return ".csv"
 	case s.File.Set == nil:
 		return ExtensionOf(s.File.Path.Value)

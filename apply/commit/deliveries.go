@@ -11,17 +11,18 @@ import (
 	"github.com/partita-etl/partita/apply/durable"
 	"github.com/partita-etl/partita/apply/ledger"
 	"github.com/partita-etl/partita/apply/publish"
-	"github.com/partita-etl/partita/plan/command"
+	"github.com/partita-etl/partita/engine/delivery"
+	"github.com/partita-etl/partita/plan/stage"
 )
 
-// feedsOf returns the two spools of each target that is a program: its rows, and its call.
+// feedsOf returns the two spools of each target that is a delivery: its rows, and its recipient.
 func feedsOf(intent *ledger.Intent) [][]publish.Staged {
 	spools := slices.DeleteFunc(slices.Clone(intent.Files), func(s publish.Staged) bool { return s.Feeds == "" })
 	return slices.Collect(slices.Chunk(spools, 2))
 }
 
-// feedPrograms runs those of the first so many programs that have not yet succeeded, and records each that does.
-func (c *Commit) feedPrograms(ctx context.Context, first int) error {
+// deliver makes those of the first so many deliveries that have not yet succeeded, and records each that does.
+func (c *Commit) deliver(ctx context.Context, first int) error {
 	intent := c.Step.Intent
 	for feeds := feedsOf(intent); intent.Fed < min(first, len(feeds)); {
 		target := feeds[intent.Fed][0].Feeds
@@ -34,34 +35,50 @@ func (c *Commit) feedPrograms(ctx context.Context, first int) error {
 			err = fmt.Errorf("%s: %w", target, err)
 		}
 		// After a kill, a failure does not show that the try before it delivered nothing.
-		if failure != nil && c.live != nil && c.Step.State == ledger.Prepared {
+		if delivery.IsWithdrawn(failure) && c.live != nil && c.Step.State == ledger.Prepared {
 			return &notDecided{err}
 		} else if err != nil && !c.passOver(err) {
 			return err
 		}
-		intent.Fed, c.Step.State = intent.Fed+1, ledger.Decided
-		if err := c.Run.Record(c.Step); err != nil {
+		intent.Fed++
+		if err := c.keep(""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// keep records how far the next delivery has come.
+func (c *Commit) keep(bookmark string) error {
+	c.Step.Intent.Bookmark, c.Step.State = bookmark, ledger.Decided
+	return c.Run.Record(c.Step)
+}
+
 func (c *Commit) feed(ctx context.Context, spools []publish.Staged, id string) error {
-	written, err := c.openSpool(spools[1])
+	to, err := c.recipient(spools[1])
 	if err != nil {
-		return err
-	}
-	var call command.Call
-	if err := cmp.Or(json.NewDecoder(written).Decode(&call), written.Close()); err != nil {
-		return fmt.Errorf("cannot read %s: %w", written.Name(), err)
+		return delivery.Withdrawn(err)
 	}
 	rows, err := c.openSpool(spools[0])
 	if err != nil {
-		return err
+		return delivery.Withdrawn(err)
 	}
 	defer func() { _ = rows.Close() }()
 	courier := &deliver.Courier{Vault: c.Run.Vault, Run: c.Run.Run.Number}
 	defer courier.Close()
-	return courier.Feed(ctx, deliver.Parcel{ID: id, Path: c.Step.Path, Log: func(text string) { c.Run.Log(c.Step.Path, text) }}, &call, rows)
+	return courier.Deliver(ctx, c.Step.Path, to, &delivery.Try{
+		ID: id, Rows: rows, Vault: c.Run.Vault, Log: func(text string) { c.Run.Log(c.Step.Path, text) },
+		Bookmark: c.Step.Intent.Bookmark, Keep: c.keep,
+	})
+}
+
+func (c *Commit) recipient(spool publish.Staged) (to stage.Recipient, _ error) {
+	written, err := c.openSpool(spool)
+	if err != nil {
+		return to, err
+	}
+	if err := cmp.Or(json.NewDecoder(written).Decode(&to), written.Close()); err != nil {
+		return to, fmt.Errorf("cannot read %s: %w", written.Name(), err)
+	}
+	return to, nil
 }
