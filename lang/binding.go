@@ -2,6 +2,7 @@ package lang
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -76,28 +77,30 @@ func (b *Binding) ctyValue() cty.Value {
 	return v
 }
 
-// bind takes the first of what is passed, --set, the environment's values and the default.
+// bind takes the first of what is passed, --set, the chosen values, the environment's and the default.
 func (s *Scope) bind(b *Binding, set *ParameterSet, diags *diag.List) {
 	e, from := b.Parameter.Default.expression, "default"
 	sound := b.Parameter.Type.OK()
 	if set != nil {
 		sound = s.module.Reach(diags, &set.Definition) && sound
 		set.requireValues(s.inputs.Environment, diags)
-		if values := set.valuesFor(s.inputs.Environment.Name); values != nil && values.values[b.Parameter.Name] != nil {
-			e, from = values.values[b.Parameter.Name].Expr, "values for "+values.Name
+		choice := s.bound[set.Name]
+		for _, name := range slices.Backward(s.valuesInForce(choice)) {
+			if values := set.valuesFor(name); values != nil && values.values[b.Parameter.Name] != nil {
+				e, from = values.values[b.Parameter.Name].Expr, "values for "+values.Name
+			}
+		}
+		if choice != nil && !choice.Known() {
+			e, sound = nil, sound && choice.Missing()
 		}
 		defer func(was bool) { s.inSet = was }(s.inSet)
 		s.inSet = true
 	}
-	passed, isPassed := s.inputs.Passed[b.Name]
-	switch text, given := s.inputs.Set[b.Name]; {
+	switch passed, given := s.inputs.given(b.Name); {
 	case !sound:
 		b.state = failed
-	case isPassed:
-		b.take(passed, diags)
 	case given:
-		b.From = "--set"
-		b.parse(text, hcl.Range{}, diags)
+		b.take(passed, diags)
 	case e == nil:
 		b.state = unknown
 	default:
@@ -223,6 +226,7 @@ func (m *Module) CheckParameterSets(diags *diag.List) {
 	for _, e := range append([]*Environment{{}}, m.Environments.All...) {
 		m.bindSets(e, diags)
 	}
+	m.checkChosenValues(diags)
 }
 
 // bindSets returns a scope with every set's parameters, as they are in an environment that has no variables.

@@ -51,9 +51,7 @@ func (m *Module) checkEnvironments() {
 		}
 	}
 	for _, set := range m.ParameterSets.All {
-		for _, values := range set.values {
-			m.findEnvironment(&set.Diagnostics, values.Label)
-		}
+		m.checkValuesNames(set)
 	}
 }
 

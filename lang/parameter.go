@@ -36,7 +36,7 @@ func (t *ParameterType) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 	return t.TypeSpec.decode(d, e, s)
 }
 
-// ParameterSet is parameters that jobs share, with values for each environment.
+// ParameterSet is parameters that jobs share, with values for each environment, and others that a run may choose.
 type ParameterSet struct {
 	Definition
 	Description Text        `hcl:"description"`
@@ -63,7 +63,7 @@ func newParameterSet(m *Module, definition Definition, body *hclsyntax.Body) *Pa
 		s.declared[strings.Join(block.Labels, " ")] = block.Range()
 	}
 	for _, block := range blocks {
-		head, ok := headOf(block, d.Diags, "ENVIRONMENT")
+		head, ok := headOf(block, d.Diags, "NAME")
 		if !ok {
 			continue
 		}
@@ -84,8 +84,8 @@ func newParameterSet(m *Module, definition Definition, body *hclsyntax.Body) *Pa
 	return s
 }
 
-func (s *ParameterSet) valuesFor(environment string) *valueSet {
-	if i := slices.IndexFunc(s.values, func(v valueSet) bool { return v.Name == environment }); i >= 0 {
+func (s *ParameterSet) valuesFor(name string) *valueSet {
+	if i := slices.IndexFunc(s.values, func(v valueSet) bool { return v.Name == name }); i >= 0 {
 		return &s.values[i]
 	}
 	return nil

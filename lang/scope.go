@@ -19,7 +19,7 @@ import (
 // Inputs is what a command gives to parameters.
 type Inputs struct {
 	Environment *Environment
-	Set         map[string]string // by name: day, or paths.landing
+	Set         map[string]string // by name: day, paths.landing, or paths to choose one of its values blocks
 	Passed      map[string]Passed // likewise; these come first
 	LookupEnv   func(name string) (string, bool)
 }
@@ -58,6 +58,9 @@ func (m *Module) constantDecoder(diags *diag.List) *Decoder {
 // NewScope binds a job's own parameters, and checks the names given on the command line.
 func (m *Module) NewScope(job *Job, inputs Inputs, diags *diag.List) *Scope {
 	s := &Scope{module: cmp.Or(job.Module, m), job: job, inputs: inputs, bound: map[string]*Binding{}}
+	for _, set := range s.module.ParameterSets.All {
+		s.bindChoice(set, diags)
+	}
 	for _, p := range job.Parameters {
 		if set, taken := s.module.ParameterSets.Find(p.Name); taken {
 			Duplicate(diags, "name", p.Label, set.Label)
@@ -67,7 +70,7 @@ func (m *Module) NewScope(job *Job, inputs Inputs, diags *diag.List) *Scope {
 	if len(inputs.Set) == 0 {
 		return s
 	}
-	known := s.parameterNames()
+	known := append(s.parameterNames(), s.module.ParameterSets.Names()...)
 	for _, name := range slices.Sorted(maps.Keys(inputs.Set)) {
 		if !slices.Contains(known, name) {
 			diags.Error(diag.UnknownReference, hcl.Range{}, "--set %s: %s has no such parameter", name, cmp.Or(strings.TrimSpace(job.Kind+" "+job.Name), "the project")).WithFix("Leave it out.").Suggest(name, known)

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -114,18 +115,16 @@ func (t *Triggers) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 func (s *Scope) Pass(to *Job, arguments *Arguments, head hcl.Range, diags *diag.List) Inputs {
 	inputs := s.inputs
 	inputs.Set, inputs.Passed = nil, map[string]Passed{}
-	// The parameter sets are the same for every step.
-	for _, name := range s.parameterNames()[len(s.job.Parameters):] {
-		if passed, ok := s.inputs.Passed[name]; ok {
+	// The parameter sets are the run's, except where the step says otherwise.
+	for _, name := range append(s.parameterNames()[len(s.job.Parameters):], s.module.ParameterSets.Names()...) {
+		if passed, ok := s.inputs.given(name); ok && !arguments.Decide(name) {
 			inputs.Passed[name] = passed
-		} else if text, ok := s.inputs.Set[name]; ok {
-			inputs.Passed[name] = Passed{Text: text, From: "--set"}
 		}
 	}
 	names := parameterNames(to.Parameters, "")
 	var misspelt []string
 	for _, a := range arguments.items {
-		if p := findParameter(to.Parameters, a.Name); p != nil {
+		if p := cmp.Or(findParameter(to.Parameters, a.Name), s.module.setParameter(a.Name)); p != nil {
 			inputs.Passed[a.Name] = s.passed(p, a.value, diags)
 			continue
 		}

@@ -24,7 +24,7 @@ func jobKind() Kind {
 
 // Calling is embedded by the steps that run a job or a sequence.
 type Calling struct {
-	Parameters lang.Arguments `hcl:"parameters" doc:"Its parameters' values. The parameter sets are those of the whole run."`
+	Parameters lang.Arguments `hcl:"parameters" doc:"Its parameters' values. The parameter sets are those of the whole run, unless SET = \"NAME\" chooses a values block for this step, or \"SET.NAME\" gives a value."`
 	Invocation lang.Text      `hcl:"invocation" doc:"A name for this instance, so that others can run beside it. By default it is the run's own."`
 	Common
 }
@@ -55,7 +55,7 @@ func (c *Calling) adopt(d *deriving, found diag.List, err error) {
 // inherit makes what a job or a sequence needs and writes the step's own.
 func (c *Calling) inherit(d *deriving, h *plan.Header, writes []plan.Place) {
 	for _, b := range h.Parameters {
-		if strings.Contains(b.Name, ".") || b.UnsetEnv != "" {
+		if strings.Contains(b.Name, ".") && !c.Parameters.Decide(b.Name) || b.UnsetEnv != "" {
 			d.shared = append(d.shared, b)
 		}
 	}
