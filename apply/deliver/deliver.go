@@ -3,13 +3,8 @@
 package deliver
 
 import (
-	"crypto/tls"
-	"crypto/x509"
-	"fmt"
-	"os"
 	"sync"
 
-	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/sequence"
@@ -68,20 +63,4 @@ func (c *Courier) fill(t lang.Template, escape func(before, value string) string
 		text += value
 	}
 	return text, nil
-}
-
-// trust returns settings that check a server against some certificates or, with no file, against the system's.
-func (c *Courier) trust(caFile string) (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if caFile == "" {
-		return config, nil
-	}
-	certificates, err := os.ReadFile(files.Resolve(c.Vault.Root, caFile))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", caFile, files.Cause(err))
-	}
-	if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(certificates) {
-		return nil, fmt.Errorf("%s has no certificate in PEM form", caFile)
-	}
-	return config, nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/text"
+	"github.com/partita-etl/partita/engine/trust"
 	"github.com/partita-etl/partita/plan/sequence"
 )
 
@@ -50,7 +51,7 @@ func (c *Courier) Request(ctx context.Context, p Parcel, spec *sequence.HTTP) (*
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	defer transport.CloseIdleConnections()
-	if transport.TLSClientConfig, err = c.trust(spec.CAFile.Value); err != nil {
+	if transport.TLSClientConfig, err = trust.Config(c.Vault.Root, spec.CAFile.Value); err != nil {
 		return nil, err
 	}
 	// A redirect could take the headers' secrets elsewhere.

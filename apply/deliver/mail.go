@@ -19,6 +19,7 @@ import (
 	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/engine/trust"
 	"github.com/partita-etl/partita/plan/sequence"
 )
 
@@ -68,11 +69,11 @@ func mailFailure(err error) (*sequence.Outcome, error) {
 
 func (c *Courier) mailClient(ctx context.Context, spec *sequence.Mail) (*mail.Client, error) {
 	address, server := spec.Server, spec.Connection.Server
-	trust, err := c.trust(address.Query().Get("ca_file"))
+	config, err := trust.Config(c.Vault.Root, address.Query().Get("ca_file"))
 	if err != nil {
 		return nil, err
 	}
-	trust.ServerName = address.Hostname()
+	config.ServerName = address.Hostname()
 	port, policy, implicit := mail.DefaultPortTLS, mail.TLSMandatory, address.Scheme == "smtps"
 	if implicit {
 		port, policy = mail.DefaultPortSSL, mail.NoTLS
@@ -89,11 +90,11 @@ func (c *Courier) mailClient(ctx context.Context, spec *sequence.Mail) (*mail.Cl
 			return nil, err
 		}
 		if context.AfterFunc(ctx, func() { _ = conn.Close() }); implicit {
-			return tls.Client(conn, trust), nil
+			return tls.Client(conn, config), nil
 		}
 		return conn, nil
 	}
-	options := []mail.Option{mail.WithPort(port), mail.WithTLSPolicy(policy), mail.WithTLSConfig(trust), mail.WithTimeout(2 * time.Minute), mail.WithDialContextFunc(dial)}
+	options := []mail.Option{mail.WithPort(port), mail.WithTLSPolicy(policy), mail.WithTLSConfig(config), mail.WithTimeout(2 * time.Minute), mail.WithDialContextFunc(dial)}
 	if user := cmp.Or(server.User.Value, address.User.Username()); user != "" {
 		password, err := c.Vault.Read(secret.Ref(server.Password.Value))
 		if err != nil {
