@@ -34,16 +34,12 @@ type Conn interface {
 	Reserve(context.Context, Name) error
 	// CheckDeferred fails if a constraint would refuse the commit.
 	CheckDeferred(context.Context) error
+	Commit(context.Context) error
+	Rollback(context.Context) error
 	// Close ends the connection, and rolls back any transaction.
 	Close()
 
-	typeName(schema.Type) string
-	// packer returns a faster form of records than text for Insert, or nil.
-	packer([]Column) packer
-	// strict returns INSERT or UPDATE in a form that overrides a table's own wish to ignore or replace rows, which would lose them unseen.
-	strict(verb string) string
-	// among returns the condition that some columns equal one of some rows.
-	among(columns []Name, rows [][]Arg) Statement
+	grammar
 }
 
 // Rows is the result of a query.
@@ -61,6 +57,7 @@ type Column struct {
 	// Type holds what the column stores without loss. It has the kind Null where only the database can judge a value.
 	Type schema.Type
 
+	native  string      // the database's own name for its type, where a dialect needs it
 	oid     uint32      // of its type in PostgreSQL
 	zeros   int         // how many last digits of a number, or of a time's microseconds, it does not keep
 	wide    bool        // it has room for more whole digits than Type
@@ -88,14 +85,24 @@ const (
 type Dialect struct {
 	Name    string
 	Schemes []string
+	Form    string // of its URL
 	// OneWriter is set where a transaction that writes can keep the same process from reading.
 	OneWriter bool
+	// DDLCommits is set where CREATE, TRUNCATE and their like commit the open transaction.
+	DDLCommits bool
+	// NoTransactions is set where rows and their receipt cannot commit together, so that a kill may load them twice.
+	NoTransactions bool
+	// Fold, if set, is what the database makes of a name that is written without quotes.
+	Fold func(string) string
 
 	open func(ctx context.Context, e Endpoint, root, password string) (Conn, error)
 }
 
 // Dialects is every dialect.
-var Dialects = []*Dialect{postgresDialect, sqliteDialect}
+var Dialects = []*Dialect{
+	postgresDialect,
+	sqliteDialect,
+}
 
 // Endpoint is how to reach a database. It holds no secret.
 type Endpoint struct {
@@ -106,6 +113,14 @@ type Endpoint struct {
 	Receipts    Name          `json:"receipts"`
 	LockTimeout time.Duration `json:"lock_timeout"`
 	MayCreate   bool          `json:"may_create,omitempty"` // the database, if it is a file
+}
+
+// ParseName is ParseName in which each part that has no quotes is folded, as the database would.
+func (e Endpoint) ParseName(text string) Name {
+	if dialect := e.Dialect(); dialect != nil {
+		return parseName(text, dialect.Fold)
+	}
+	return ParseName(text)
 }
 
 // Dialect returns the one that the URL's scheme picks, or nil.

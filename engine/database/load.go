@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/partita-etl/partita/engine/keys"
 	"github.com/partita-etl/partita/engine/tabular"
@@ -29,6 +28,7 @@ func (m Mode) Keyed() bool { return m != Append && m != Replace }
 // Load is how some rows go into a table. It is stored with them where a commit may have to be made again.
 type Load struct {
 	Table      Name           `json:"table"`
+	Exact      bool           `json:"exact,omitempty"` // its name was written in quotes
 	Fields     []schema.Field `json:"fields"`
 	Keys       []int          `json:"keys,omitempty"` // among the fields
 	Mode       Mode           `json:"mode"`
@@ -49,17 +49,20 @@ type Fates struct {
 
 // loader runs a Load in a transaction that has begun.
 type loader struct {
-	*Load
+	Load // with the table's name as the database has it
 	Fates
 	narrower
+	session  *Session
+	staging  staging
 	columns  []Column // of each field
 	numbered Records
 	// refuse is told of each row that is not written. It may end the load with an error.
 	refuse func(number int64, why *Refusal) error
 }
 
-func (l *Load) begin(ctx context.Context, conn Conn, refuse func(int64, *Refusal) error) (*loader, error) {
-	w := &loader{Load: l, narrower: narrower{conn: conn}}
+func (l *Load) begin(ctx context.Context, s *Session, refuse func(int64, *Refusal) error) (*loader, error) {
+	conn := s.writer
+	w := &loader{Load: *l, narrower: narrower{conn: conn}, session: s}
 	w.refuse = func(number int64, why *Refusal) error {
 		w.Refused += keys.Mix(uint64(number) + 1)
 		return refuse(number, why)
@@ -67,30 +70,30 @@ func (l *Load) begin(ctx context.Context, conn Conn, refuse func(int64, *Refusal
 	if err := run(ctx, conn, l.Before...); err != nil {
 		return nil, fmt.Errorf("before: %w", err)
 	}
-	if l.Mode != Append { // two such loads, unaware of each other's rows, would leave both
-		if err := conn.Reserve(ctx, l.Table); err != nil {
-			return nil, err
-		}
-	}
 	if err := w.describe(ctx); err != nil {
 		return nil, err
+	}
+	if l.Mode != Append { // two such loads, unaware of each other's rows, would leave both
+		if err := conn.Reserve(ctx, w.Table); err != nil {
+			return nil, err
+		}
 	}
 	var err error
 	switch {
 	case l.Mode.Keyed():
 		err = w.makeStaging(ctx)
 	case l.Mode == Replace && l.Where != nil:
-		w.Replaced, err = conn.Exec(ctx, SQL("DELETE FROM ? WHERE (\n?\n)", l.Table, l.Where))
+		w.Replaced, err = conn.Exec(ctx, SQL("DELETE FROM ? WHERE (\n?\n)", w.Table, l.Where))
 	case l.Mode == Replace: // TRUNCATE would lock readers out, and show an empty table to those with an earlier snapshot
-		w.Replaced, err = conn.Exec(ctx, SQL("DELETE FROM ?", l.Table))
+		w.Replaced, err = conn.Exec(ctx, SQL("DELETE FROM ?", w.Table))
 	}
 	return w, err
 }
 
 func (w *loader) describe(ctx context.Context) error {
-	columns, err := w.conn.Columns(ctx, w.Table)
-	if columns == nil && err == nil && w.Create {
-		if err = w.create(ctx); err == nil {
+	table, columns, err := findTable(ctx, w.conn, w.Table, w.Exact)
+	if w.Table = table; columns == nil && err == nil && w.Create {
+		if err = w.session.create(ctx, w.Table, w.Fields, w.Keys); err == nil {
 			columns, err = w.conn.Columns(ctx, w.Table)
 		}
 	}
@@ -100,44 +103,11 @@ func (w *loader) describe(ctx context.Context) error {
 	if columns == nil {
 		return fmt.Errorf("there is no table %s; check its spelling and case, or write create = true", w.Table)
 	}
-	names, fields := make([]string, len(columns)), make([]tabular.Field, len(w.Fields))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	for i, f := range w.Fields {
-		fields[i].Field = f
-	}
-	places, err := tabular.PlaceFields(fields, names, "the table "+w.Table.String())
+	w.columns, err = columnsFor(w.Fields, columns, w.Table)
 	if missing, ok := errors.AsType[*tabular.MissingError](err); ok {
 		return errors.New(missing.Lacks() + "; leave a column out with select, or give its name in the table with rename")
 	}
-	for i, place := range places {
-		c := columns[place]
-		c.loaded = w.Fields[i].Type
-		w.columns = append(w.columns, c)
-	}
 	return err
-}
-
-func (w *loader) create(ctx context.Context) error {
-	var definitions, primary []Statement
-	for i, f := range w.Fields {
-		required := ""
-		if !f.Type.Nullable || slices.Contains(w.Keys, i) {
-			required = " NOT NULL"
-		}
-		definitions = append(definitions, SQL("? "+w.conn.typeName(f.Type)+required, Name{f.Heading()}))
-	}
-	for _, key := range w.Keys {
-		primary = append(primary, SQL("?", Name{w.Fields[key].Heading()}))
-	}
-	if primary != nil {
-		definitions = append(definitions, SQL("PRIMARY KEY (?)", list(primary)))
-	}
-	if err := w.conn.Reserve(ctx, w.Table); err != nil {
-		return err
-	}
-	return run(ctx, w.conn, SQL("CREATE TABLE IF NOT EXISTS ? (?)", w.Table, list(definitions)))
 }
 
 const firstBlockBytes, blockBytes = 256 << 10, 8 << 20
@@ -159,7 +129,7 @@ func (w *loader) add(ctx context.Context, block Records) error {
 	if w.Mode.Keyed() {
 		w.numbered = w.numbered.emptied()
 		w.numbered.addNumbered(block)
-		table, columns, block = staging, w.stagingColumns(), w.numbered
+		table, columns, block = w.staging.name, w.stagingColumns(), w.numbered
 	}
 	return w.write(ctx, block.len(),
 		func(low, high int) error { return w.conn.Insert(ctx, table, columns, block.slice(low, high)) },

@@ -10,63 +10,102 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// A keyed load puts its rows in a temporary table, and goes on from there in SQL. So keys are equal where the database says so.
-var staging = Name{"partita_staged"}
+// merging is a keyed load. It puts its rows in a temporary table, and goes on from there in SQL, so keys are equal where the database says so.
+// Its statements call the table t and the staged rows s.
+type merging struct {
+	mode                  Mode
+	table, staged         Name
+	columns, keys, others []Column
+}
+
+// equated lists some columns, each after a prefix, as equal to the staged ones.
+func equated(prefix string, columns []Column, separator string) Statement {
+	return joined(columns, separator, func(c Column) Piece { return SQL(prefix+"? = s.?", Name{c.Name}, Name{c.Name}) })
+}
+
+func (m merging) sameKeys() Statement { return equated("t.", m.keys, " AND ") }
+
+// unmatched is the end of a query of the staged rows whose keys the table lacks.
+func (m merging) unmatched() Statement {
+	return SQL("FROM ? s LEFT JOIN ? t ON ? WHERE t.? IS NULL", m.staged, m.table, m.sameKeys(), Name{m.keys[0].Name})
+}
+
+// superseded is a query of the numbers of the staged rows that have the keys of a later one.
+func (m merging) superseded() Statement {
+	return SQL("SELECT ? FROM (SELECT ?, row_number() OVER (PARTITION BY ? ORDER BY ? DESC) AS partita_age FROM ?) aged WHERE partita_age > 1",
+		rowColumn, rowColumn, namesOf("", m.keys), rowColumn, m.staged)
+}
+
+// updateFrom is apply by UPDATE ... FROM and INSERT, with some words after each of those verbs.
+func (m merging) updateFrom(afterVerb string, within Statement) (statements []Statement) {
+	if m.mode == Delete {
+		statements = append(statements, SQL("DELETE FROM ? WHERE (?) IN (SELECT ? FROM ? s WHERE ?)", m.table, namesOf("", m.keys), namesOf("s.", m.keys), m.staged, within))
+	} else if m.others != nil {
+		statements = append(statements, SQL("UPDATE"+afterVerb+" ? AS t SET ? FROM ? s WHERE ? AND ?", m.table, equated("", m.others, ", "), m.staged, m.sameKeys(), within))
+	}
+	if m.mode == Upsert {
+		statements = append(statements, m.insertUnmatched(afterVerb, within))
+	}
+	return statements
+}
+
+func (m merging) insertUnmatched(afterVerb string, within Statement) Statement {
+	return SQL("INSERT"+afterVerb+" INTO ? (?) SELECT ? ? AND ? ORDER BY s.?", m.table, namesOf("", m.columns), namesOf("s.", m.columns), m.unmatched(), within, rowColumn)
+}
+
+// mergeInto is apply by the standard's MERGE.
+func (m merging) mergeInto(within Statement) Statement {
+	s := SQL("MERGE INTO ? t USING (SELECT ? FROM ? s WHERE ?) s ON (?)", m.table, namesOf("s.", m.columns), m.staged, within, m.sameKeys())
+	if m.mode == Delete {
+		s = SQL("? WHEN MATCHED THEN DELETE", s)
+	} else if m.others != nil {
+		s = SQL("? WHEN MATCHED THEN UPDATE SET ?", s, equated("", m.others, ", "))
+	}
+	if m.mode == Upsert {
+		s = SQL("? WHEN NOT MATCHED THEN INSERT (?) VALUES (?)", s, namesOf("", m.columns), namesOf("s.", m.columns))
+	}
+	return s
+}
 
 func (w *loader) stagingColumns() []Column {
-	return append([]Column{{Name: "partita_row", loaded: schema.Of(schema.Int64)}}, w.columns...)
+	return append([]Column{{Name: rowColumn[0], loaded: schema.Of(schema.Int64)}}, w.columns...)
+}
+
+func (w *loader) merging() merging {
+	m := merging{mode: w.Mode, table: w.Table, staged: w.staging.name, columns: w.columns}
+	for i, c := range w.columns {
+		if slices.Contains(w.Keys, i) {
+			m.keys = append(m.keys, c)
+		} else {
+			m.others = append(m.others, c)
+		}
+	}
+	return m
 }
 
 func (w *loader) makeStaging(ctx context.Context) error {
-	return run(ctx, w.conn, SQL("CREATE TEMPORARY TABLE ? AS SELECT CAST(0 AS BIGINT) AS partita_row, ? FROM ? WHERE 1 = 0", staging, namesOf("", w.columns), w.Table))
-}
-
-// split returns the keys' columns, and the others.
-func (w *loader) split() (keys, others []Column) {
-	for i, c := range w.columns {
-		if slices.Contains(w.Keys, i) {
-			keys = append(keys, c)
-		} else {
-			others = append(others, c)
-		}
-	}
-	return keys, others
+	w.staging = w.conn.staging(w.Table, w.columns, w.merging().keys)
+	return run(ctx, w.conn, w.staging.make...)
 }
 
 func (w *loader) merge(ctx context.Context, limit int64) (err error) {
-	keys, others := w.split()
-	same := joined(keys, " AND ", func(c Column) Piece { return SQL("t.? = s.?", Name{c.Name}, Name{c.Name}) })
-	unmatched := SQL("FROM ? AS s LEFT JOIN ? AS t ON ? WHERE t.? IS NULL", staging, w.Table, same, Name{keys[0].Name})
-	if err := run(ctx, w.conn, SQL("CREATE INDEX partita_staged_rows ON ? (partita_row)", staging), SQL("ANALYZE ?", staging)); err != nil {
+	m := w.merging()
+	if err := run(ctx, w.conn, w.staging.index...); err != nil {
 		return err
 	}
-	w.Superseded, err = w.conn.Exec(ctx, SQL("DELETE FROM ? WHERE partita_row IN (SELECT partita_row FROM "+
-		"(SELECT partita_row, row_number() OVER (PARTITION BY ? ORDER BY partita_row DESC) AS partita_age FROM ?) AS aged WHERE partita_age > 1)",
-		staging, namesOf("", keys), staging))
+	w.Superseded, err = w.conn.Exec(ctx, w.conn.supersede(m))
 	if err == nil && w.Mode != Upsert {
-		err = Each(ctx, w.conn, SQL("SELECT s.partita_row ? ORDER BY 1", unmatched), w.miss)
+		err = Each(ctx, w.conn, SQL("SELECT s.? ? ORDER BY 1", rowColumn, m.unmatched()), w.miss)
 	}
 	if err != nil {
 		return err
 	}
 	try := func(low, high int) error {
-		within := SQL("s.partita_row >= ? AND s.partita_row < ?", Int(int64(low)), Int(int64(high)))
-		var statements []Statement
-		if w.Mode == Delete {
-			statements = append(statements, SQL("DELETE FROM ? WHERE (?) IN (SELECT ? FROM ? AS s WHERE ?)", w.Table, namesOf("", keys), namesOf("s.", keys), staging, within))
-		} else if others != nil {
-			set := joined(others, ", ", func(c Column) Piece { return SQL("? = s.?", Name{c.Name}, Name{c.Name}) })
-			statements = append(statements, SQL(w.conn.strict("UPDATE")+" ? AS t SET ? FROM ? AS s WHERE ? AND ?", w.Table, set, staging, same, within))
-		}
-		if w.Mode == Upsert {
-			statements = append(statements, SQL(w.conn.strict("INSERT")+" INTO ? (?) SELECT ? ? AND ? ORDER BY s.partita_row",
-				w.Table, namesOf("", w.columns), namesOf("s.", w.columns), unmatched, within))
-		}
-		return run(ctx, w.conn, statements...)
+		return run(ctx, w.conn, w.conn.apply(m, SQL("s.? >= ? AND s.? < ?", rowColumn, Int(int64(low)), rowColumn, Int(int64(high))))...)
 	}
 	refuse := func(row int, why *Refusal) error {
 		// The statement itself is refused if it fails for no row.
-		if found, err := First(ctx, w.conn, SQL("SELECT 1 FROM ? WHERE partita_row = ?", staging, Int(int64(row)))); found == nil {
+		if found, err := First(ctx, w.conn, SQL("SELECT 1 FROM ? WHERE ? = ?", m.staged, rowColumn, Int(int64(row)))); found == nil {
 			return cmp.Or(err, errors.New(why.Message))
 		}
 		return w.refuse(int64(row), why)
@@ -75,7 +114,7 @@ func (w *loader) merge(ctx context.Context, limit int64) (err error) {
 	if err := w.write(ctx, int(limit), try, refuse); err != nil {
 		return err
 	}
-	return run(ctx, w.conn, SQL("DROP TABLE ?", staging))
+	return run(ctx, w.conn, w.staging.drop...)
 }
 
 func (w *loader) miss(values [][]byte) error {

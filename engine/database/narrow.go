@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"fmt"
 )
 
@@ -14,10 +15,11 @@ type narrower struct {
 
 // write calls try for ranges of n rows, and refuse for each row that fails by itself.
 func (w *narrower) write(ctx context.Context, n int, try func(low, high int) error, refuse func(row int, why *Refusal) error) error {
+	t := w.conn.traits()
 	suspect := 0 // a row before this one is thought to be bad
 	for at, saved := 0, false; at < n; {
 		if !saved {
-			if err := run(ctx, w.conn, SQL("SAVEPOINT partita")); err != nil {
+			if err := w.say(ctx, t.save); err != nil {
 				return err
 			}
 		}
@@ -30,9 +32,11 @@ func (w *narrower) write(ctx context.Context, n int, try func(low, high int) err
 		err := try(at, end)
 		refusal := refusalIn(err)
 		if saved = err != nil; err == nil {
-			err = run(ctx, w.conn, SQL("RELEASE SAVEPOINT partita"))
+			err = w.say(ctx, t.release)
+		} else if refusal != nil && t.save == "" && !t.wholeStatements {
+			err = errors.New(refusal.Message + "; this database cannot take back a part of a transaction, so a row that it refuses fails the job")
 		} else if refusal != nil {
-			if err = run(ctx, w.conn, SQL("ROLLBACK TO SAVEPOINT partita")); err != nil {
+			if err = w.say(ctx, t.undo); err != nil {
 				err = fmt.Errorf("%s, and that ended the transaction: %w", refusal.Message, err)
 			}
 		}
@@ -48,7 +52,7 @@ func (w *narrower) write(ctx context.Context, n int, try func(low, high int) err
 				return err
 			}
 			if at, suspect, w.size = end, 0, usualTry; at == n {
-				return run(ctx, w.conn, SQL("RELEASE SAVEPOINT partita"))
+				return w.say(ctx, t.release)
 			}
 		case refusal.Near > 0 && refusal.Near <= tried:
 			suspect, w.size = at+refusal.Near, max(refusal.Near-1, 1)
@@ -57,6 +61,14 @@ func (w *narrower) write(ctx context.Context, n int, try func(low, high int) err
 		}
 	}
 	return nil
+}
+
+// say runs a statement, if the dialect has it.
+func (w *narrower) say(ctx context.Context, statement string) error {
+	if statement == "" {
+		return nil
+	}
+	return run(ctx, w.conn, SQL(statement))
 }
 
 // usualTry is how many rows follow a refusal. They cost about as much to send as a statement does.

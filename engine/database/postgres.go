@@ -22,9 +22,12 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-var postgresDialect = &Dialect{Name: "PostgreSQL", Schemes: []string{"postgres", "postgresql"}, open: openPostgres}
+var postgresDialect = &Dialect{Name: "PostgreSQL", Schemes: []string{"postgres", "postgresql"}, Form: "postgres://USER@HOST/DATABASE", open: openPostgres}
 
-type postgres struct{ conn *pgconn.PgConn }
+type postgres struct {
+	standard
+	conn *pgconn.PgConn
+}
 
 // postgresSettings make values' text exact and the same everywhere, a commit durable, and a dead client's locks free.
 const postgresSettings = `SET DateStyle = ISO; SET TimeZone = UTC; SET extra_float_digits = 3; SET bytea_output = hex; SET standard_conforming_strings = on;
@@ -40,7 +43,7 @@ func openPostgres(ctx context.Context, e Endpoint, _, password string) (Conn, er
 	if err != nil {
 		return nil, postgresError(err)
 	}
-	p := &postgres{conn}
+	p := &postgres{conn: conn}
 	if _, err := p.Exec(ctx, SQL(fmt.Sprintf(postgresSettings, e.LockTimeout.Milliseconds()))); err != nil {
 		p.Close()
 		return nil, err
@@ -130,7 +133,7 @@ func (*postgres) render(s Statement) (text string, values [][]byte, types []uint
 			return "", nil, nil, fmt.Errorf("the name %s is over %d bytes, the most that PostgreSQL keeps", part.Name[i], maxNameBytes)
 		}
 	}
-	text, args := s.render("$")
+	text, args := s.render(notation{`"`, `"`, "$", true})
 	for _, arg := range args {
 		var value []byte
 		if arg.Type.Kind == schema.Binary && !arg.Null {
@@ -300,14 +303,17 @@ func (p *postgres) CheckDeferred(ctx context.Context) error {
 	return run(ctx, p, SQL("SET CONSTRAINTS ALL IMMEDIATE"))
 }
 
+func (p *postgres) Commit(ctx context.Context) error   { return run(ctx, p, SQL("COMMIT")) }
+func (p *postgres) Rollback(ctx context.Context) error { return run(ctx, p, SQL("ROLLBACK")) }
+
 func (p *postgres) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	_ = p.conn.Close(ctx) // the server rolls back either way
 }
 
-func (*postgres) among(columns []Name, rows [][]Arg) Statement {
-	return SQL("(?) IN (?)", list(columns), joined(rows, ", ", func(row []Arg) Piece { return SQL("(?)", list(row)) }))
+func (p *postgres) traits() traits {
+	t := p.standard.traits()
+	t.fold = strings.ToLower
+	return t
 }
-
-func (*postgres) strict(verb string) string { return verb }

@@ -40,7 +40,7 @@ var postgresTypes = [...]struct {
 	schema.Date: {"date", pgDate}, schema.Time: {"time", pgTime}, schema.Timestamp: {"timestamp", pgTimestamp}, schema.TimestampTZ: {"timestamptz", pgTimestampTZ},
 }
 
-func (*postgres) typeName(t schema.Type) string {
+func (*postgres) typeName(t schema.Type, _ bool) string {
 	switch {
 	case t.Kind == schema.Decimal:
 		return fmt.Sprintf("numeric(%d, %d)", t.Precision, t.Scale)

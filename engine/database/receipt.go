@@ -11,24 +11,24 @@ import (
 // Receipt is the row that commits with a job's rows, and so proves that they are there.
 type Receipt struct{ ID, Run, Step string }
 
+var receiptFields = []schema.Field{
+	{Name: "id", Type: schema.Type{Kind: schema.String, Length: 64}}, {Name: "run", Type: schema.Type{Kind: schema.String, Length: 64}},
+	{Name: "step", Type: schema.Of(schema.String)}, {Name: "written_at", Type: schema.Of(schema.TimestampTZ)},
+}
+
 // makeReceipts creates the table in a transaction of its own, so that no other job waits for a load because of it.
-func (s *Session) makeReceipts(ctx context.Context, conn Conn) error {
-	if columns, err := conn.Columns(ctx, s.Receipts); columns != nil || err != nil {
-		return err
+func (s *Session) makeReceipts(ctx context.Context) (err error) {
+	var columns []Column
+	if s.receipts, columns, err = findTable(ctx, s.writer, s.Receipts, false); columns == nil && err == nil {
+		if err := s.createAlone(ctx, s.writer, s.receipts, receiptFields, []int{0}); err != nil {
+			return fmt.Errorf("cannot create the table of receipts, %s, in %s: %w", s.Receipts, s.Name, err)
+		}
+		columns, err = s.writer.Columns(ctx, s.receipts)
 	}
-	text, moment := SQL(conn.typeName(schema.Type{Kind: schema.String, Length: 64})), SQL(conn.typeName(schema.Of(schema.TimestampTZ)))
-	err := conn.Begin(ctx)
 	if err == nil {
-		err = conn.Reserve(ctx, s.Receipts)
+		s.receiptColumns, err = columnsFor(receiptFields, columns, s.receipts)
 	}
-	if err == nil {
-		err = run(ctx, conn, SQL("CREATE TABLE IF NOT EXISTS ? (id ? PRIMARY KEY, run ? NOT NULL, step ? NOT NULL, written_at ? NOT NULL)",
-			s.Receipts, text, text, SQL(conn.typeName(schema.Of(schema.String))), moment), SQL("COMMIT"))
-	}
-	if err != nil {
-		return fmt.Errorf("cannot create the table of receipts, %s, in %s: %w", s.Receipts, s.Name, err)
-	}
-	return nil
+	return err
 }
 
 // Claim adds a receipt to the transaction, and reports false if one of that ID has been committed.
@@ -38,18 +38,26 @@ func (s *Session) Claim(ctx context.Context, r Receipt) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	lookup := SQL("SELECT 1 FROM ? WHERE ? = ?", s.receipts, Name{s.receiptColumns[0].Name}, Text(r.ID))
+	if conn.traits().looseKeys {
+		if err := conn.Reserve(ctx, s.receipts); err != nil {
+			return false, err
+		}
+		if found, err := First(ctx, conn, lookup); found != nil || err != nil {
+			return false, err
+		}
+	}
 	now := ArgOf(schema.Of(schema.TimestampTZ), schema.IntValue(time.Now().UnixMicro()))
-	err = run(ctx, conn, SQL("INSERT INTO ? (id, run, step, written_at) VALUES (?, ?, ?, ?)", s.Receipts, Text(r.ID), Text(r.Run), Text(r.Step), now))
+	err = run(ctx, conn, SQL("INSERT INTO ? (?) VALUES (?, ?, ?, ?)", s.receipts, namesOf("", s.receiptColumns), Text(r.ID), Text(r.Run), Text(r.Step), now))
 	if refusalIn(err) == nil {
 		return err == nil, err
 	}
 	// Anything else that refuses the row must not pass for a commit.
-	if err := run(ctx, conn, SQL("ROLLBACK")); err != nil {
+	if err := conn.Rollback(ctx); err != nil {
 		return false, err
 	}
-	found, lookupErr := First(ctx, conn, SQL("SELECT 1 FROM ? WHERE id = ?", s.Receipts, Text(r.ID)))
-	if found != nil || lookupErr != nil {
-		return false, lookupErr
+	if found, err := First(ctx, conn, lookup); found != nil || err != nil {
+		return false, err
 	}
 	return false, fmt.Errorf("%s refuses a receipt: %w", s.Receipts, err)
 }

@@ -5,14 +5,15 @@ import (
 	"context"
 	"fmt"
 	"math/big"
+	"slices"
 
-	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/schema"
 )
 
 // Selection is the rows of a table or a query.
 type Selection struct {
 	Table  Name           `json:"table,omitempty"`
+	Exact  bool           `json:"exact,omitempty"` // its name was written in quotes
 	Query  Statement      `json:"query,omitempty"`
 	Fields []schema.Field `json:"fields"`
 	// SplitBy, if it has a name, is a column whose range is cut into Ranges, which are read side by side.
@@ -27,24 +28,28 @@ func (s *Selection) String() string {
 	return "the query"
 }
 
-func (s *Selection) from() Piece {
-	if s.Table != nil {
-		return s.Table
+func (s *Selection) from(ctx context.Context, conn Conn) (Piece, error) {
+	if s.Table == nil {
+		return SQL("(\n?\n) partita_query", s.Query), nil
 	}
-	return SQL("(\n?\n) AS partita_query", s.Query)
+	if slices.Equal(s.Table, s.Table.folded(conn.traits().fold)) {
+		return s.Table, nil
+	}
+	table, _, err := findTable(ctx, conn, s.Table, s.Exact)
+	return table, err
 }
 
 func (s *Selection) places(fields []schema.Field, names []string) ([]int, error) {
-	wanted := make([]tabular.Field, len(fields))
-	for i, f := range fields {
-		wanted[i].Field = f
-	}
-	return tabular.PlaceFields(wanted, names, s.String())
+	return placeFields(fields, names, s.String())
 }
 
 // narrowed returns a query of just the fields, to which a condition may be added, and the database's names for some more.
 func (s *Selection) narrowed(ctx context.Context, conn Conn, more ...schema.Field) (Statement, []Name, error) {
-	rows, err := conn.Query(ctx, SQL("SELECT * FROM ? WHERE 1 = 0", s.from()))
+	from, err := s.from(ctx, conn)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := conn.Query(ctx, SQL("SELECT * FROM ? WHERE 1 = 0", from))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,12 +64,18 @@ func (s *Selection) narrowed(ctx context.Context, conn Conn, more ...schema.Fiel
 	}
 	own, ownErr := named(s.Fields)
 	others, othersErr := named(more)
-	return SQL("SELECT ? FROM ?", list(own), s.from()), others, cmp.Or(rows.Close(), ownErr, othersErr)
+	return SQL("SELECT ? FROM ?", list(own), from), others, cmp.Or(rows.Close(), ownErr, othersErr)
 }
 
 // queries returns some that between them give each row once.
 func (s *Selection) queries(ctx context.Context, session *Session) (queries []Statement, _ error) {
-	split := s.SplitBy.Name != "" && !session.Dialect().OneWriter
+	split := s.SplitBy.Name != ""
+	if split {
+		var err error
+		if split, err = session.readsSideBySide(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if s.Table == nil && !split {
 		return []Statement{s.Query}, nil // as it is, so that its order holds
 	}
@@ -78,7 +89,7 @@ func (s *Selection) queries(ctx context.Context, session *Session) (queries []St
 		if err != nil {
 			return err
 		}
-		ends, err := First(ctx, conn, SQL("SELECT min(?), max(?) FROM ?", keys[0], keys[0], s.from()))
+		ends, err := First(ctx, conn, SQL("SELECT min(?), max(?) FROM (?) partita_ends", keys[0], keys[0], all))
 		if err != nil {
 			return fmt.Errorf("split_by: %w", err)
 		}

@@ -14,6 +14,9 @@ type Session struct {
 	writer Conn
 	begun  bool
 
+	receipts       Name // as the database has it
+	receiptColumns []Column
+
 	mu       sync.Mutex
 	returned sync.Cond
 	readers  int // that are open
@@ -37,7 +40,7 @@ func (s *Session) Connect(ctx context.Context) (err error) {
 	if s.writer, err = s.Open(ctx, s.vault); err != nil {
 		return err
 	}
-	return s.makeReceipts(ctx, s.writer)
+	return s.makeReceipts(ctx)
 }
 
 // Begin starts the transaction, if it has not started. One goroutine at a time may use it.
@@ -50,7 +53,7 @@ func (s *Session) Begin(ctx context.Context) (Conn, error) {
 }
 
 // Commit ends the transaction. After an error, only the receipt can say whether it took effect.
-func (s *Session) Commit(ctx context.Context) error { return run(ctx, s.writer, SQL("COMMIT")) }
+func (s *Session) Commit(ctx context.Context) error { return s.writer.Commit(ctx) }
 
 // Close rolls back what is not committed.
 func (s *Session) Close() {
@@ -76,6 +79,17 @@ func (s *Session) closeReaders() {
 		conn.Close()
 	}
 	s.idle, s.readers, s.snapshot = nil, 0, ""
+}
+
+// readsSideBySide reports whether several connections can see the snapshot.
+func (s *Session) readsSideBySide(ctx context.Context) (shared bool, _ error) {
+	err := s.read(ctx, func(Conn) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		shared = s.snapshot != ""
+		return nil
+	})
+	return shared, err
 }
 
 // read lends f a connection that sees the snapshot. Where that cannot be shared, callers take turns.

@@ -75,7 +75,7 @@ func (s *Session) Replay(ctx context.Context, spool io.ReadSeeker) error {
 	scanner := scanRecords(spool)
 	for _, trailer := range trailers {
 		var last *Refusal
-		w, err := trailer.Load.begin(ctx, s.writer, func(_ int64, why *Refusal) error {
+		w, err := trailer.Load.begin(ctx, s, func(_ int64, why *Refusal) error {
 			last = why
 			return nil
 		})

@@ -18,7 +18,7 @@ import (
 	"github.com/partita-etl/partita/engine/files"
 )
 
-var sqliteDialect = &Dialect{Name: "SQLite", Schemes: []string{"sqlite"}, OneWriter: true, open: openSQLite}
+var sqliteDialect = &Dialect{Name: "SQLite", Schemes: []string{"sqlite"}, Form: "sqlite:FILE", OneWriter: true, open: openSQLite}
 
 // InMemory is the URL of a database that lasts as long as its connection.
 const InMemory = "sqlite::memory:"
@@ -29,7 +29,10 @@ func (e Endpoint) File(root string) (string, bool) {
 	return files.Resolve(root, strings.TrimPrefix(path, "//")), isSQLite && e.URL != InMemory
 }
 
-type sqlite struct{ conn *sqlite3.Conn }
+type sqlite struct {
+	standard
+	conn *sqlite3.Conn
+}
 
 func openSQLite(ctx context.Context, e Endpoint, root, _ string) (Conn, error) {
 	path, isFile := e.File(root)
@@ -44,7 +47,7 @@ func openSQLite(ctx context.Context, e Endpoint, root, _ string) (Conn, error) {
 	if err != nil {
 		return nil, sqliteError(err)
 	}
-	s := &sqlite{conn}
+	s := &sqlite{conn: conn}
 	conn.SetInterrupt(ctx)
 	// EXTRA also syncs the removal of a journal, which is the commit.
 	if err := cmp.Or(conn.BusyTimeout(e.LockTimeout), conn.Exec("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA; PRAGMA temp_store = FILE")); err != nil {
@@ -70,7 +73,7 @@ func sqliteError(err error) error {
 
 func (s *sqlite) prepare(ctx context.Context, statement Statement) (*sqlite3.Stmt, error) {
 	s.conn.SetInterrupt(ctx)
-	text, args := statement.render("?")
+	text, args := statement.render(notation{`"`, `"`, "?", true})
 	prepared, rest, err := s.conn.Prepare(text)
 	if err == nil && (prepared == nil || strings.TrimSpace(rest) != "") {
 		err = errors.New("this must be one statement")
@@ -160,7 +163,7 @@ func (r *sqliteRows) Close() error {
 }
 
 func (s *sqlite) Insert(ctx context.Context, table Name, columns []Column, records Records) error {
-	prepared, err := s.prepare(ctx, SQL(s.strict("INSERT")+" INTO ? (?) VALUES (?)", table, namesOf("", columns), list(slices.Repeat([]Arg{{Null: true}}, len(columns)))))
+	prepared, err := s.prepare(ctx, SQL("INSERT"+orAbort+" INTO ? (?) VALUES (?)", table, namesOf("", columns), list(slices.Repeat([]Arg{{Null: true}}, len(columns)))))
 	if err != nil {
 		return err
 	}
@@ -217,20 +220,23 @@ func (s *sqlite) CheckDeferred(context.Context) error {
 	return sqliteError(err)
 }
 
+func (s *sqlite) Commit(ctx context.Context) error   { return run(ctx, s, SQL("COMMIT")) }
+func (s *sqlite) Rollback(ctx context.Context) error { return run(ctx, s, SQL("ROLLBACK")) }
+
 func (s *sqlite) Close() {
 	s.conn.SetInterrupt(context.Background())
 	_ = s.conn.Close() // nothing that is uncommitted is wanted
 }
 
-func (*sqlite) among(columns []Name, rows [][]Arg) Statement {
-	values := joined(rows, ", ", func(row []Arg) Piece { return SQL("(?)", list(row)) })
+func (s *sqlite) among(columns []Name, rows [][]Arg) Statement {
 	if len(columns) == 1 {
-		return SQL("? IN (?)", columns[0], values)
+		return s.standard.among(columns, rows)
 	}
 	// Without the SELECT, it would not use an index.
-	return SQL("(?) IN (SELECT * FROM (VALUES ?))", list(columns), values)
+	return SQL("(?) IN (SELECT * FROM (VALUES ?))", list(columns), tuples(rows))
 }
 
-func (*sqlite) strict(verb string) string { return verb + " OR ABORT" }
+// orAbort overrides a table's own wish to ignore or replace rows, which would lose them unseen.
+const orAbort = " OR ABORT"
 
-func (*sqlite) packer([]Column) packer { return nil }
+func (*sqlite) apply(m merging, within Statement) []Statement { return m.updateFrom(orAbort, within) }

@@ -14,7 +14,7 @@ import (
 )
 
 // typeName keeps decimals as text, since SQLite's only other numbers are int64 and float64.
-func (*sqlite) typeName(t schema.Type) string {
+func (*sqlite) typeName(t schema.Type, _ bool) string {
 	switch {
 	case t.Kind == schema.Bool || t.IsInteger() && t.Kind != schema.Uint64:
 		return "INTEGER"

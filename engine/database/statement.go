@@ -21,28 +21,37 @@ type Part struct {
 type Name []string
 
 // ParseName splits a name at its dots, except for those inside double quotes.
-func ParseName(text string) Name {
-	name, quoted := Name{""}, false
+func ParseName(text string) Name { return parseName(text, nil) }
+
+func parseName(text string, fold func(string) string) (name Name) {
+	part, quoted, exact := "", false, false
+	end := func() {
+		if !exact {
+			part = folded(part, fold)
+		}
+		name, part, exact = append(name, part), "", false
+	}
 	for i, c := range text {
 		switch {
 		case c == '"' && (quoted || i == 0 || text[i-1] != '"'):
-			quoted = !quoted
+			quoted, exact = !quoted, true
 		case c == '.' && !quoted:
-			name = append(name, "")
+			end()
 		default:
-			name[len(name)-1] += string(c)
-			quoted = quoted || c == '"'
+			part, quoted = part+string(c), quoted || c == '"'
 		}
 	}
+	end()
 	return name
 }
 
 func (n Name) String() string { return strings.Join(n, ".") }
 
-func (n Name) quoted() string {
+// quoted puts each part between two marks, and doubles the second within it.
+func (n Name) quoted(open, shut string) string {
 	parts := make([]string, len(n))
 	for i, part := range n {
-		parts[i] = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+		parts[i] = open + strings.ReplaceAll(part, shut, shut+shut) + shut
 	}
 	return strings.Join(parts, ".")
 }
@@ -94,14 +103,24 @@ func joined[T any](items []T, separator string, piece func(T) Piece) (s Statemen
 
 func list[T Piece](pieces []T) Statement { return joined(pieces, ", ", func(p T) Piece { return p }) }
 
-// render returns the text, in which each value is a mark and its number, and the values.
-func (s Statement) render(mark string) (string, []Arg) {
+// notation is how a driver takes names and values.
+type notation struct {
+	open, shut string // the quotes around a name
+	mark       string // stands for a value
+	numbered   bool   // and is followed by its number, from 1
+}
+
+// render returns the text and the values.
+func (s Statement) render(n notation) (string, []Arg) {
 	var text strings.Builder
 	var args []Arg
 	for _, part := range s {
-		if text.WriteString(part.Text + part.Name.quoted()); part.Arg != nil {
-			args = append(args, *part.Arg)
-			text.WriteString(mark + strconv.Itoa(len(args)))
+		if text.WriteString(part.Text + part.Name.quoted(n.open, n.shut)); part.Arg == nil {
+			continue
+		}
+		args = append(args, *part.Arg)
+		if text.WriteString(n.mark); n.numbered {
+			text.WriteString(strconv.Itoa(len(args)))
 		}
 	}
 	return text.String(), args

@@ -63,7 +63,7 @@ func (x *loading) start() error {
 	if err != nil {
 		return err
 	}
-	x.loader, err = x.Load.begin(x.site.RunContext(), conn, func(number int64, why *Refusal) error {
+	x.loader, err = x.Load.begin(x.site.RunContext(), x.Session, func(number int64, why *Refusal) error {
 		if x.found = append(x.found, refusal{number, why}); x.Rejects.Fail {
 			return errEnough
 		}

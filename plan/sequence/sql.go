@@ -40,7 +40,7 @@ type SQL struct {
 func (s *SQL) derive(d *deriving) {
 	s.gives, s.Database = []Value{writtenValue, outputValue}, s.Endpoint(d.diags)
 	s.Database.MayCreate, s.Secrets = s.Run.Set, append(s.Secrets, s.Database.Password)
-	s.Statements, s.Question = stage.Statements(&s.Run, d.diags), stage.Statement(&s.Query, d.diags)
+	s.Statements, s.Question = stage.Statements(s.Database, &s.Run, d.diags), stage.Statement(s.Database, &s.Query, d.diags)
 	if !s.Query.Set {
 		d.eitherOf(s.Run.Attr, s.Query.Attr, "run or query", true)
 	}

@@ -31,28 +31,33 @@ func (c *Connected) Endpoint(diags *diag.List) database.Endpoint {
 func EndpointOf(server *lang.Server, used hcl.Range, diags *diag.List) database.Endpoint {
 	e := database.Endpoint{
 		Name: server.Name, URL: server.URL.Value, User: server.User.Value, Password: secret.Ref(server.Password.Value),
-		Receipts: database.ParseName(cmp.Or(server.Receipts.Value, "partita_receipts")), LockTimeout: cmp.Or(server.LockTimeout.Value, 10*time.Minute),
+		LockTimeout: cmp.Or(server.LockTimeout.Value, 10*time.Minute),
 	}
+	e.Receipts = e.ParseName(cmp.Or(server.Receipts.Value, "partita_receipts"))
 	if e.Dialect() == nil && !server.URL.Unknown || e.URL == database.InMemory {
+		var forms []string
+		for _, dialect := range database.Dialects {
+			forms = append(forms, dialect.Form)
+		}
 		diags.Error(diag.InvalidValue, server.URL.At, "this is not the URL of a database that is supported").
-			WithFix("Write sqlite:FILE or postgres://USER@HOST/DATABASE.").WithNote(used, "it is used as one here")
+			WithFix("Write one of %s.", strings.Join(forms, ", ")).WithNote(used, "it is used as one here")
 	}
 	return e
 }
 
 // tableName checks a table's name, which may have its schema's before it.
-func (s *Stage) tableName(written *lang.Text) database.Name {
-	name := database.ParseName(written.Value)
+func (s *Stage) tableName(e database.Endpoint, written *lang.Text) (_ database.Name, exact bool) {
+	name := e.ParseName(written.Value)
 	if written.OK() && !written.Unknown && (len(name) > 3 || slices.Contains(name, "") || strings.ContainsRune(written.Value, 0)) {
 		s.diags().Error(diag.InvalidValue, written.At, "%q does not name a table", written.Value).WithFix("Write TABLE or SCHEMA.TABLE. Put a name that has a dot in double quotes.")
 	}
-	return name
+	return name, strings.Contains(written.Value, `"`)
 }
 
 var transactionWords = []string{"begin", "start", "commit", "end", "rollback", "abort", "savepoint", "release"}
 
 // Statements returns some SQL as the engine takes it. None may end the transaction that holds a job's rows and its receipt.
-func Statements(sql *lang.SQL, diags *diag.List) (statements []database.Statement) {
+func Statements(e database.Endpoint, sql *lang.SQL, diags *diag.List) (statements []database.Statement) {
 	for _, written := range sql.Statements {
 		if words := append(slices.Clip(written.Words), "", ""); slices.Contains(transactionWords, words[0]) || words[0] == "prepare" && words[1] == "transaction" {
 			diags.Error(diag.InvalidValue, written.At, "%s would break up the transaction that Partita commits", strings.ToUpper(words[0])).WithFix("Remove it.")
@@ -63,7 +68,7 @@ func Statements(sql *lang.SQL, diags *diag.List) (statements []database.Statemen
 			case b == nil:
 				statement = append(statement, database.Part{Text: part.Text})
 			case b.Parameter.Type.Identifier:
-				statement = append(statement, database.Part{Name: database.ParseName(b.Value.Text)})
+				statement = append(statement, database.Part{Name: e.ParseName(b.Value.Text)})
 			default:
 				statement = append(statement, database.Part{Arg: new(database.ArgOf(b.Type(), b.Value))})
 			}
@@ -74,8 +79,8 @@ func Statements(sql *lang.SQL, diags *diag.List) (statements []database.Statemen
 }
 
 // Statement is Statements where there may be no more than one.
-func Statement(sql *lang.SQL, diags *diag.List) database.Statement {
-	statements := append(Statements(sql, diags), nil)
+func Statement(e database.Endpoint, sql *lang.SQL, diags *diag.List) database.Statement {
+	statements := append(Statements(e, sql, diags), nil)
 	if len(sql.Statements) > 1 {
 		diags.Error(diag.InvalidValue, sql.Statements[1].At, "only one statement can stand here").WithFix("Move the others to an sql step of a sequence.")
 	}

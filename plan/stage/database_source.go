@@ -50,8 +50,8 @@ func (d *databaseSource) Derive(s *Stage) {
 	selection := &d.operator.Selection
 	d.derive(s, &d.operator.Source, false)
 	s.Source.Selection, s.Source.Endpoint = selection, d.Endpoint(s.diags())
-	if selection.Query = Statement(&d.Query, s.diags()); d.Table.Set {
-		selection.Table = s.tableName(&d.Table)
+	if selection.Query = Statement(s.Source.Endpoint, &d.Query, s.diags()); d.Table.Set {
+		selection.Table, selection.Exact = s.tableName(s.Source.Endpoint, &d.Table)
 	}
 	if s.Source.Table = d.Table.Value; len(d.Query.Statements) > 0 {
 		s.Source.Words = d.Query.Statements[0].Words

@@ -68,17 +68,18 @@ func (d *databaseTarget) Derive(s *Stage) {
 	}
 	d.stage, d.input = s, s.takeStated(&d.OneInput, &d.Sort)
 	d.input.RefuseCopies("the table would get each row once for every partition")
-	load := &d.operator.Load
+	load, e := &d.operator.Load, d.Endpoint(s.diags())
 	*load = database.Load{
-		Table: s.tableName(&d.Table), Mode: database.Mode(cmp.Or(d.Mode.Value, Append)), Create: d.Create.Value, DropMisses: d.OnMiss.Value == "drop",
-		Where: Statement(&d.Where, s.diags()), Before: Statements(&d.Before, s.diags()), After: Statements(&d.After, s.diags()),
+		Mode: database.Mode(cmp.Or(d.Mode.Value, Append)), Create: d.Create.Value, DropMisses: d.OnMiss.Value == "drop",
+		Where: Statement(e, &d.Where, s.diags()), Before: Statements(e, &d.Before, s.diags()), After: Statements(e, &d.After, s.diags()),
 	}
+	load.Table, load.Exact = s.tableName(e, &d.Table)
 	d.deriveColumns(s, s.selected(d.input.Shape, &d.Select))
 	d.checkMode(s)
 	s.Written, s.Stored = d.written, d.operator.Fields
 	d.operator.Rejects = s.giveRejects(d.input.Shape, &d.Rejecting, true).policy
 	s.warnOfUnhandled(&d.Rejecting)
-	s.Table = &Table{Endpoint: d.Endpoint(s.diags()), Name: d.Table, Load: load, SQL: slices.Concat(d.Before.Statements, d.After.Statements)}
+	s.Table = &Table{Endpoint: e, Name: d.Table, Load: load, SQL: slices.Concat(d.Before.Statements, d.After.Statements)}
 	s.Table.Endpoint.MayCreate = load.Create
 }
 
