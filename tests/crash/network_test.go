@@ -4,8 +4,6 @@ package crash
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"net/url"
 	"os"
 	"sync"
@@ -16,71 +14,13 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-// proxy passes connections on to PostgreSQL, and cuts them all at some message.
-type proxy struct {
-	address string
-
-	mu        sync.Mutex
-	open      []net.Conn
-	countdown int  // messages from clients
-	delivers  bool // the last one still reaches the server
-}
-
-func newProxy(t *testing.T) *proxy {
-	server, err := url.Parse(harness.Server(t, "PARTITA_TEST_POSTGRES"))
-	harness.Must(t, err)
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	harness.Must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	p := &proxy{address: listener.Addr().String()}
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			if upstream, err := new(net.Dialer).DialContext(t.Context(), "tcp", server.Host); err == nil {
-				go p.pass(client, upstream)
-			}
-		}
-	}()
-	return p
-}
-
-func (p *proxy) pass(client, server net.Conn) {
-	p.mu.Lock()
-	p.open = append(p.open, client, server)
-	p.mu.Unlock()
-	go func() {
-		_, _ = io.Copy(client, server)
-		_ = client.Close()
-	}()
-	defer func() { _ = server.Close() }()
-	buffer := make([]byte, 1<<16)
-	for n, err := client.Read(buffer); err == nil; n, err = client.Read(buffer) {
-		p.mu.Lock()
-		if p.countdown--; p.countdown == 0 {
-			_ = client.Close()
-		}
-		if p.countdown != 0 || p.delivers {
-			_, _ = server.Write(buffer[:n])
-		}
-		for i := 0; i < len(p.open) && p.countdown == 0; i++ {
-			_ = p.open[i].Close()
-		}
-		p.mu.Unlock()
-	}
-}
-
-// arm returns whether the last cut came about.
-func (p *proxy) arm(countdown int, delivers bool) (cut bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	cut, p.countdown, p.delivers, p.open = p.countdown <= 0, countdown, delivers, nil
-	return cut
-}
-
-func (p *proxy) before(db *harness.Database) *harness.Database {
+// behind returns a new database, which is reached through a proxy.
+func behind(t *testing.T, p *harness.Proxy) *harness.Database {
+	db := harness.NewPostgres(t)
 	address, err := url.Parse(db.URL)
-	harness.Must(db.TB, err)
+	harness.Must(t, err)
 	through := *db
-	address.Host = p.address
+	address.Host = p.Via(address.Host)
 	through.URL = address.String() + "&sslmode=disable"
 	return &through
 }
@@ -90,15 +30,15 @@ func TestAConnectionCutAtEachMessageInTurn(t *testing.T) {
 	for name, databases := range map[string]int{"load": 1, "nightly": 2} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newProxy(t)
-			w := newBusyWorld(t, name, p.before(harness.NewPostgres(t)), []*harness.Database{p.before(harness.NewPostgres(t)), p.before(harness.NewPostgres(t))}[:databases]...)
+			p := harness.NewProxy(t)
+			w := newBusyWorld(t, name, behind(t, p), []*harness.Database{behind(t, p), behind(t, p)}[:databases]...)
 			w.Succeeds(name, "day=1")
 			day := 1
 			for cut := true; cut; {
 				day++
-				p.arm(day/2, day%2 == 0)
+				p.Arm(harness.Cut{Traffic: harness.Traffic{Messages: day / 2}, Delivers: day%2 == 0})
 				_, err := w.Apply(name, fmt.Sprint("day=", day))
-				if cut = p.arm(0, false); err != nil {
+				if _, cut = p.Arm(harness.Cut{}); err != nil {
 					w.Succeeds(name, fmt.Sprint("day=", day))
 				}
 			}

@@ -4,84 +4,10 @@ import (
 	"fmt"
 	"math/big"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
-	"github.com/partita-etl/partita/schema"
 	"github.com/partita-etl/partita/tests/harness"
 )
-
-// extremes has each type's ends and awkward values, as a file shows them.
-var extremes = map[string][]string{
-	"bool": {"true", "false"}, "int8": {"-128", "127"}, "int16": {"-32768", "32767"}, "int32": {"-2147483648", "2147483647"},
-	"int64": {"-9223372036854775808", "9223372036854775807"}, "uint8": {"0", "255"}, "uint16": {"65535"}, "uint32": {"4294967295"},
-	"uint64":          {"18446744073709551615", "9223372036854775808", "0"},
-	"float32":         {"0.1", "3.4028235e+38", "1e-45", "-16777216.0"},
-	"float64":         {"0.1", "0.30000000000000004", "1.7976931348623157e+308", "5e-324", "-1.0"},
-	"decimal(38, 0)":  {"99999999999999999999999999999999999999", "-99999999999999999999999999999999999999", "0"},
-	"decimal(38, 38)": {"0.00000000000000000000000000000000000001", "-0.99999999999999999999999999999999999999"},
-	"decimal(20, 2)":  {"123456789012345678.91", "0.10", "-0.01", "100.00"},
-	"string":          {`""`, " lead and trail ", `"a,""b""` + "\r\n" + `c"`, `\N`, `\x41`, "NULL", "Łódź 東京 🙂", "007", "1e5", "'; --"},
-	"string(3)":       {"éée", "a  "}, "char(3)": {"a  ", "   "}, "binary": {"00ff5c22", `""`},
-	"date": {"0001-01-01", "9999-12-31", "1582-10-10"}, "time": {"00:00:00", "23:59:59.999999"},
-	"timestamp":   {"0001-01-01 00:00:00", "9999-12-31 23:59:59.999999", "1969-12-31 23:59:59.5"},
-	"timestamptz": {"0001-01-01 00:00:00+00", "1880-06-01 12:00:00.000001+00", "9999-12-31 23:59:59.999999+00"},
-}
-
-const extracting = `
-job "extract" {
-  source "database" "t" {
-    connection = connection.db
-    table      = "t"
-    schema     = schema.row
-    on_reject  = "fail"
-  }
-  target "file" "out" {
-    input  = source.t
-    sort   = ["id"]
-    header = false
-    path   = "out.csv"
-  }
-}`
-
-func TestEveryTypeMakesTheRoundTrip(t *testing.T) {
-	kinds := map[string]bool{}
-	for name, values := range extremes {
-		kind, _, _ := strings.Cut(name, "(")
-		kinds[kind] = true
-		rows := "0,\n"
-		for i, value := range values {
-			rows += fmt.Sprintf("%d,%s\n", i+1, value)
-		}
-		t.Run(name, func(t *testing.T) {
-			harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
-				for i, mode := range []string{"append", "upsert", "replace", "upsert"} {
-					switch {
-					case i < 2 || !db.Postgres:
-						db.Exec("drop table if exists t")
-					case i == 2: // a type whose binary form we do not know makes the whole load text
-						db.Exec("delete from t", "alter table t alter id type oid")
-					}
-					p := loading(t, db, "id = int64\nx = nullable("+name+")", fmt.Sprintf("create = true\nkeys = [\"id\"]\nmode = %q", mode), rows)
-					p.Write("extract.hcl", extracting)
-					p.Succeeds("load")
-					p.Succeeds("extract")
-					harness.Equal(t, rows, p.Read("out.csv"))
-					// As a bound value, each finds its own row.
-					p.Write("extract.hcl", strings.NewReplacer(`table      = "t"`, `query = "select * from t where x = param.x"`,
-						`job "extract" {`, "job \"extract\" {\nparameter \"x\" { type = "+name+" }").Replace(extracting))
-					p.Succeeds("extract", "x="+strings.Trim(values[0], `"`))
-					harness.Equal(t, "1,"+values[0]+"\n", p.Read("out.csv"))
-				}
-			})
-		})
-	}
-	for _, kind := range schema.Kinds() {
-		if !kinds[kind.String()] {
-			t.Errorf("no value of %s is tried", kind)
-		}
-	}
-}
 
 // The server's own text for each number is the expected one.
 func TestPostgresGetsEachDecimalAsItIs(t *testing.T) {

@@ -63,13 +63,17 @@ func EachDatabase(t *testing.T, test func(*testing.T, *Database)) {
 	t.Run("postgres", func(t *testing.T) { test(t, NewPostgres(t)) })
 }
 
-// Body returns the attributes of a connection or ledger block.
-func (d *Database) Body() string {
-	if d.Postgres {
-		return fmt.Sprintf("{\nurl = %q\npassword = secret(%q)\n}\n", d.URL, Password)
+// Attributes returns those of a connection or ledger block, with some URL.
+func (d *Database) Attributes(url string) string {
+	attributes := fmt.Sprintf("url = %q\n", url)
+	if d.Password != "" {
+		attributes += fmt.Sprintf("password = secret(%q)\n", d.Password)
 	}
-	return fmt.Sprintf("{ url = %q }\n", d.URL)
+	return attributes
 }
+
+// Body returns that of a connection or ledger block.
+func (d *Database) Body() string { return "{\n" + d.Attributes(d.URL) + "}\n" }
 
 // Connection returns a connection block.
 func (d *Database) Connection(name string) string {
@@ -93,6 +97,14 @@ func (d *Database) Exec(statements ...string) {
 		_, err := conn.Exec(context.Background(), database.Statement{{Text: statement}})
 		Must(d.TB, err)
 	}
+}
+
+// Drop removes a table, if it is there.
+func (d *Database) Drop(table string) {
+	d.Helper()
+	conn := d.Connect()
+	defer conn.Close()
+	_, _ = conn.Exec(context.Background(), database.Statement{{Text: "drop table " + table}}) // not every database has IF EXISTS
 }
 
 // Rows returns those of a query, each with bars between its values.
