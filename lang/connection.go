@@ -53,6 +53,9 @@ func (s *Scope) Server(c *Connection, diags *diag.List) (*Server, bool) {
 	return s.server("connection."+c.Name, c.body, c.Head, diags)
 }
 
+// HasLedger reports whether an environment has a ledger block.
+func (e *Environment) HasLedger() bool { return e.ledger != nil }
+
 // Ledger returns the environment's ledger block, or nil if it has none or that is wrong.
 func (s *Scope) Ledger(diags *diag.List) *Server {
 	if block := s.inputs.Environment.ledger; block != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/textproto"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -20,6 +21,7 @@ import (
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/engine/trust"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/sequence"
 )
 
@@ -42,7 +44,7 @@ func (c *Courier) Mail(ctx context.Context, p Parcel, spec *sequence.Mail) (*seq
 	}
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	client, err := c.mailClient(ctx, spec)
+	client, err := c.mailClient(ctx, spec.Server, spec.Connection.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +69,19 @@ func mailFailure(err error) (*sequence.Outcome, error) {
 	return o, fault.OfNetwork(err)
 }
 
-func (c *Courier) mailClient(ctx context.Context, spec *sequence.Mail) (*mail.Client, error) {
-	address, server := spec.Server, spec.Connection.Server
+// GreetMailServer signs in, and sends nothing.
+func (c *Courier) GreetMailServer(ctx context.Context, address *url.URL, server *lang.Server) error {
+	client, err := c.mailClient(ctx, address, server)
+	if err == nil {
+		err = client.DialWithContext(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return client.Close()
+}
+
+func (c *Courier) mailClient(ctx context.Context, address *url.URL, server *lang.Server) (*mail.Client, error) {
 	config, err := trust.Config(c.Vault.Root, address.Query().Get("ca_file"))
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/cases"
+	"github.com/partita-etl/partita/apply/probe"
 	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/lang"
@@ -34,13 +35,14 @@ const (
 	HTML     Format = "html"
 )
 
-// Review is what the commands for reviewing and promoting find.
+// Review is what the commands for reviewing, checking and promoting find.
 type Review struct {
 	Diff         *diff.Diff         `json:"diff,omitempty"`
 	Traces       []lineage.Trace    `json:"lineage,omitempty"`
 	Tests        []*cases.Result    `json:"tests,omitempty"`
 	Promotion    *release.Promotion `json:"promotion,omitempty"`
 	Environments []release.Standing `json:"environments,omitempty"`
+	Connections  []probe.Result     `json:"connections,omitempty"`
 	Files        []string           `json:"files,omitempty"` // that are written, or would be
 	Said         string             `json:"message,omitempty"`
 }
@@ -115,6 +117,7 @@ func (p *page) review(r *Review) {
 		p.tests(r.Tests)
 	}
 	p.traces(r.Traces)
+	p.connections(r.Connections)
 	p.environments(r.Environments)
 	if r.Promotion != nil {
 		p.promotion(r.Promotion)

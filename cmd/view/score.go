@@ -37,7 +37,7 @@ func (p *page) score(s *score.Score) {
 	}
 	p.section("Waived warnings", waived)
 	for _, t := range s.Targets {
-		targets = append(targets, []painted{plain(t.Stage), plain(t.Mode + " " + t.Path + t.Table + prefixed(" of ", t.Connection)), p.paint(dim, prefixed("collector: ", t.Collector))})
+		targets = append(targets, []painted{plain(t.Stage), plain(t.Mode + " " + t.Path + t.Table + prefixed(" of ", t.Connection)), plain(t.Guarantee), p.paint(dim, prefixed("collector: ", t.Collector))})
 	}
 	if p.section("Targets", targets); len(targets) > 0 {
 		p.line("  %s", p.paint(dim, strings.ReplaceAll(s.Commit, ". ", ".\n  ")))

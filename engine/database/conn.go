@@ -102,6 +102,9 @@ type Dialect struct {
 var Dialects = []*Dialect{
 	postgresDialect,
 	sqliteDialect,
+	mysqlDialect,
+	sqlServerDialect,
+	oracleDialect,
 }
 
 // Endpoint is how to reach a database. It holds no secret.

@@ -96,6 +96,7 @@ type Target struct {
 	Table      string `json:"table,omitempty"`
 	Connection string `json:"connection,omitempty"`
 	Mode       string `json:"mode"`
+	Guarantee  string `json:"guarantee"`
 	Collector  string `json:"collector,omitempty"`
 }
 
@@ -121,9 +122,9 @@ func Of(p *plan.Plan) *Score {
 			}
 		}
 		if f := planned.File; f != nil {
-			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Path: f.Path.Value, Mode: f.Mode, Collector: f.Collect})
+			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Path: f.Path.Value, Mode: f.Mode, Guarantee: planned.Promise().String(), Collector: f.Collect})
 		} else if t := planned.Table; t != nil {
-			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Table: t.Name.Value, Connection: t.Endpoint.Name, Mode: string(t.Mode)})
+			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Table: t.Name.Value, Connection: t.Endpoint.Name, Mode: string(t.Mode), Guarantee: planned.Promise().String()})
 		}
 	}
 	s.Commit = commitOf(p)

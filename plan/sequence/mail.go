@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -58,11 +60,17 @@ func (m *Mail) derive(d *deriving) {
 	if m.Secrets = []secret.Ref{secret.Ref(server.Password.Value)}; server.URL.Unknown {
 		return
 	}
-	var err error
-	if m.Server, err = url.Parse(server.URL.Value); err != nil || !isMailServer(m.Server) {
-		d.diags.Error(diag.InvalidValue, server.URL.At, "this is not the URL of a mail server").
-			WithFix("Write smtp://HOST:PORT or smtps://HOST:PORT, with ?ca_file=PATH or ?tls=none if need be.").WithNote(m.Connection.At, "it is used as one here")
+	m.Server = MailServer(server, m.Connection.At, d.diags)
+}
+
+// MailServer checks that a server, which is used somewhere, takes mail.
+func MailServer(server *lang.Server, used hcl.Range, diags *diag.List) *url.URL {
+	address, err := url.Parse(server.URL.Value)
+	if err != nil || !isMailServer(address) {
+		diags.Error(diag.InvalidValue, server.URL.At, "this is not the URL of a mail server").
+			WithFix("Write smtp://HOST:PORT or smtps://HOST:PORT, with ?ca_file=PATH or ?tls=none if need be.").WithNote(used, "it is used as one here")
 	}
+	return address
 }
 
 func isMailServer(u *url.URL) bool {

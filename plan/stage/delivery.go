@@ -7,11 +7,43 @@ const Deliver = "deliver"
 
 // Delivery is what apply and the score need of such a target.
 type Delivery struct {
-	To Recipient
+	To      Recipient
+	Promise Promise
 
 	Act       string // a noun for what does the giving, as in "the program of target.sent"
 	Failure   string // a sentence on what stands if that fails, where it is the job's first
 	Guarantee string // a sentence on what a kill can do to it
+}
+
+// Promise is what a target guarantees, however a run is cut short and applied again.
+type Promise uint8
+
+// The promises, from the weakest.
+const (
+	AtLeastOnce     Promise = iota // a row may come twice
+	IdempotentByKey                // a row may come twice, with a key by which the system takes it once
+	Atomic                         // all the rows come once, or none
+)
+
+func (p Promise) String() string {
+	return [...]string{"at least once", "idempotent by key", "atomic"}[p]
+}
+
+// Promise returns a target's.
+func (s *Stage) Promise() Promise {
+	switch {
+	case s.Delivery != nil:
+		return s.Delivery.Promise
+	case s.Table == nil:
+		return Atomic
+	}
+	switch dialect := s.Table.Endpoint.Dialect(); {
+	case dialect == nil || !dialect.NoTransactions:
+		return Atomic
+	case s.Table.Mode.Keyed():
+		return IdempotentByKey
+	}
+	return AtLeastOnce
 }
 
 // Recipient has one of its fields set. It is kept beside the rows as JSON, so it names its secrets and holds none.
