@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/compare"
 	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/infer"
@@ -42,6 +43,11 @@ func (r *Result) json() any {
 			jsonHead
 			*verdict.Verdict
 		}{head, r.Verdict}
+	case r.Compared != nil:
+		return struct {
+			jsonHead
+			*compare.Result
+		}{head, r.Compared}
 	case r.Report != nil:
 		return struct {
 			jsonHead

@@ -9,6 +9,7 @@ import (
 
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/cases"
+	"github.com/partita-etl/partita/apply/compare"
 	"github.com/partita-etl/partita/apply/probe"
 	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/apply/verdict"
@@ -69,6 +70,7 @@ type Result struct {
 	Verdict       *verdict.Verdict
 	Fetched       *lang.Fetched
 	Inferred      *infer.Result
+	Compared      *compare.Result
 }
 
 // Print writes the result. As text, problems go to stderr; as JSON, everything is one object on stdout.
@@ -150,6 +152,8 @@ func (p *page) result(r *Result, warnings int64) {
 		p.runs(r.Runs)
 	case r.Set != nil:
 		p.set(r.Set)
+	case r.Compared != nil:
+		p.comparison(r.Compared)
 	case r.Verdict != nil:
 		p.verdict(r.Verdict)
 	case r.Inferred != nil:

@@ -45,16 +45,10 @@ func (s *Selection) places(fields []schema.Field, names []string) ([]int, error)
 
 // narrowed returns a query of just the fields, to which a condition may be added, and the database's names for some more.
 func (s *Selection) narrowed(ctx context.Context, conn Conn, more ...schema.Field) (Statement, []Name, error) {
-	from, err := s.from(ctx, conn)
+	from, names, err := s.heading(ctx, conn)
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, err := conn.Query(ctx, SQL("SELECT * FROM ? WHERE 1 = 0", from))
-	if err != nil {
-		return nil, nil, err
-	}
-	names := rows.Names()
-	rows.Next()
 	named := func(fields []schema.Field) (found []Name, _ error) {
 		places, err := s.places(fields, names)
 		for _, place := range places {
@@ -64,7 +58,7 @@ func (s *Selection) narrowed(ctx context.Context, conn Conn, more ...schema.Fiel
 	}
 	own, ownErr := named(s.Fields)
 	others, othersErr := named(more)
-	return SQL("SELECT ? FROM ?", list(own), from), others, cmp.Or(rows.Close(), ownErr, othersErr)
+	return SQL("SELECT ? FROM ?", list(own), from), others, cmp.Or(ownErr, othersErr)
 }
 
 // queries returns some that between them give each row once.

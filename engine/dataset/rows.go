@@ -12,13 +12,17 @@ import (
 // EachRow calls f with the values of some of the set's own fields, for each row in order.
 func (s *Snapshot) EachRow(ctx context.Context, fields []schema.Field, f func([]schema.Value) error) error {
 	source := tabular.Alone(s.Name, fields)
-	source.Rejects.Fail = true
-	var reader flow.Operator = Source{source}
-	if s.Kind == Files {
-		reader = &delimited.Source{Source: source, Syntax: delimited.CSV, Header: true}
-	}
-	_, err := source.Scan(ctx, "", attached{reader, s.Attachment()}, delimited.RowByRow(f))
+	reader := s.Reader(source)
+	_, err := source.Scan(ctx, "", attached{reader.Operator, reader.Attachment}, delimited.RowByRow(f))
 	return err
+}
+
+// Reader returns one for a source that is alone, and has some of the set's own fields.
+func (s *Snapshot) Reader(source *tabular.Source) *tabular.Standalone {
+	if s.Kind == Files {
+		return source.ReadBy(&delimited.Source{Source: source, Syntax: delimited.CSV, Header: true}, s.Attachment())
+	}
+	return source.ReadBy(Source{source}, s.Attachment())
 }
 
 // attached is an operator that brings its own attachment.

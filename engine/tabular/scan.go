@@ -25,13 +25,11 @@ func Alone(path string, fields []schema.Field) *Source {
 func (s *Source) Scan(ctx context.Context, root string, operator flow.Operator, take func(rows int, fields []*vector.Vector) error) (*flow.Tally, error) {
 	reader, caller := &flow.Node{Operator: operator}, &flow.Node{Operator: &batchCaller{take: take}}
 	rows := &flow.Port{Node: reader, Readers: []flow.Reader{{Node: caller}}}
-	last := max(s.File, s.Line, s.Record, s.Rejects.Origin, s.Rejects.Stage, s.Rejects.Reason, s.Rejects.Detail)
 	for _, f := range s.Fields {
-		last = max(last, f.ID)
 		rows.Columns = append(rows.Columns, vector.Column{ID: f.ID, Type: f.Type})
 	}
 	reader.Outputs, caller.Inputs = []*flow.Port{rows, {Node: reader}}, []*flow.Port{rows}
-	graph := &flow.Graph{Nodes: []*flow.Node{reader, caller}, Phases: []flow.Phase{{Root: reader}}, IDs: int(last) + 1}
+	graph := &flow.Graph{Nodes: []*flow.Node{reader, caller}, Phases: []flow.Phase{{Root: reader}}, IDs: s.ids()}
 	options := flow.Options{Partitions: 1, Dir: root, Budget: memory.NewBudget(0)}
 	counts, err := flow.Run(ctx, graph, options)
 	if inStage, ok := errors.AsType[*flow.StageError](err); ok {

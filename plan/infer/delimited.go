@@ -119,13 +119,16 @@ func (i *inference) delimited() error {
 	if err != nil {
 		return err
 	}
+	if i.verbatim && strings.TrimPrefix(text, "\ufeff") == "" {
+		return errNothing
+	}
 	s := syntax{i.stated("delimiter"), strings.Replace(cmp.Or(i.stated("quote"), `"`), "none", "", 1), i.stated("escape"), i.stated("record_ending")}
 	if s.ending == "" || s.ending == "\r\n" {
 		s.ending = tabular.LineEnding([]byte(text))
 	}
 	text = i.belowMargin(text, s.ending)
 	if s.delimiter == "" {
-		if s.delimiter = s.findDelimiter(text, all); s.delimiter == "" && i.looksFixed(text, s.ending, all) {
+		if s.delimiter = s.findDelimiter(text, all); s.delimiter == "" && !i.verbatim && i.looksFixed(text, s.ending, all) {
 			i.set("format", cty.StringVal("fixed"))
 			return i.fixedWidth()
 		}
@@ -142,7 +145,11 @@ func (i *inference) delimited() error {
 	if i.stated("final_delimiter") == "true" {
 		width--
 	}
-	if titles, hasHeader := i.findHeader(rows); !hasHeader {
+	titles, hasHeader := i.findHeader(rows)
+	if names := rows[titles]; i.stated("final_delimiter") == "true" && names[len(names)-1] == "" {
+		rows[titles] = names[:len(names)-1]
+	}
+	if !hasHeader {
 		i.addNumbered(width)
 	} else if slices.ContainsFunc(rows[titles], func(name string) bool { return !utf8.ValidString(name) }) {
 		return i.notUTF8()
@@ -155,7 +162,7 @@ func (i *inference) delimited() error {
 	if err := i.typeTexts(); err != nil {
 		return err
 	}
-	if last := len(i.Columns) - 1; i.stated("header") == "false" && !i.has("final_delimiter") && !i.partial && last > 0 && i.Columns[last].allNull {
+	if last := len(i.Columns) - 1; i.stated("header") == "false" && !i.has("final_delimiter") && !i.partial && !i.verbatim && last > 0 && i.Columns[last].allNull {
 		i.set("final_delimiter", cty.True)
 		i.Columns = i.Columns[:last]
 	}

@@ -34,6 +34,7 @@ type evidence struct {
 	notBool, notCommaNumber bool
 	numbers                 numbers
 	commaExample            string
+	markedNumbers           bool
 
 	typed int64  // numerals, and the dates and times before any stray
 	stray string // the first value that is neither
@@ -91,6 +92,7 @@ func (e *evidence) add(value []byte, as spelling) {
 		e.started, e.moments, e.example = true, slices.Clone(allMoments()), shown(trimmed)
 	}
 	e.notBool = e.notBool || as == asString || !bytes.EqualFold(trimmed, []byte("true")) && !bytes.EqualFold(trimmed, []byte("false"))
+	e.markedNumbers = e.markedNumbers || as == asNumber || as == untyped && schema.IsPaddedDecimal(value)
 	isNumeral := e.numbers.add(e.unmarked(trimmed), as)
 	if len(e.moments) > 0 {
 		e.moments = slices.DeleteFunc(e.moments, func(m moment) bool { return isNumeral || !m.fits(value, as) })
@@ -124,7 +126,7 @@ func shown(value []byte) string { return string(text.AppendShown(nil, value)) }
 // conclude gives a column the narrowest kind of type that takes every value among so many rows, and says what it would not guess.
 func (e *evidence) conclude(c *Column, rows int64) {
 	t := schema.Of(schema.String)
-	switch {
+	switch c.hasNumbers = e.markedNumbers && e.stray == ""; {
 	case !e.started:
 		c.Note, c.allNull = "It has no values, so its type is unknown.", e.present == 0
 	case !e.notBool:

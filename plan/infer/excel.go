@@ -60,12 +60,16 @@ func (i *inference) sheet() error {
 		places = i.addNumbered(len(found))
 	}
 	found = append(found, make([]evidence, len(head[titles]))...)
+	i.unread = nil // a sheet's column counts only if it has values
 	for n, column := range places {
 		found[column].conclude(&i.Columns[n], i.rows)
 		found[column].started = false
 	}
 	for column := range found {
-		if found[column].started && (column >= len(head[titles]) || head[titles][column] == "") {
+		if !found[column].started {
+			continue
+		}
+		if i.unread = append(i.unread, numbered(column)); column >= len(head[titles]) || head[titles][column] == "" {
 			i.note("Column %s is left out, since it has no name.", excel.ColumnName(column))
 		}
 	}

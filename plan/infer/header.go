@@ -42,7 +42,7 @@ func (i *inference) findHeader(head [][]string) (titles int, hasHeader bool) {
 	}
 	// A header names most columns, and a title does not.
 	titles = slices.IndexFunc(head, func(row []string) bool { return 2*filled(row) > most })
-	if titles < 0 || titles > maxTitles {
+	if titles < 0 || titles > maxTitles || i.verbatim {
 		titles = 0
 	}
 	if i.stated("header") != "true" && !i.namesColumns(head[titles], head[titles+1:]) {

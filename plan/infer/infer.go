@@ -40,6 +40,9 @@ type inference struct {
 	packing tabular.Packing
 	rows    int64
 	partial bool
+
+	verbatim     bool // for Open
+	copybookText []byte
 }
 
 var (
@@ -64,22 +67,33 @@ func File(ctx context.Context, path string, options Options) (*Result, error) {
 		return nil, err
 	}
 	if len(i.Columns) == 0 {
-		return nil, fmt.Errorf("%s has no columns to read. %s", path, strings.Join(i.Notes, " "))
+		return nil, i.noColumns()
 	}
 	i.HCL = i.render()
 	return i.Result, nil
 }
 
+func (i *inference) noColumns() error {
+	return fmt.Errorf("%s has no columns to read. %s", i.file.Name, strings.Join(i.Notes, " "))
+}
+
 var notForReading = []string{"path", "schema", "select", "sorted_by", "on_reject", "file_column", "line_column", "manifest"}
 
-// survey reads a file that holds rows.
-func (i *inference) survey() (err error) {
+func (i *inference) takeSettings() error {
 	i.set("path", cty.StringVal(filepath.ToSlash(i.file.Name)))
 	for _, name := range slices.Sorted(maps.Keys(i.options.Settings)) {
 		if !hclsyntax.ValidIdentifier(name) || slices.Contains(notForReading, name) {
-			return fmt.Errorf("%q is not a setting that infer takes", name)
+			return fmt.Errorf("%q is not a setting that can be given here", name)
 		}
 		i.set(name, settingValue(name, i.options.Settings[name]))
+	}
+	return nil
+}
+
+// survey reads a file that holds rows.
+func (i *inference) survey() (err error) {
+	if err := i.takeSettings(); err != nil {
+		return err
 	}
 	if i.stated("format") == "" && len(i.options.Widths) > 0 {
 		i.set("format", cty.StringVal("fixed"))
@@ -87,6 +101,11 @@ func (i *inference) survey() (err error) {
 		i.set("format", cty.StringVal("jsonl"))
 	}
 	i.format = cmp.Or(i.stated("format"), stage.FormatOf(i.file.Name))
+	if i.verbatim {
+		if err := i.glimpse(); err != nil {
+			return err
+		}
+	}
 	trial := Column{Name: "any"}
 	if i.format == "fixed" {
 		trial.Settings = []Setting{setting("width", cty.NumberIntVal(100))}
@@ -117,6 +136,9 @@ func (i *inference) survey() (err error) {
 func settingValue(name, text string) cty.Value {
 	if n, err := strconv.ParseInt(text, 10, 32); err == nil && name == "skip_lines" {
 		return cty.NumberIntVal(n)
+	}
+	if name == "layout" {
+		return cty.TupleVal([]cty.Value{cty.StringVal(text)})
 	}
 	if text == "true" || text == "false" {
 		return cty.BoolVal(text == "true")

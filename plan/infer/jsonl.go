@@ -165,6 +165,7 @@ func (i *inference) concludeJSON(s *jsonSurvey, bad *flow.Tally, err error) erro
 		}
 		if !isWritable(c.Header) {
 			i.note("The key %s is left out, since HCL would spell it in another way.", shown([]byte(c.Header)))
+			i.unread = append(i.unread, c.Header)
 			return
 		}
 		i.Columns = append(i.Columns, c)

@@ -41,11 +41,13 @@ func isName(text string) bool {
 	return hclsyntax.ValidIdentifier(text) && !strings.Contains(text, "-") && isWritable(text) && !slices.Contains(reservedWords, text)
 }
 
+func numbered(place int) string { return "column_" + strconv.Itoa(place+1) }
+
 // namer gives each column a name of its own.
 type namer map[string]int
 
 func (taken namer) name(heading string, place int) string {
-	base := identifier(heading, "column_"+strconv.Itoa(place+1))
+	base := identifier(heading, numbered(place))
 	name := base
 	for taken[name] > 0 {
 		taken[base]++
@@ -64,6 +66,7 @@ func (r *Result) addHeaded(headings []string) (places []int) {
 	}
 	var fields []tabular.Field
 	for i, heading := range headings {
+		before := len(fields)
 		switch {
 		case heading == "":
 		case !isWritable(heading):
@@ -72,6 +75,9 @@ func (r *Result) addHeaded(headings []string) (places []int) {
 			r.note("Column %d is left out, since another is also named %s.", i+1, shown([]byte(heading)))
 		default:
 			fields, places = append(fields, tabular.Field{Field: schema.Field{Name: names.name(heading, i)}}), append(places, i)
+		}
+		if len(fields) == before {
+			r.unread = append(r.unread, numbered(i))
 		}
 	}
 	for settled := false; !settled; { // a header can take another name's match from it
@@ -82,8 +88,8 @@ func (r *Result) addHeaded(headings []string) (places []int) {
 			}
 		}
 	}
-	for _, f := range fields {
-		r.Columns = append(r.Columns, Column{Name: f.Name, Header: f.Header})
+	for i, f := range fields {
+		r.Columns = append(r.Columns, Column{Name: f.Name, Header: f.Header, heading: headings[places[i]]})
 	}
 	return places
 }
@@ -92,7 +98,7 @@ func (r *Result) addHeaded(headings []string) (places []int) {
 func (r *Result) addNumbered(count int) (places []int) {
 	r.setUnlessStated("header", cty.False)
 	for i := range count {
-		r.Columns, places = append(r.Columns, Column{Name: "column_" + strconv.Itoa(i+1)}), append(places, i)
+		r.Columns, places = append(r.Columns, Column{Name: numbered(i)}), append(places, i)
 	}
 	return places
 }

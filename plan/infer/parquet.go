@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/partita-etl/partita/engine/parquet"
@@ -29,6 +30,11 @@ func (i *inference) parquet() error {
 		c := &i.Columns[n]
 		c.Type.Type = described[place].Type
 		fields = append(fields, schema.Field{Name: c.Name, Type: c.Type.Type, Header: headings[place]})
+	}
+	for n, c := range described {
+		if at := slices.Index(i.unread, numbered(n)); at >= 0 && c.Unreadable != nil {
+			i.unread[at] = c.Name
+		}
 	}
 	if len(fields) == 0 {
 		return nil

@@ -18,11 +18,21 @@ import (
 
 // plan returns the reader that a job would have, given the settings so far. So the file is read by the very rules that will load it.
 func (i *inference) plan(columns []Column) (*tabular.Source, flow.Operator, error) {
-	trial := Result{Name: "row", Kind: "file", Settings: i.Settings, Columns: columns}
-	job := fmt.Sprintf("job \"it\" {\n%s\ntarget \"file\" \"out\" {\ninput = source.row\npath = \"unwritten.csv\"\n}\n}\n", trial.sourceBlock("on_reject = \"drop\"\n"))
-	module, err := lang.Load(fstest.MapFS{"main.hcl": {Data: []byte(trial.schemaBlock() + job)}})
+	p, err := i.planJob(columns, "drop")
 	if err != nil {
 		return nil, nil, err
+	}
+	return p.Stages[0].Source.Files, p.Stages[0].Source.Node.Operator, nil
+}
+
+const trialCopybook = "the copybook"
+
+func (i *inference) planJob(columns []Column, onReject string) (*plan.Plan, error) {
+	trial := Result{Name: "row", Kind: i.Kind, Settings: i.Settings, Columns: columns, ownColumns: i.ownColumns}
+	job := fmt.Sprintf("job \"it\" {\n%s\ntarget \"file\" \"out\" {\ninput = source.row\npath = \"unwritten.csv\"\n}\n}\n", trial.sourceBlock(fmt.Sprintf("on_reject = %q\n", onReject)))
+	module, err := lang.Load(fstest.MapFS{"main.hcl": {Data: []byte(trial.schemaBlock() + job)}, trialCopybook: {Data: i.copybookText}})
+	if err != nil {
+		return nil, err
 	}
 	var diags diag.List
 	var p *plan.Plan
@@ -33,10 +43,7 @@ func (i *inference) plan(columns []Column) (*tabular.Source, flow.Operator, erro
 	if n := slices.IndexFunc(diags, func(d *diag.Diagnostic) bool { return !d.Warning }); n >= 0 {
 		err = errors.New(strings.TrimSpace(diags[n].Message + ". " + diags[n].Fix))
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	return p.Stages[0].Source.Files, p.Stages[0].Source.Node.Operator, nil
+	return p, err
 }
 
 // planTexts is plan with every column as text.

@@ -25,7 +25,8 @@ type Result struct {
 	Notes    []string  `json:"notes,omitempty"`
 	HCL      string    `json:"hcl"`
 
-	ownColumns bool // the source takes no schema
+	ownColumns bool     // the source takes no schema
+	unread     []string // the columns that are left out
 }
 
 // Setting is an attribute of a block.
@@ -43,7 +44,9 @@ type Column struct {
 	Settings []Setting `json:"settings,omitempty"`
 	Note     string    `json:"note,omitempty"`
 
-	allNull bool
+	heading    string // as the file has it
+	allNull    bool
+	hasNumbers bool // that are marked as such, by their format or by DataStage's padding
 }
 
 // Type is shown in JSON as it is written in a schema.

@@ -35,6 +35,7 @@ var suites = map[string]func(*bench) error{
 	"growth":    (*bench).growth,
 	"rejects":   (*bench).rejects,
 	"databases": (*bench).databases,
+	"compare":   (*bench).compare,
 	"sets":      (*bench).sets,
 	"small":     (*bench).small,
 }
