@@ -96,7 +96,7 @@ func writtenBy(target *stage.Stage) ledger.Written {
 	if target.Delivery != nil { // nothing says that it can take them back
 		return ledger.Written{Target: target.Address(), Database: "another system", Table: "the " + target.Delivery.Act + " of " + target.Address(), Appended: true}
 	} else if target.File != nil {
-		return ledger.Written{Target: target.Address(), File: target.File.Path.Value, Appended: target.File.Mode == stage.Append}
+		return ledger.Written{Target: target.Address(), File: target.File.Shown(), Appended: target.File.Mode == stage.Append}
 	}
 	place, _ := plan.PlaceOf(target, "")
 	return ledger.Written{Target: target.Address(), Database: place.Within, Table: place.Name, Appended: target.Table.Mode == database.Append}

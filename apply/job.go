@@ -15,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
@@ -37,7 +38,7 @@ type jobRun struct {
 // job runs a job and commits it. There is no report if it turns out that an earlier try did.
 func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (report *Report, _ *sequence.Outcome, err error) {
 	p.Hide(r.Vault)
-	j := &jobRun{runner: r, plan: p, step: r.newStep(task), set: &publish.Set{Root: r.Dir, Watch: r.Watch}, files: map[string]*publish.File{}}
+	j := &jobRun{runner: r, plan: p, step: r.newStep(task), set: publish.NewSet(r.Vault, r.Watch), files: map[string]*publish.File{}}
 	j.step.Kind, j.step.Job = "job", &ledger.Job{Claim: ledger.Claim{Name: p.Definition.Address(), Invocation: task.Invocation}, Parameters: stored(p.Parameters, r.Run.ID)}
 	unlock, err := j.lock(ctx)
 	defer unlock()
@@ -45,7 +46,9 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 		return nil, nil, err
 	}
 	defer j.set.Close()
-	if err := j.addFiles(); err != nil {
+	budget := memory.NewBudget(task.Memory)
+	j.set.Stores.Budget = budget
+	if err := j.addFiles(ctx); err != nil {
 		return nil, nil, err
 	}
 	if o, err := r.clearWay(ctx, task.Path, j.set, j.way()); o != nil || err != nil {
@@ -55,11 +58,12 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 		return nil, nil, err
 	}
 	j.sessions, j.intake = NewSessions(j.plan, r.Vault), r.newIntake(task.Path)
+	j.intake.Stores = store.Pool{Vault: r.Vault, Budget: budget}
 	defer j.sessions.Close()
 	defer j.intake.Close()
 	j.options = flow.Options{
 		Job: p.Job, Environment: p.Environment, Started: r.startOf(j.step), Partitions: p.Partitions,
-		Tuning: r.Tuning, Dir: r.Dir, Budget: memory.NewBudget(task.Memory), Scratch: r.scratch, Timed: r.Profile,
+		Tuning: r.Tuning, Dir: r.Dir, Budget: budget, Scratch: r.scratch, Timed: r.Profile,
 		Outputs: map[*flow.Node]io.Writer{}, Attachments: map[*flow.Node]flow.Attachment{},
 	}
 	if task.Path == "" {
@@ -73,13 +77,15 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 	return j.run(ctx)
 }
 
-func (j *jobRun) addFiles() (err error) {
+func (j *jobRun) addFiles(ctx context.Context) (err error) {
 	for _, s := range j.plan.Stages {
 		if s.File == nil {
 			continue
 		}
 		if s.Delivery != nil {
 			j.files[s.Address()], err = j.set.AddFeed(j.spoolName(s.Address()), s)
+		} else if s.File.Store != nil {
+			j.files[s.Address()], err = j.set.AddStored(ctx, s.File)
 		} else {
 			j.files[s.Address()], err = j.set.Add(s.File)
 		}
@@ -100,7 +106,7 @@ func (j *jobRun) way() way {
 		if e, uses := s.Endpoint(); uses {
 			w.databases = append(w.databases, e.Identity())
 		} else if s.Source != nil && s.Source.Files != nil {
-			w.patterns = append(w.patterns, s.Source.Files.Path)
+			w.patterns = append(w.patterns, stage.Shown(s.Source.Store, s.Source.Files.Path))
 		}
 	}
 	return w

@@ -54,7 +54,7 @@ func (p *performer) Perform(ctx context.Context, task conduct.Task) (o *sequence
 	case *sequence.HTTP:
 		return p.deliver(task, func(parcel deliver.Parcel) (*sequence.Outcome, error) { return p.courier.Request(ctx, parcel, spec) })
 	case *sequence.Wait:
-		o, err = waitForFile(ctx, p.Dir, spec)
+		o, err = waitForFile(ctx, p.Vault, spec, func(text string) { p.Log(task.Path, text) })
 	case *sequence.Set:
 		o = &sequence.Outcome{Status: sequence.OK, Values: spec.Results}
 		for name, value := range spec.Results {
@@ -122,15 +122,16 @@ func (p *performer) deliver(task conduct.Task, send func(deliver.Parcel) (*seque
 	if err := p.RecordDelivery(d, nil); err != nil {
 		return nil, err
 	}
-	inputs := p.inputs()
-	before := intake.GlanceAt(p.Dir, inputs)
+	var inputs []*ledger.Input
+	if task.Step.Kind == "command" {
+		inputs = p.inputs()
+	}
+	before := intake.GlanceAt(context.Background(), p.Vault, inputs)
 	err = p.Watch.Do(durable.Action{Kind: durable.Deliver, Path: d.ID}, func() (err error) {
 		o, err = send(deliver.Parcel{ID: d.ID, Path: task.Path, Log: func(text string) { p.Log(task.Path, text) }})
 		return err
 	})
-	if d.CutShort = inDoubt; task.Step.Kind == "command" {
-		d.Moved = append(d.Moved, before.Moved(intake.GlanceAt(p.Dir, inputs))...)
-	}
+	d.CutShort, d.Moved = inDoubt, append(d.Moved, before.Moved(intake.GlanceAt(context.Background(), p.Vault, inputs))...)
 	if o != nil {
 		err = cmp.Or(err, p.checkOutput(task, o))
 	}
@@ -169,20 +170,4 @@ func (p *performer) delivery(task conduct.Task) *ledger.Delivery {
 	d := &ledger.Delivery{ID: files.NameFor(p.Run.ID + " " + string(task.Path) + " " + strconv.Itoa(earlier)), Path: task.Path, Kind: task.Step.Kind}
 	p.batch.Outbox = append(p.batch.Outbox, d)
 	return d
-}
-
-const lookEvery = 200 * time.Millisecond
-
-func waitForFile(ctx context.Context, root string, spec *sequence.Wait) (*sequence.Outcome, error) {
-	for {
-		found, err := files.Present(root, spec.Path.Value)
-		if err != nil || len(found) == 0 == spec.Disappears() {
-			return &sequence.Outcome{Status: sequence.OK, Output: strings.Join(found, "\n")}, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(lookEvery):
-		}
-	}
 }

@@ -19,7 +19,7 @@ import (
 // Settle ends the commits that a run left under way, and returns how many there were.
 // With force, whatever cannot be published is passed over, and force is told of it.
 func Settle(ctx context.Context, hold *ledger.Hold, run *ledger.Run, force func(error)) (int, error) {
-	set := &publish.Set{Root: hold.Vault.Root, Watch: hold.Watch}
+	set := publish.NewSet(hold.Vault, hold.Watch)
 	defer set.Close()
 	return settleRun(ctx, hold, run, set, force)
 }

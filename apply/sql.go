@@ -18,7 +18,7 @@ import (
 
 // sql commits a step's statements as a job's rows are committed.
 func (p *performer) sql(ctx context.Context, task conduct.Task, spec *sequence.SQL) (*sequence.Outcome, error) {
-	step, set := p.newStep(task), &publish.Set{Root: p.Dir, Watch: p.Watch}
+	step, set := p.newStep(task), publish.NewSet(p.Vault, p.Watch)
 	defer set.Close()
 	if o, err := p.clearWay(ctx, task.Path, set, way{databases: []string{spec.Database.Identity()}}); o != nil || err != nil {
 		return o, err

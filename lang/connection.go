@@ -21,6 +21,7 @@ type Server struct {
 	URL         Text     `hcl:"url,required" doc:"Such as sqlite:warehouse.db, postgres://etl@db.example.com/warehouse or smtp://mail.example.com. The scheme picks the driver."`
 	User        Text     `hcl:"user" doc:"In place of one in the URL."`
 	Password    Secret   `hcl:"password" doc:"As secret(\"env:NAME\") or secret(\"file:PATH\")."`
+	PrivateKey  Secret   `hcl:"private_key" doc:"For SFTP, as secret(\"file:PATH\") or secret(\"env:NAME\"). If it has a passphrase, that is the password."`
 	Receipts    Text     `hcl:"receipts" doc:"The table in which each commit leaves a row; partita_receipts by default. It is created if it is missing."`
 	LockTimeout Duration `hcl:"lock_timeout" doc:"How long a statement waits for another's lock; \"10m\" by default."`
 	Description Text     `hcl:"description" doc:"Free text."`

@@ -59,7 +59,7 @@ func PlaceOf(s *stage.Stage, dir string) (Place, bool) {
 		return Place{}, false
 	case s.File != nil:
 		path := s.File.Path
-		return Place{Name: s.File.Location(dir), Shown: path.Value, Unsure: path.Unknown, At: path.At}, !path.Bad && path.Value != ""
+		return Place{Name: s.File.Location(dir), Shown: s.File.Shown(), Unsure: path.Unknown, At: path.At}, !path.Bad && path.Value != ""
 	case s.Table != nil:
 		place := TablePlace(s.Table.Endpoint, s.Table.Name.Value, s.Table.Name.At)
 		place.Unsure = s.Table.Name.Unknown

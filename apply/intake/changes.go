@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/sequence"
 )
@@ -42,7 +42,8 @@ func Describe(changes []Change) error {
 
 // Changes reads every input again, except for those that were saved or that the batch itself has changed since.
 func (b *Batch) Changes(ctx context.Context, vault *secret.Vault) (changes []Change, _ error) {
-	c := &comparison{Batch: b, vault: vault, digests: map[string]string{}}
+	c := &comparison{Batch: b, vault: vault, stores: store.Pool{Vault: vault}, digests: map[string]string{}}
+	defer c.stores.Close()
 	for _, in := range b.Inputs {
 		var found []string
 		var err error
@@ -67,6 +68,7 @@ func (b *Batch) Changes(ctx context.Context, vault *secret.Vault) (changes []Cha
 type comparison struct {
 	*Batch
 	vault   *secret.Vault
+	stores  store.Pool
 	digests map[string]string // of what has been read again, since a loop's turns often read the same
 }
 
@@ -108,28 +110,21 @@ func (c *comparison) query(ctx context.Context, in *ledger.Input) ([]string, err
 	return nil, nil
 }
 
-// list returns the files that an input's pattern has now.
-func list(root string, in *ledger.Input) ([]*tabular.File, error) {
-	listed, err := (&tabular.Source{Path: in.Pattern}).Files(root)
-	if errors.Is(err, files.ErrNoMatch) || errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return listed, err
-}
-
 func (c *comparison) files(ctx context.Context, in *ledger.Input) (found []string, _ error) {
-	root := c.vault.Root
-	listed, err := list(root, in)
-	if err != nil {
+	shelf := Shelf{in.Store, &c.stores}
+	listed, err := shelf.List(ctx, in.Pattern)
+	if unlessAbsent(err) != nil {
 		return nil, err
 	}
-	listed = slices.DeleteFunc(listed, func(f *tabular.File) bool { return c.isOwn(in, f.Name) || f.Path() == files.Resolve(root, in.Manifest) })
-	fresh, err := digestFiles(ctx, slices.DeleteFunc(slices.Clone(listed), func(f *tabular.File) bool { return c.digests[f.Name] != "" }))
+	listed = slices.DeleteFunc(listed, func(f *tabular.File) bool {
+		return c.isOwn(in, shelf, f.Name) || shelf.locate(f.Name) == shelf.locate(in.Manifest)
+	})
+	fresh, err := digestFiles(ctx, shelf.readers(), slices.DeleteFunc(slices.Clone(listed), func(f *tabular.File) bool { return c.digests[shelf.shown(f.Name)] != "" }))
 	if err != nil {
 		return nil, err
 	}
 	for _, f := range fresh {
-		c.digests[f.Name] = f.SHA256
+		c.digests[shelf.shown(f.Name)] = f.SHA256
 	}
 	was := map[string]string{}
 	for _, f := range in.Files {
@@ -138,7 +133,7 @@ func (c *comparison) files(ctx context.Context, in *ledger.Input) (found []strin
 	for _, f := range listed {
 		if digest, read := was[f.Name]; !read {
 			found = append(found, f.Name+" is new")
-		} else if digest != c.digests[f.Name] {
+		} else if digest != c.digests[shelf.shown(f.Name)] {
 			found = append(found, f.Name+" has changed")
 		}
 		delete(was, f.Name)
@@ -146,47 +141,18 @@ func (c *comparison) files(ctx context.Context, in *ledger.Input) (found []strin
 	// A command that was cut short had no chance to note what it moved.
 	cutShort := slices.ContainsFunc(c.Outbox, func(d *ledger.Delivery) bool { return d.CutShort && d.Kind == "command" && d.Started.After(in.Taken) })
 	for _, f := range in.Files {
-		if _, gone := was[f.Name]; gone && !cutShort && !c.isOwn(in, f.Name) {
+		if _, gone := was[f.Name]; gone && !cutShort && !c.isOwn(in, shelf, f.Name) {
 			found = append(found, f.Name+" is gone")
 		}
 	}
 	return found, nil
 }
 
-func (c *comparison) isOwn(in *ledger.Input, name string) bool {
-	path := files.Resolve(c.vault.Root, name)
-	return c.wroteSince(in, func(w ledger.Written) bool { return w.File != "" && files.Resolve(c.vault.Root, w.File) == path }) ||
-		slices.ContainsFunc(c.Outbox, func(d *ledger.Delivery) bool { return d.Started.After(in.Taken) && slices.Contains(d.Moved, name) })
-}
-
-// Glance is the sizes and times of some inputs' files, by name.
-type Glance map[string][2]int64
-
-// GlanceAt looks at the files that some inputs' patterns have now. It leaves out what it cannot list.
-func GlanceAt(root string, inputs []*ledger.Input) Glance {
-	g, seen := Glance{}, map[string]bool{}
-	for _, in := range inputs {
-		if in.Query != nil || seen[in.Pattern] {
-			continue
-		}
-		listed, _ := list(root, in)
-		for _, f := range listed {
-			g[f.Name] = [2]int64{f.Size, f.Modified().UnixNano()}
-		}
-		seen[in.Pattern] = true
-	}
-	return g
-}
-
-// Moved returns the names of the files that differ in a later glance.
-func (g Glance) Moved(later Glance) (names []string) {
-	for _, pair := range [][2]Glance{{g, later}, {later, g}} {
-		for name, stamp := range pair[0] {
-			if pair[1][name] != stamp {
-				names = append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+func (c *comparison) isOwn(in *ledger.Input, shelf Shelf, name string) bool {
+	place := shelf.locate(name)
+	return c.wroteSince(in, func(w ledger.Written) bool {
+		return w.File == place || w.File != "" && files.Resolve(c.vault.Root, w.File) == place
+	}) || slices.ContainsFunc(c.Outbox, func(d *ledger.Delivery) bool {
+		return d.Started.After(in.Taken) && slices.Contains(d.Moved, shelf.shown(name))
+	})
 }

@@ -11,9 +11,9 @@ import (
 )
 
 // digestFiles reads each file as it was when it was listed. Its reader checks in turn that it has not changed since.
-func digestFiles(ctx context.Context, listed []*tabular.File) ([]ledger.InputFile, error) {
+func digestFiles(ctx context.Context, readers int, listed []*tabular.File) ([]ledger.InputFile, error) {
 	digests := make([]ledger.InputFile, len(listed))
-	return digests, flow.Parallel(flow.Cores, len(listed), func(i int) error {
+	return digests, flow.Parallel(readers, len(listed), func(i int) error {
 		f, hash := listed[i], sha256.New()
 		if err := f.Open(); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"github.com/partita-etl/partita/engine/dataset"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
@@ -32,6 +34,7 @@ type Intake struct {
 	// Earlier is what the step read before, of which the saved inputs are read again. They are in the ledger From.
 	Earlier []*ledger.Input
 	From    *ledger.Ledger
+	Stores  store.Pool
 
 	Taken []*ledger.Input
 
@@ -60,45 +63,51 @@ func (in *Intake) Take(ctx context.Context, s *stage.Stage, session *database.Se
 	if i := slices.IndexFunc(in.Earlier, func(e *ledger.Input) bool { return e.Source == record.Source && e.Saved }); i >= 0 && s.Source.Save {
 		saved = in.Earlier[i]
 	}
-	switch {
+	switch unchecked := !in.InBatch && !s.Source.Save && s.Source.Manifest == ""; {
 	case s.Source.Selection != nil:
 		return in.takeQuery(ctx, s, session, record, saved)
 	case s.Program != nil:
 		return in.takeOutput(ctx, s, record, saved)
 	case s.Source.Set != nil:
 		return in.takeSet(s, record, saved)
-	case s.Source.Files == nil || !in.InBatch && !s.Source.Save && s.Source.Manifest == "":
+	case s.Source.Files == nil || unchecked && s.Source.Store == nil:
 		return nil, nil
+	case unchecked:
+		listed, err := in.shelfOf(s).List(ctx, s.Source.Files.Path)
+		return tabular.Pinned{Files: listed}, err
 	case saved != nil && saved.Query == nil:
 		return in.restoreFiles(saved)
 	}
 	return in.takeFiles(ctx, s, record)
 }
 
+func (in *Intake) shelfOf(s *stage.Stage) Shelf { return Shelf{s.Source.Store, &in.Stores} }
+
 func (in *Intake) takeFiles(ctx context.Context, s *stage.Stage, record *ledger.Input) (_ flow.Attachment, err error) {
 	var m *manifest
+	shelf := in.shelfOf(s)
 	if s.Source.Manifest != "" {
-		if m, err = readManifest(ctx, in.root(), s.Source.Manifest); err != nil {
+		if m, err = readManifest(ctx, shelf, s.Source.Manifest); err != nil {
 			return nil, err
 		}
 	}
-	listed, err := s.Source.Files.Files(in.root())
+	listed, err := shelf.List(ctx, s.Source.Files.Path)
 	if err != nil {
 		return nil, err
 	}
-	if record.Pattern, record.Manifest = s.Source.Files.Path, s.Source.Manifest; m != nil {
-		listed = slices.DeleteFunc(listed, func(f *tabular.File) bool { return f.Path() == m.path })
+	if record.Pattern, record.Store, record.Manifest = s.Source.Files.Path, s.Source.Store, s.Source.Manifest; m != nil {
+		listed = slices.DeleteFunc(listed, func(f *tabular.File) bool { return shelf.locate(f.Name) == shelf.locate(m.name) })
 	}
-	if record.Files, err = digestFiles(ctx, listed); err != nil {
+	if record.Files, err = digestFiles(ctx, shelf.readers(), listed); err != nil {
 		return nil, err
 	}
 	if m != nil {
-		if in.promised[s], err = m.check(in.root(), record.Files); err != nil {
+		if in.promised[s], err = m.check(ctx, record.Files); err != nil {
 			return nil, err
 		}
 	}
 	for i := 0; i < len(listed) && record.Saved; i++ {
-		if record.Files[i].Copy, err = in.save(listed[i].Path()); err != nil {
+		if record.Files[i].Copy, err = in.save(listed[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -106,13 +115,13 @@ func (in *Intake) takeFiles(ctx context.Context, s *stage.Stage, record *ledger.
 	return tabular.Pinned{Files: listed}, nil
 }
 
-func (in *Intake) save(path string) (string, error) {
-	file, err := os.Open(path)
+func (in *Intake) save(f *tabular.File) (string, error) {
+	content, err := f.OpenBytes(tabular.Uncompressed)
 	if err != nil {
-		return "", fmt.Errorf("cannot save %s: %w", path, files.Cause(err))
+		return "", err
 	}
-	defer func() { _ = file.Close() }()
-	return in.Run.Save(file)
+	defer func() { _ = content.Close() }()
+	return in.Run.Save(content)
 }
 
 func (in *Intake) restoreFiles(saved *ledger.Input) (pinned tabular.Pinned, _ error) {
@@ -161,7 +170,7 @@ func (in *Intake) takeQuery(ctx context.Context, s *stage.Stage, session *databa
 			return err
 		})
 		if err == nil {
-			query.Copy, err = in.save(copied.Name())
+			query.Copy, err = in.Run.Save(io.NewSectionReader(copied, 0, math.MaxInt64))
 		}
 		reading.Saved, in.Taken = copied, append(in.Taken, record)
 	case in.InBatch && s.Source.Reference && !s.Source.Sparse:
@@ -200,6 +209,7 @@ func (in *Intake) Close() {
 	if in.courier != nil {
 		in.courier.Close()
 	}
+	in.Stores.Close()
 	for _, set := range in.sets {
 		set.Close()
 	}

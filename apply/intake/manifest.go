@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -17,14 +16,16 @@ import (
 
 // manifest is what a sender says that a delivery holds.
 type manifest struct {
-	name, path string
-	entries    map[string]entry // by the file's path
-	order      []string
+	shelf   Shelf
+	name    string
+	entries map[string]entry // by the file's place
+	order   []entry
 }
 
 type entry struct {
-	name, sha256 string
-	rows         int64
+	name, path string // as it is listed, and as a job would name it
+	sha256     string
+	rows       int64
 }
 
 var (
@@ -33,35 +34,51 @@ var (
 )
 
 // readManifest takes the files' names as relative to its own folder.
-func readManifest(ctx context.Context, root, name string) (*manifest, error) {
-	m := &manifest{name: name, path: files.Resolve(root, name), entries: map[string]entry{}}
-	err := delimited.EachRow(ctx, root, name, manifestFields, func(row []schema.Value) error {
-		e := entry{strings.TrimSpace(row[0].Text), strings.ToLower(strings.TrimSpace(row[1].Text)), row[2].Int.Int64()}
-		path := files.Resolve(filepath.Dir(m.path), e.name)
-		if _, again := m.entries[path]; again {
-			return fmt.Errorf("%s lists %s twice", name, e.name)
-		} else if !sha256Digits.MatchString(e.sha256) {
-			return fmt.Errorf("%s: the sha256 of %s is not 64 hexadecimal digits", name, e.name)
-		}
-		m.entries[path], m.order = e, append(m.order, path)
-		return nil
-	})
+func readManifest(ctx context.Context, shelf Shelf, name string) (*manifest, error) {
+	m := &manifest{shelf: shelf, name: name, entries: map[string]entry{}}
+	listed, err := shelf.List(ctx, name)
+	for i := 0; i < len(listed) && err == nil; i++ {
+		err = delimited.EachRow(ctx, listed[i], manifestFields, m.add)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the manifest: %w", err)
 	}
 	return m, nil
 }
 
+func (m *manifest) add(row []schema.Value) error {
+	e := entry{name: strings.TrimSpace(row[0].Text), sha256: strings.ToLower(strings.TrimSpace(row[1].Text)), rows: row[2].Int.Int64()}
+	if e.path = files.Resolve(filepath.Dir(m.name), e.name); m.shelf.Store != nil {
+		e.path = filepath.ToSlash(e.path)
+	}
+	place := m.shelf.locate(e.path)
+	if _, again := m.entries[place]; again {
+		return fmt.Errorf("%s lists %s twice", m.name, e.name)
+	} else if !sha256Digits.MatchString(e.sha256) {
+		return fmt.Errorf("%s: the sha256 of %s is not 64 hexadecimal digits", m.name, e.name)
+	}
+	m.entries[place], m.order = e, append(m.order, e)
+	return nil
+}
+
 // check returns how many rows some files should have. Others that are listed, for other sources, need only be there.
-func (m *manifest) check(root string, found []ledger.InputFile) (rows int64, _ error) {
+func (m *manifest) check(ctx context.Context, found []ledger.InputFile) (rows int64, _ error) {
 	var faults []error
-	for _, path := range m.order {
-		if _, err := os.Stat(path); err != nil {
-			faults = append(faults, fmt.Errorf("%s has not arrived", m.entries[path].name))
+	read := map[string]bool{}
+	for _, f := range found {
+		read[m.shelf.locate(f.Name)] = true
+	}
+	for _, e := range m.order {
+		if read[m.shelf.locate(e.path)] {
+			continue
+		} else if there, err := m.shelf.has(ctx, e.path); err != nil {
+			return 0, fmt.Errorf("%s lists %s: %w", m.name, e.name, err)
+		} else if !there {
+			faults = append(faults, fmt.Errorf("%s has not arrived", e.name))
 		}
 	}
 	for _, f := range found {
-		e, listed := m.entries[files.Resolve(root, f.Name)]
+		e, listed := m.entries[m.shelf.locate(f.Name)]
 		if rows += e.rows; !listed {
 			faults = append(faults, fmt.Errorf("%s is not listed", f.Name))
 		} else if e.sha256 != f.SHA256 {

@@ -28,10 +28,10 @@ func (in *Intake) takeOutput(ctx context.Context, s *stage.Stage, record, saved 
 	}
 	found, err := tabular.Find(s.Source.Files.Path, copied.Name())
 	if err == nil {
-		record.Files, err = digestFiles(ctx, []*tabular.File{found})
+		record.Files, err = digestFiles(ctx, 1, []*tabular.File{found})
 	}
 	if err == nil {
-		record.Files[0].Copy, err = in.save(copied.Name())
+		record.Files[0].Copy, err = in.save(found)
 	}
 	in.Taken = append(in.Taken, record)
 	return tabular.Pinned{Files: []*tabular.File{found}}, err

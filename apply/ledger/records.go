@@ -6,6 +6,7 @@ import (
 
 	"github.com/partita-etl/partita/apply/publish"
 	"github.com/partita-etl/partita/engine/database"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/plan/sequence"
 )
 
@@ -131,14 +132,15 @@ type Intent struct {
 
 // Input is what a source of a step read.
 type Input struct {
-	Path     sequence.Path `json:"path"`
-	Source   string        `json:"source"`
-	Taken    time.Time     `json:"taken"`
-	Pattern  string        `json:"pattern,omitempty"`
-	Manifest string        `json:"manifest,omitempty"`
-	Files    []InputFile   `json:"files,omitempty"`
-	Query    *InputQuery   `json:"query,omitempty"`
-	Saved    bool          `json:"saved,omitempty"`
+	Path     sequence.Path   `json:"path"`
+	Source   string          `json:"source"`
+	Taken    time.Time       `json:"taken"`
+	Pattern  string          `json:"pattern,omitempty"`
+	Store    *store.Endpoint `json:"store,omitempty"` // if the pattern is in one
+	Manifest string          `json:"manifest,omitempty"`
+	Files    []InputFile     `json:"files,omitempty"`
+	Query    *InputQuery     `json:"query,omitempty"`
+	Saved    bool            `json:"saved,omitempty"`
 }
 
 // InputFile is a file that was read.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
@@ -27,6 +28,7 @@ type kind struct {
 func kinds() []kind {
 	return []kind{
 		{databaseSchemes(), checkDatabase},
+		{store.Schemes(), checkStore},
 		{[]string{"smtp", "smtps"}, checkMail},
 	}
 }

@@ -15,29 +15,29 @@ import (
 	"github.com/partita-etl/partita/apply/durable"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/parquet"
+	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/stage"
 )
 
 // File is a target while it is being written.
 type File struct {
 	*stage.File
-	name, path string      // as the job says, and with links followed
-	was        fs.FileInfo // nil if there was no file
+	name, path string        // as the job says, and with links followed
+	was        fs.FileInfo   // nil if there was no file on this machine
+	old        *tabular.File // nil if there was none at all
 
 	private bool // it is a spool, which only its owner may read, and which is removed in place of being published
 	watch   durable.Watcher
 	staged  *os.File
 	blocks  *blockWriter
-	parts   *parts // if it is a set's descriptor
-	feeds   string // the target, if it is a spool for that one's program
-	call    *File  // that program
+	stored  *storedFile // in place of those two, if it is in a store
+	parts   *parts      // if it is a set's descriptor
+	feeds   string      // the target, if it is a spool for that one's program
+	call    *File       // that program
 }
 
-// stagedMark is in the name of each hidden file that a run leaves beside a target until it ends.
-const stagedMark = ".partita-"
-
 func (f *File) hiddenName() string {
-	return filepath.Join(filepath.Dir(f.path), "."+filepath.Base(f.path)+stagedMark+rand.Text()[:8])
+	return filepath.Join(filepath.Dir(f.path), files.HiddenPrefix(filepath.Base(f.path))+rand.Text()[:8])
 }
 
 func (f *File) failed(err error) error {
@@ -48,31 +48,53 @@ func (f *File) failed(err error) error {
 }
 
 // Open creates the staged file, holding what comes before the job's rows. It deletes those of killed runs, so any that were decided must have been published.
-func (f *File) Open() (err error) {
+func (f *File) Open() error {
+	open := f.openLocal
+	if f.stored != nil {
+		open = f.openStored
+	}
+	switch err := open(); {
+	case err != nil:
+		return err
+	case f.parts != nil:
+		return f.parts.open()
+	case f.Continues() != nil && !f.Parquet:
+		return f.copyExisting()
+	}
+	return f.Start(f)
+}
+
+func (f *File) openLocal() (err error) {
 	switch f.was, err = os.Stat(f.path); {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return f.failed(err)
-	case !f.was.Mode().IsRegular():
-		return f.failed(errors.New("it is not a regular file"))
-	case f.Mode == stage.Create:
-		return fmt.Errorf(`%s exists already, and the mode is "create"`, f.name)
+	default:
+		if err := f.mayReplace(f.was.Mode()); err != nil {
+			return err
+		} else if f.old, err = tabular.Find(f.name, f.path); err != nil {
+			return err
+		}
 	}
 	if f.removeLeftovers(); f.call != nil {
 		if err := f.call.Open(); err != nil {
 			return err
 		}
 	}
-	if err := f.create(f.hiddenName(), func(file *os.File) { f.staged, f.blocks = file, newBlockWriter(file, f.watch) }); err != nil {
-		return err
+	return f.create(f.hiddenName(), func(file *os.File) { f.staged, f.blocks = file, newBlockWriter(file, f.watch) })
+}
+
+func (f *File) mayReplace(existing fs.FileMode) error {
+	if !existing.IsRegular() {
+		return f.failed(errors.New("it is not a regular file"))
+	} else if f.Mode == stage.Create {
+		return fmt.Errorf(`%s exists already, and the mode is "create"`, f.name)
 	}
-	if f.parts != nil {
-		return f.parts.open()
-	}
-	if f.appends() && !f.Parquet {
-		return f.copyExisting()
-	}
-	return f.Start(f)
+	return nil
+}
+
+func (f *File) overtaken() error {
+	return fmt.Errorf("%s was changed by something else while the job ran", f.name)
 }
 
 // create makes a file with the target's owner and permissions. It is handed to made even if that then fails, so that it can be removed.
@@ -102,19 +124,17 @@ func (f *File) Output() io.Writer {
 	return f
 }
 
-func (f *File) appends() bool { return f.Mode == stage.Append && f.was != nil && f.was.Size() > 0 }
-
 // Continues implements parquet.Continuer.
-func (f *File) Continues() (name, path string) {
-	if !f.appends() {
-		return "", ""
+func (f *File) Continues() *tabular.File {
+	if f.Mode != stage.Append || f.old == nil || f.old.Size == 0 {
+		return nil
 	}
-	return f.name, f.path
+	return f.old
 }
 
 // leftovers returns what killed runs staged.
 func (f *File) leftovers() (paths []string) {
-	dir, prefix := filepath.Dir(f.path), "."+filepath.Base(f.path)+stagedMark
+	dir, prefix := filepath.Dir(f.path), files.HiddenPrefix(filepath.Base(f.path))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), prefix) {
@@ -132,20 +152,26 @@ func (f *File) removeLeftovers() {
 
 // copyExisting starts the staged file as a copy of the target, so that appending is one rename too.
 func (f *File) copyExisting() error {
-	existing, err := os.Open(f.path)
-	if err != nil {
-		return f.failed(err)
+	if err := f.old.Open(); err != nil {
+		return err
 	}
-	defer func() { _ = existing.Close() }()
-	if err := f.Continue(f.blocks, existing); err != nil {
+	defer f.old.Close()
+	if err := f.Continue(f.out(), f.old.Bytes()); err != nil {
 		return fmt.Errorf("cannot append to %s: %w", f.name, files.Cause(err))
 	}
 	return nil
 }
 
+func (f *File) out() io.Writer {
+	if f.stored != nil {
+		return f.stored.upload
+	}
+	return f.blocks
+}
+
 // Write adds to the staged file.
 func (f *File) Write(p []byte) (int, error) {
-	n, err := f.blocks.Write(p)
+	n, err := f.out().Write(p)
 	return n, f.failed(err)
 }
 
@@ -154,12 +180,14 @@ func (f *File) Wipes() bool {
 	if f.parts != nil {
 		return f.Mode != stage.Append && f.parts.hadRows()
 	}
-	return f.Mode == stage.Overwrite && f.was != nil && f.was.Size() > 0 && f.HasRows(f.path) && (!f.Parquet || parquet.HasRows(f.path))
+	return f.Mode == stage.Overwrite && f.old != nil && f.old.Size > 0 && f.HasRows(f.old) && (!f.Parquet || parquet.HasRows(f.old))
 }
 
 // sync makes the staged file's bytes durable, and returns what it takes to publish it.
 func (f *File) sync() (Staged, error) {
-	if f.parts != nil {
+	if f.stored != nil {
+		return f.syncStored()
+	} else if f.parts != nil {
 		if err := f.parts.finish(); err != nil {
 			return Staged{}, err
 		}
@@ -176,14 +204,16 @@ func (f *File) sync() (Staged, error) {
 		return Staged{}, f.failed(err)
 	}
 	if now, err := stampAt(f.path); !staged.Replaces && (err != nil || now != staged.Was || f.was != nil && !files.Unchanged(f.path, f.was)) {
-		return Staged{}, fmt.Errorf("%s was changed by something else while the job ran", f.name)
+		return Staged{}, f.overtaken()
 	}
 	return staged, nil
 }
 
 // close lets go of the staged file, and removes it unless it is to be kept.
 func (f *File) close(keep bool) {
-	if f.parts != nil {
+	if f.stored != nil {
+		f.closeStored(keep)
+	} else if f.parts != nil {
 		f.parts.close(keep)
 	}
 	if f.staged != nil {

@@ -16,19 +16,27 @@ import (
 	"github.com/partita-etl/partita/apply/durable"
 	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/stage"
 )
 
 // Set is the targets of one run of a job.
 type Set struct {
-	Root  string // the project's folder
-	Watch durable.Watcher
-	Kept  bool // the ledger may name the staged files, so they must outlive the set
+	Root   string // the project's folder
+	Watch  durable.Watcher
+	Stores store.Pool
+	Kept   bool // the ledger may name the staged files, so they must outlive the set
 
 	files []*File
 	locks map[string]*flock.Flock // by path
 	made  []string                // folders, outermost first
+}
+
+// NewSet returns one for the project that a vault is of.
+func NewSet(vault *secret.Vault, watch durable.Watcher) *Set {
+	return &Set{Root: vault.Root, Watch: watch, Stores: store.Pool{Vault: vault}}
 }
 
 // Add takes a target's lock. Its file is yet to be opened.
@@ -44,6 +52,10 @@ func (s *Set) Add(target *stage.File) (*File, error) {
 	if f.path, err = followLinks(f.path); err != nil {
 		return nil, f.failed(err)
 	}
+	return s.add(f)
+}
+
+func (s *Set) add(f *File) (*File, error) {
 	if i := slices.IndexFunc(s.files, func(other *File) bool { return other.path == f.path }); i >= 0 {
 		return nil, fmt.Errorf("%s and %s are the same file", s.files[i].name, f.name)
 	}
@@ -132,6 +144,9 @@ func (s *Set) Sync() (all []Staged, _ error) {
 		staged, err := f.sync()
 		if err != nil {
 			return nil, err
+		} else if staged.Stored != nil {
+			all = append(all, staged)
+			continue
 		}
 		// A project that has moved can still finish its commits.
 		if relative, err := filepath.Rel(s.realRoot(), staged.Path); err == nil && filepath.IsLocal(relative) {
@@ -170,6 +185,7 @@ func (s *Set) Close() {
 	for _, f := range s.files {
 		f.close(s.Kept)
 	}
+	s.Stores.Close()
 	for _, dir := range slices.Backward(s.made) {
 		if !s.Kept && !strings.HasPrefix(dir, filepath.Join(s.Root, ".partita")) {
 			remove(s.Watch, dir) // only if it is empty

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/partita-etl/partita/apply/durable"
 	"github.com/partita-etl/partita/engine/files"
@@ -13,15 +14,16 @@ import (
 
 // Staged is a synced file that waits beside its target. The ledger keeps it, so that any later run can publish it.
 type Staged struct {
-	Name     string `json:"name"` // as the job says
-	Path     string `json:"path"` // with links followed; relative if it is inside the project
-	Hidden   string `json:"hidden"`
-	Replaces bool   `json:"replaces,omitempty"` // whatever is there; otherwise that must be as it was
-	Spool    bool   `json:"spool,omitempty"`
-	Set      bool   `json:"set,omitempty"`   // it is a descriptor, whose parts are in place already
-	Feeds    string `json:"feeds,omitempty"` // the target whose program the spool is for. Each has its rows, and then its call.
-	Was      Stamp  `json:"was"`             // the target
-	Is       Stamp  `json:"is"`
+	Name     string  `json:"name"` // as the job says
+	Path     string  `json:"path"` // with links followed; relative if it is inside the project
+	Hidden   string  `json:"hidden"`
+	Replaces bool    `json:"replaces,omitempty"` // whatever is there; otherwise that must be as it was
+	Spool    bool    `json:"spool,omitempty"`
+	Set      bool    `json:"set,omitempty"`   // it is a descriptor, whose parts are in place already
+	Feeds    string  `json:"feeds,omitempty"` // the target whose program the spool is for. Each has its rows, and then its call.
+	Was      Stamp   `json:"was"`             // the target
+	Is       Stamp   `json:"is"`
+	Stored   *Stored `json:"stored,omitempty"` // if it is in a store; then it has only its name and its path besides
 }
 
 // Stamp tells one state of a file from another. The zero one is no file.
@@ -46,7 +48,12 @@ func stampAt(path string) (Stamp, error) {
 	return stampOf(info), err
 }
 
-func (s *Set) locate(staged Staged) string { return files.Resolve(s.realRoot(), staged.Path) }
+func (s *Set) locate(staged Staged) string {
+	if staged.Stored != nil {
+		return staged.Path
+	}
+	return files.Resolve(s.realRoot(), staged.Path)
+}
 
 // HiddenPath returns where a staged file is.
 func (s *Set) HiddenPath(staged Staged) string {
@@ -58,6 +65,8 @@ func (s *Set) Publish(staged Staged) error {
 	path, hidden := s.locate(staged), s.HiddenPath(staged)
 	if err := s.lock(staged.Name, path); err != nil {
 		return err
+	} else if staged.Stored != nil {
+		return s.publishStored(staged)
 	}
 	waiting, err := stampAt(hidden)
 	now, statErr := stampAt(path)
@@ -85,6 +94,7 @@ func (s *Set) Publish(staged Staged) error {
 // SyncPublished makes the renames of some files durable, and only then removes the parts of the sets that they replaced.
 func (s *Set) SyncPublished(published []Staged) error {
 	var paths []string
+	published = slices.DeleteFunc(slices.Clone(published), func(staged Staged) bool { return staged.Stored != nil })
 	for _, staged := range published {
 		paths = append(paths, s.locate(staged))
 	}
@@ -101,7 +111,9 @@ func (s *Set) SyncPublished(published []Staged) error {
 
 // Discard removes a staged file that the ledger no longer names.
 func (s *Set) Discard(staged Staged) {
-	if remove(s.Watch, s.HiddenPath(staged)); staged.Set && s.lock(staged.Name, s.locate(staged)) == nil {
+	if staged.Stored != nil {
+		s.discardStored(staged.Path, *staged.Stored)
+	} else if remove(s.Watch, s.HiddenPath(staged)); staged.Set && s.lock(staged.Name, s.locate(staged)) == nil {
 		sweep(s.Watch, s.locate(staged))
 	}
 }

@@ -70,6 +70,9 @@ func (o *Oracle) Compare(ctx context.Context, dir string, script io.Writer, tria
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, o.forget(ctx)) }()
+	if err := o.copyStored(ctx, dir, trials); err != nil {
+		return nil, err
+	}
 	started, p := time.Now(), trials[0].Plan
 	c := &comparison{Oracle: o, Verdict: &verdict.Verdict{
 		Job: p.Job, Environment: p.Environment, Partitions: p.Partitions, Links: []verdict.Link{}, Unverified: []verdict.Unverified{},

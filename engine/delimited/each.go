@@ -9,10 +9,10 @@ import (
 )
 
 // EachRow reads a file that is no job's source, by the same rules as one that is. A bad row is an error.
-func EachRow(ctx context.Context, root, path string, fields []schema.Field, f func([]schema.Value) error) error {
-	source := &Source{Header: true, Source: tabular.Alone(path, fields)}
-	source.Rejects.Fail = true
-	_, err := source.Scan(ctx, root, source, RowByRow(f))
+func EachRow(ctx context.Context, file *tabular.File, fields []schema.Field, f func([]schema.Value) error) error {
+	source := &Source{Header: true, Source: tabular.Alone(file.Name, fields)}
+	source.Given, source.Rejects.Fail = []*tabular.File{file}, true
+	_, err := source.Scan(ctx, "", source, RowByRow(f))
 	return err
 }
 

@@ -3,7 +3,6 @@ package delimited
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"sync/atomic"
 
 	"github.com/partita-etl/partita/engine/tabular"
@@ -18,8 +17,7 @@ type file struct {
 
 // inRanges reports whether workers can each read their own part of some files, which is faster than taking turns.
 func (s *Source) inRanges(files []*tabular.File) bool {
-	return !s.Margins.Any() && s.dialect(cmp.Or(s.Delimiter, ","), cmp.Or(s.Ending, "\n")).scannable() &&
-		!slices.ContainsFunc(files, func(f *tabular.File) bool { return !f.IsPlainText(s.Packing) })
+	return !s.Margins.Any() && s.dialect(cmp.Or(s.Delimiter, ","), cmp.Or(s.Ending, "\n")).scannable() && tabular.ArePlainText(files, s.Packing)
 }
 
 func (f *file) open(s *Source) error {

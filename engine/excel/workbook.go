@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/text"
 )
@@ -48,7 +49,9 @@ func openWorkbook(f *tabular.File) (*workbook, error) {
 		return nil, err
 	}
 	archive, err := zip.NewReader(f.Handle, f.Size)
-	if err != nil {
+	if files.IsUnreadable(err) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("it is not an Excel workbook, or is cut short (%w); if it is text, set `format`", err)
 	}
 	w := &workbook{size: f.Size, parts: map[string]*zip.File{}}

@@ -24,13 +24,16 @@ func Resolve(root, name string) string {
 // ErrNoMatch says that a pattern matches nothing.
 var ErrNoMatch = errors.New("no file matches")
 
+// IsPattern reports whether a path may stand for other names than its own.
+func IsPattern(path string) bool { return strings.ContainsAny(path, "*?[{") }
+
 // Match returns the file of that name or, if there is none, those that it matches as a pattern, in byte order.
 func Match(root, pattern string) ([]string, error) {
-	if _, err := os.Stat(Resolve(root, pattern)); err == nil || !strings.ContainsAny(pattern, "*?[{") {
+	if _, err := os.Stat(Resolve(root, pattern)); err == nil || !IsPattern(pattern) {
 		return []string{pattern}, nil
 	}
 	base, rest := doublestar.SplitPattern(filepath.ToSlash(pattern))
-	names, err := doublestar.Glob(os.DirFS(Resolve(root, base)), rest, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
+	names, err := Glob(os.DirFS(Resolve(root, base)), rest)
 	if err != nil {
 		return nil, fmt.Errorf("cannot list %s: %w", pattern, Cause(err))
 	}
@@ -40,21 +43,18 @@ func Match(root, pattern string) ([]string, error) {
 	for i, name := range names {
 		names[i] = filepath.Join(base, name)
 	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+	return names, nil
 }
 
-// Present is Match for files that need not be there.
-func Present(root, pattern string) ([]string, error) {
-	names, err := Match(root, pattern)
-	if err == nil {
-		_, err = os.Stat(Resolve(root, names[0]))
-	}
-	if errors.Is(err, ErrNoMatch) || errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return names, err
+// Glob returns the files that a pattern matches, in byte order. A wildcard passes over hidden ones.
+func Glob(folder fs.FS, pattern string) ([]string, error) {
+	names, err := doublestar.Glob(folder, pattern, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors(), doublestar.WithNoHidden())
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
+
+// HiddenPrefix starts the name of each file that a run leaves beside a target until it ends.
+func HiddenPrefix(target string) string { return "." + target + ".partita-" }
 
 // Cause returns what the system said of a failed call, without the call's name and path.
 func Cause(err error) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/tabular"
 )
 
@@ -184,10 +185,9 @@ func (m *metadata) writeTo(out io.Writer) error {
 	return err
 }
 
-// HasRows reports whether the file at a path holds rows, or anything that is not Parquet.
-func HasRows(path string) bool {
-	f, err := tabular.Find(path, path)
-	if err != nil || f.Open() != nil {
+// HasRows reports whether a file holds rows, or anything that is not Parquet.
+func HasRows(f *tabular.File) bool {
+	if f.OpenFor(files.Scattered) != nil {
 		return true
 	}
 	defer f.Close()

@@ -15,6 +15,7 @@ const (
 	maxPageBytes   = 1 << 30
 	maxHeaderBytes = 64 << 20
 	readAhead      = 4 << 10
+	remoteAhead    = 4 << 20 // at most, where each read is a request
 )
 
 var errHugePage = errors.New("a page is over 1 GiB, the limit; write the file with smaller pages or row groups")
@@ -46,6 +47,7 @@ type pageReader struct {
 
 	window   []byte // a header, and what follows it
 	windowAt int64
+	ahead    int // how much more than is needed it takes in
 }
 
 func (p *pageReader) start(f *file, chunk *format.ColumnMetaData) error {
@@ -64,7 +66,7 @@ func (p *pageReader) start(f *file, chunk *format.ColumnMetaData) error {
 func (p *pageReader) peek(n int) (_ []byte, err error) {
 	left := p.end - p.at
 	if p.at+min(int64(n), left) > p.windowAt+int64(len(p.window)) {
-		if p.window, err = room(p.account, p.window, int(min(int64(n+readAhead), left))); err != nil {
+		if p.window, err = room(p.account, p.window, int(min(int64(n+p.ahead), left))); err != nil {
 			return nil, err
 		}
 		p.windowAt, err = p.at, p.file.Fill(p.window, p.at)
@@ -104,13 +106,15 @@ func (p *pageReader) skip() { p.at += int64(p.header.CompressedPageSize) }
 func (p *pageReader) take() (stored []byte, err error) {
 	defer p.skip()
 	size := int(p.header.CompressedPageSize)
-	if read := p.window[p.at-p.windowAt:]; size <= len(read) {
+	read := p.window[p.at-p.windowAt:]
+	if size <= len(read) {
 		return read[:size], nil
 	}
 	if p.expander.stored, err = room(p.account, p.expander.stored, size); err != nil {
 		return nil, err
 	}
-	return p.expander.stored, p.file.Fill(p.expander.stored, p.at)
+	had := copy(p.expander.stored, read)
+	return p.expander.stored, p.file.Fill(p.expander.stored[had:], p.at+int64(had))
 }
 
 // body returns the page's content in dst's storage. Its first bare bytes are never compressed.

@@ -38,7 +38,7 @@ func newRowReader(s *tabular.Source, lane *flow.Lane) *rowReader {
 	r := &rowReader{Source: s, lane: lane, gauge: lane.NewGauge(), rejects: reject.NewSink(s.Rejects, lane), batch: s.NewBatch(lane.Site), kept: lane.NewTable(good)}
 	r.wantLines = vector.IndexOf(good, s.Rejects.Origin) >= 0
 	for _, f := range s.Fields {
-		c := &columnReader{Field: f, chunk: chunkReader{pages: pageReader{account: lane.Memory, expander: &r.expander}}}
+		c := &columnReader{Field: f, chunk: chunkReader{pages: pageReader{account: lane.Memory, expander: &r.expander, ahead: readAhead}}}
 		r.columns, r.batch.Vectors[f.ID] = append(r.columns, c), &c.values
 	}
 	return r
@@ -66,6 +66,9 @@ func (r *rowReader) seek(u unit) error {
 				return r.failed(c, err)
 			}
 		}
+		if err := r.startWindows(); err != nil {
+			return err
+		}
 		was.from = 0
 	}
 	for _, c := range r.columns {
@@ -74,6 +77,20 @@ func (r *rowReader) seek(u unit) error {
 		}
 	}
 	return nil
+}
+
+// startWindows has a store send the starts of all the columns at once, and as much of each as there is room for.
+func (r *rowReader) startWindows() error {
+	const requests = 16
+	if !r.unit.IsRemote() {
+		return nil
+	}
+	return flow.Parallel(requests, len(r.columns), func(i int) error {
+		pages := &r.columns[i].chunk.pages
+		pages.ahead = min(max(r.lane.Share()/len(r.columns), readAhead), remoteAhead)
+		_, err := pages.peek(1)
+		return err
+	})
 }
 
 func (r *rowReader) emitAll(u unit) error {

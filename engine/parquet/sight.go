@@ -3,7 +3,6 @@ package parquet
 import (
 	"time"
 
-	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -35,7 +34,7 @@ func (s Source) Sight(root string) ([]Sighting, error) {
 		if found.Close(); err != nil {
 			return nil, err
 		}
-		sightings[i] = Sighting{Name: f.Name, Path: files.Resolve(root, f.Name), Names: f.names()}
+		sightings[i] = Sighting{Name: f.Name, Path: f.Path(), Names: f.names()}
 		for _, b := range f.bindings {
 			sightings[i].Columns = append(sightings[i].Columns, Column{b.place, b.meaning, b.natural, b.unit == time.Nanosecond, b.isUUID})
 		}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
 )
@@ -17,8 +18,8 @@ func groupRows(site *flow.Site) int { return max(site.ChunkBytes/2, 1) }
 
 // Open implements flow.Operator.
 func (s Source) Open(site *flow.Site) (flow.Instance, error) {
-	files, err := s.List(site)
-	return &reading{Source: s.Source, files: files, unitRows: int64(groupRows(site))}, err
+	listed, err := s.List(site)
+	return &reading{Source: s.Source, files: listed, unitRows: int64(groupRows(site))}, err
 }
 
 // file is one input file. It is open from its first unit to its last.
@@ -30,7 +31,7 @@ type file struct {
 }
 
 func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error) {
-	if err := listed.Open(); err != nil {
+	if err := listed.OpenFor(files.Scattered); err != nil {
 		return nil, err
 	}
 	f = &file{File: listed}

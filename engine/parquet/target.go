@@ -22,8 +22,8 @@ type Target struct {
 
 // Continuer is an output that may take the place of a file whose rows it must keep.
 type Continuer interface {
-	// Continues returns that file, as the job names it and as the system does, or nothing.
-	Continues() (name, path string)
+	// Continues returns that file, or nil.
+	Continues() *tabular.File
 }
 
 // Open implements flow.Operator.
@@ -38,8 +38,8 @@ func (t *Target) Open(site *flow.Site) (flow.Instance, error) {
 		out.columns = append(out.columns, outputColumn{s, element.Name, element.RepetitionType.V == format.Optional})
 	}
 	if continuer, ok := out.Writer.(Continuer); ok {
-		if name, path := continuer.Continues(); path != "" {
-			return newWriting(t, site, out), out.continueFile(name, path)
+		if old := continuer.Continues(); old != nil {
+			return newWriting(t, site, out), out.continueFile(old)
 		}
 	}
 	return newWriting(t, site, out), out.startFile(t.Fields)
@@ -84,11 +84,7 @@ func (o *output) startFile(fields []tabular.Field) error {
 }
 
 // continueFile copies a file's pages as they are, and keeps its footer to add to.
-func (o *output) continueFile(name, path string) error {
-	f, err := tabular.Find(name, path)
-	if err != nil {
-		return err
-	}
+func (o *output) continueFile(f *tabular.File) error {
 	if err := f.Open(); err != nil {
 		return err
 	}
@@ -98,10 +94,10 @@ func (o *output) continueFile(name, path string) error {
 		return fmt.Errorf("cannot append: %w", err)
 	}
 	if err := o.adopt(old.columns); err != nil {
-		return fmt.Errorf("cannot append to %s: %w", name, err)
+		return fmt.Errorf("cannot append to %s: %w", f.Name, err)
 	}
 	o.footer, o.size = old.metadata, old.start
-	_, err = io.CopyN(o, f.Handle, old.start)
+	_, err = io.CopyN(o, f.From(0), old.start)
 	return err
 }
 

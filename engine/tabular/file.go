@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
@@ -18,10 +18,11 @@ type File struct {
 	Name   string // as the job names it
 	Origin flow.Origin
 	Size   int64
-	Handle *os.File // while it is open
+	Handle files.Handle // while it is open
 
 	path   string
 	listed fs.FileInfo
+	remote files.Remote                  // if it is in a store
 	pipe   func() (io.ReadCloser, error) // if it is Piped
 }
 
@@ -46,6 +47,9 @@ func (s *Source) List(site *flow.Site) (listed []*File, err error) {
 
 // Files returns the source's files, in the order of their rows.
 func (s *Source) Files(root string) ([]*File, error) {
+	if s.Given != nil {
+		return s.Given, nil
+	}
 	names, err := files.Match(root, s.Path)
 	if err != nil {
 		return nil, err
@@ -66,48 +70,72 @@ func Find(name, path string) (*File, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", name, files.Cause(err))
 	}
 	if !info.Mode().IsRegular() {
-		pattern := "*.csv"
-		if filepath.Ext(name) == ".parquet" {
-			pattern = "*.parquet"
-		}
-		return nil, fmt.Errorf("cannot read %s: it is not a file; to read a folder's files, use a pattern such as %s", name, filepath.Join(name, pattern))
+		return nil, NotAFile(name)
 	}
 	return &File{Name: name, Size: info.Size(), path: path, listed: info}, nil
 }
 
-// Path returns where the file is.
+// NotAFile is the error for a folder or a device.
+func NotAFile(name string) error {
+	pattern := "*.csv"
+	if filepath.Ext(name) == ".parquet" {
+		pattern = "*.parquet"
+	}
+	return fmt.Errorf("cannot read %s: it is not a file; to read a folder's files, use a pattern such as %s", name, filepath.Join(name, pattern))
+}
+
+// InStore returns a file that is not on this machine, not yet open.
+func InStore(name string, size int64, remote files.Remote) *File {
+	return &File{Name: name, Size: size, remote: remote}
+}
+
+// Path returns where the file is, if that is on this machine.
 func (f *File) Path() string { return f.path }
 
-// Modified returns when it had last been written, at the time that it was found.
-func (f *File) Modified() time.Time { return f.listed.ModTime() }
+// IsRemote reports whether each read may be a request.
+func (f *File) IsRemote() bool { return f.remote != nil }
 
-// Open gives the file its handle.
-func (f *File) Open() (err error) {
-	if f.Handle, err = os.Open(f.path); err != nil {
-		return fmt.Errorf("cannot read %s: %w", f.Name, files.Cause(err))
+// Open gives the file its handle, for reading most of it.
+func (f *File) Open() error { return f.OpenFor(files.Forward) }
+
+// OpenFor gives the file its handle.
+func (f *File) OpenFor(access files.Access) error {
+	if f.IsRemote() {
+		f.Handle = f.remote.Open(access)
+		return nil
 	}
-	return nil
+	handle, err := os.Open(f.path)
+	if err == nil {
+		f.Handle = handle
+	}
+	return f.failed(err)
 }
+
+// Bytes returns all of an open file's, from its start.
+func (f *File) Bytes() io.Reader { return io.NewSectionReader(f.Handle, 0, math.MaxInt64) }
 
 // Fill reads all of a buffer from an offset.
 func (f *File) Fill(buffer []byte, offset int64) error {
-	switch _, err := f.Handle.ReadAt(buffer, offset); {
-	case errors.Is(err, io.EOF):
-		return f.changed()
-	case err != nil:
-		return fmt.Errorf("cannot read %s: %w", f.Name, files.Cause(err))
-	}
-	return nil
+	_, err := f.Handle.ReadAt(buffer, offset)
+	return f.failed(err)
 }
 
-func (f *File) changed() error {
-	return fmt.Errorf("%s changed while it was being read; apply again once it is complete", f.Name)
+func (f *File) failed(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF) || errors.Is(err, files.ErrChanged):
+		return fmt.Errorf("%s changed while it was being read; apply again once it is complete", f.Name)
+	}
+	return fmt.Errorf("cannot read %s: %w", f.Name, files.Cause(err))
 }
 
 // CheckUnchanged fails unless the file is as it was when it was found.
 func (f *File) CheckUnchanged() error {
-	if !files.Unchanged(f.path, f.listed) {
-		return f.changed()
+	if f.IsRemote() {
+		return f.failed(f.remote.CheckUnchanged())
+	} else if !files.Unchanged(f.path, f.listed) {
+		return f.failed(files.ErrChanged)
 	}
 	return nil
 }

@@ -3,10 +3,10 @@ package tabular
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 )
@@ -115,13 +115,8 @@ func (t *tail) Write(p []byte) (int, error) {
 }
 
 // HasRows reports whether a file holds more than the frame, or cannot be read.
-func (f *Frame) HasRows(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return true
-	}
-	defer func() { _ = file.Close() }()
-	content, err := f.Compression.Decompress(file)
+func (f *Frame) HasRows(file *File) bool {
+	content, err := file.OpenBytes(cmp.Or(f.Compression, Uncompressed))
 	if err != nil {
 		return true
 	}

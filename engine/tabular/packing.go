@@ -9,6 +9,7 @@ import (
 	"io"
 	"path"
 	"strings"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/text"
 )
 
@@ -117,12 +119,27 @@ func markOf(head []byte) string {
 
 // IsPlainText reports whether the file's own bytes are its text in UTF-8, apart from a byte order mark.
 func (f *File) IsPlainText(p Packing) bool {
-	if f.IsPiped() || p.For(f.Name).IsCompressed() || !p.Encoding.IsUTF8() || f.Open() != nil {
+	if f.IsPiped() || p.For(f.Name).IsCompressed() || !p.Encoding.IsUTF8() || f.OpenFor(files.Scattered) != nil {
 		return false
 	}
 	defer f.Close()
 	head := make([]byte, min(2, f.Size))
 	return f.Fill(head, 0) == nil && markOf(head) == ""
+}
+
+// ArePlainText is IsPlainText for some files. It asks a store about many at once.
+func ArePlainText(listed []*File, p Packing) bool {
+	workers := 1
+	if len(listed) > 0 && listed[0].IsRemote() {
+		workers = 16
+	}
+	var other atomic.Bool
+	return flow.Parallel(workers, len(listed), func(i int) error {
+		if !other.Load() && !listed[i].IsPlainText(p) {
+			other.Store(true)
+		}
+		return nil
+	}) == nil && !other.Load()
 }
 
 // From returns the bytes of an open file from an offset on.
@@ -139,7 +156,7 @@ func (f *File) OpenBytes(c Compression) (io.ReadCloser, error) {
 	}
 	s := &fileStream{file: f, compression: Packing{Compression: c}.For(f.Name).Compression}
 	var err error
-	if s.bytes, err = s.compression.Decompress(f.Handle); err != nil {
+	if s.bytes, err = s.compression.Decompress(f.Bytes()); err != nil {
 		f.Close()
 		return nil, s.failed(err)
 	}
@@ -174,6 +191,8 @@ func (s *fileStream) Read(p []byte) (int, error) {
 
 func (s *fileStream) failed(err error) error {
 	switch {
+	case files.IsUnreadable(err):
+		return s.file.failed(err)
 	case s.compression == Uncompressed:
 		return fmt.Errorf("cannot read %s: %w", s.file.Name, files.Cause(err))
 	case errors.Is(err, io.ErrUnexpectedEOF):

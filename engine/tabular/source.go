@@ -11,6 +11,7 @@ import (
 // Source is what to read, in any format. Its operator's outputs are the rows and the rejects.
 type Source struct {
 	Path    string  // a file, or a pattern
+	Given   []*File // if set, these are read in its place
 	Fields  []Field // all are validated, needed downstream or not
 	Packing         // of a format that is a stream
 

@@ -60,7 +60,7 @@ func (i *inference) whole() ([]byte, error) {
 		return nil, err
 	}
 	defer i.file.Close()
-	return io.ReadAll(i.file.Handle)
+	return io.ReadAll(i.file.Bytes())
 }
 
 // dataPath stands for the file that a description is of.

@@ -122,11 +122,24 @@ func (s *Store) dataset() dataset {
 	return d
 }
 
+// fileName gives a file in a store the namespace of its server or its bucket. A key has no slash before it.
+func fileName(place string) name {
+	scheme, rest, inStore := strings.Cut(place, "://")
+	if !inStore {
+		return name{"file", place}
+	}
+	server, path, _ := strings.Cut(rest, "/")
+	if scheme != "s3" {
+		path = "/" + path
+	}
+	return name{scheme + "://" + server, path}
+}
+
 // name follows OpenLineage's conventions. A query is named by its source.
 func (s *Store) name() name {
 	endpoint, inDatabase := s.Stage.Endpoint()
 	if !inDatabase {
-		return name{"file", s.Places[0].Name}
+		return fileName(s.Places[0].Name)
 	}
 	table := s.Job + "." + s.Stage.Address()
 	if !s.Query {

@@ -10,7 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/partita-etl/partita/engine/database"
-	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/stage"
@@ -37,9 +37,9 @@ func storeOf(p *plan.Plan, s *stage.Stage) *Store {
 	case s.Table != nil:
 		store.addTable(s.Table.Endpoint, s.Table.Name.Value)
 	case s.File != nil:
-		store.addFile(p.Options.Dir, s.File.Path.Value)
+		store.addFile(p.Options.Dir, s.File.Store, s.File.Path.Value)
 	case s.Source.Files != nil:
-		store.addFile(p.Options.Dir, s.Source.Files.Path)
+		store.addFile(p.Options.Dir, s.Source.Store, s.Source.Files.Path)
 	case s.Source.Words != nil: // any word after FROM may name a table
 		for _, word := range s.Source.Words[slices.Index(s.Source.Words, "from")+1:] {
 			store.addTable(s.Source.Endpoint, word)
@@ -60,9 +60,9 @@ func (s *Store) addTable(e database.Endpoint, name string) {
 }
 
 // addFile lets a part of a path that waits for a parameter stand for anything.
-func (s *Store) addFile(root, path string) {
-	pattern := filepath.ToSlash(files.Resolve(root, awaited.ReplaceAllString(path, "*")))
-	s.Shown, s.Places, s.fixed = path, []plan.Place{{Name: pattern}}, pattern[:strings.IndexAny(pattern+"*", "*?[{")]
+func (s *Store) addFile(root string, in *store.Endpoint, path string) {
+	pattern := filepath.ToSlash(awaited.ReplaceAllString(stage.Locate(in, root, path), "*"))
+	s.Shown, s.Places, s.fixed = stage.Shown(in, path), []plan.Place{{Name: pattern}}, pattern[:strings.IndexAny(pattern+"*", "*?[{")]
 }
 
 // Meets reports whether two stores may be one.

@@ -122,7 +122,7 @@ func Of(p *plan.Plan) *Score {
 			}
 		}
 		if f := planned.File; f != nil {
-			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Path: f.Path.Value, Mode: f.Mode, Guarantee: planned.Promise().String(), Collector: f.Collect})
+			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Path: f.Shown(), Mode: f.Mode, Guarantee: planned.Promise().String(), Collector: f.Collect})
 		} else if t := planned.Table; t != nil {
 			s.Targets = append(s.Targets, Target{Stage: planned.Address(), Table: t.Name.Value, Connection: t.Endpoint.Name, Mode: string(t.Mode), Guarantee: planned.Promise().String()})
 		}
@@ -133,8 +133,11 @@ func Of(p *plan.Plan) *Score {
 
 func commitOf(p *plan.Plan) string {
 	files, databases, deliveries := 0, p.Databases(), p.Deliveries()
+	var stored []string
 	for _, s := range p.Stages {
-		if s.File != nil && s.Delivery == nil {
+		if s.File != nil && s.File.Store != nil {
+			stored = append(stored, "The file of "+s.Address()+" "+s.File.Store.Publishing()+".")
+		} else if s.File != nil && s.Delivery == nil {
 			files++
 		}
 	}
@@ -152,13 +155,14 @@ func commitOf(p *plan.Plan) string {
 	} else if files > 1 {
 		how = append(how, "All files are staged and synced, then each is published by an atomic rename.")
 	}
+	how = append(how, stored...)
 	if slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.File != nil && s.File.Set != nil }) {
 		how = append(how, "A set's file is its descriptor, so a reader has all of the old parts or all of the new.")
 	}
 	if len(deliveries) == 0 {
 		how = append(how, "A failed run changes nothing.")
 	}
-	if files+len(databases)+len(deliveries) > 1 {
+	if files+len(stored)+len(databases)+len(deliveries) > 1 {
 		how = append(how, "They are not atomic together: a kill after the decision leaves some new and some old, until the next apply finishes it.")
 	}
 	return strings.Join(how, " ")

@@ -35,6 +35,7 @@ var complexFlatSourceKind = &Kind{
 
 type complexFlatSource struct {
 	Path lang.Text `hcl:"path,required" doc:"A file, or a pattern whose files are read in name order."`
+	InStore
 	Copybooked
 	Framed
 	PrefixInCopybook lang.Flag  `hcl:"prefix_in_copybook" doc:"Whether the copybook's first fields describe the prefix."`
@@ -100,6 +101,7 @@ func (c *complexFlatSource) Derive(s *Stage) {
 	c.checkFieldBlocks()
 	c.raw = c.derive(s, &o.Source, &c.Rejecting, true)
 	s.Source.Files, s.Source.Manifest = &o.Source, c.Manifest.Value
+	s.Source.Store = s.storeOf(&c.InStore, &c.Path, &c.Manifest)
 }
 
 func (c *complexFlatSource) deriveFraming(s *Stage) {
@@ -198,7 +200,7 @@ func (c *complexFlatSource) Lower(l *Lowering) {
 	for i, output := range outputs {
 		shapes, columns = append(shapes, output.Columns), columns+len(c.operator.Types[i].Fields)
 	}
-	detail := fmt.Sprintf("%s as %s records of %s, validating %s", c.Path.Value, c.operator.Records, c.Copybook.Name, plural(columns, "column"))
+	detail := fmt.Sprintf("%s as %s records of %s, validating %s", Shown(s.Source.Store, c.Path.Value), c.operator.Records, c.Copybook.Name, plural(columns, "column"))
 	rows, rejects := l.ReadRecords(&c.operator, shapes, c.raw, detail)
 	for i, output := range outputs {
 		l.Streams[output] = rows[i]

@@ -31,7 +31,8 @@ var complexFlatTargetKind = &Kind{
 
 type complexFlatTarget struct {
 	OneInput
-	Path lang.Text     `hcl:"path,required" doc:"The file. Missing folders are made."`
+	Path lang.Text `hcl:"path,required" doc:"The file. Missing folders are made."`
+	InStore
 	Mode lang.Choice   `hcl:"mode" choices:"overwrite append create" doc:"What becomes of an existing file: it is replaced (the default), added to, or makes the job fail."`
 	Sort lang.SortKeys `hcl:"sort" doc:"Orders the file."`
 	Copybooked
@@ -67,7 +68,7 @@ func (c *complexFlatTarget) Derive(s *Stage) {
 	if o.Layout != nil {
 		c.deriveFields(s, s.selected(c.input.Shape, &c.Select))
 	}
-	s.Written, s.File = c.written, &File{Path: c.Path, Mode: cmp.Or(c.Mode.Value, Overwrite)}
+	s.Written, s.File = c.written, &File{Path: c.Path, Store: s.storeOf(&c.InStore, &c.Path), Mode: cmp.Or(c.Mode.Value, Overwrite)}
 	if s.File.Packing = (tabular.Packing{Compression: tabular.Compression(c.Compression.Value)}).For(c.Path.Value); o.Records == cobol.Lines {
 		s.File.Ending = string([]byte{o.CodePage.Ending()})
 	} else if o.Records == cobol.Fixed {
@@ -116,7 +117,7 @@ func (c *complexFlatTarget) Lower(l *Lowering) {
 	rows, rejects := l.ExportRecords(l.arranged(c.input, "the partitions are collected into one file"), o, detail)
 	l.Streams[c.stage.Rejects.Link] = rejects
 	rows, file.Collect = l.Collect(rows, c.input, lang.Gather, c.written)
-	file.Node = l.Write(rows, o.Writer(file.Packing), []tabular.Field{{ID: o.Column}}, c.Path.Value)
+	file.Node = l.Write(rows, o.Writer(file.Packing), []tabular.Field{{ID: o.Column}}, file.Shown())
 }
 
 func (c *complexFlatTarget) Translate(q *sql.Script) {

@@ -36,7 +36,7 @@ type absent struct{}
 type externalSource struct {
 	command.Spec
 	fileSource
-	Path, Manifest absent
+	Path, Connection, Manifest absent
 }
 
 func (e *externalSource) Derive(s *Stage) {
@@ -81,7 +81,7 @@ func (e *externalSource) Translate(q *sql.Script) {
 type externalTarget struct {
 	command.Spec
 	fileTarget
-	Path, Mode absent
+	Path, Connection, Mode absent
 }
 
 func (e *externalTarget) Derive(s *Stage) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/engine/dataset"
-	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/lang"
@@ -85,7 +85,7 @@ func (s *Stage) checkPath(file *lang.Text) bool {
 	case file.Value == "" || strings.HasSuffix(file.Value, "/"):
 		s.diags().Error(diag.InvalidValue, file.At, "%q does not name a file", file.Value).WithFix("Write a path such as data/orders.csv.")
 	case strings.Contains(file.Value, "://"):
-		s.diags().Error(diag.InvalidValue, file.At, "a path cannot be a URL").WithFix("Use a file that this machine can open.")
+		s.diags().Error(diag.InvalidValue, file.At, "a path cannot be a URL").WithFix("Use a file that this machine can open or, for S3, SFTP or HDFS, a connection and a path within it.")
 	default:
 		return true
 	}
@@ -112,6 +112,7 @@ func (s *Stage) encoding(name *lang.Text) text.Encoding {
 // File is what apply needs to publish a target.
 type File struct {
 	Path    lang.Text
+	Store   *store.Endpoint // if the path is in one
 	Mode    string
 	Parquet bool
 	Set     *dataset.Layout // if the file is a set's descriptor
@@ -120,5 +121,8 @@ type File struct {
 	Node    *flow.Node
 }
 
-// Location returns the file's path, given the project's root.
-func (f *File) Location(root string) string { return files.Resolve(root, f.Path.Value) }
+// Location returns the file's path, given the project's root, or its place in a store.
+func (f *File) Location(root string) string { return Locate(f.Store, root, f.Path.Value) }
+
+// Shown returns the file's path as the job has it, or its place in a store.
+func (f *File) Shown() string { return Shown(f.Store, f.Path.Value) }

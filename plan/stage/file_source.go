@@ -27,6 +27,7 @@ var fileSourceKind = &Kind{
 
 type fileSource struct {
 	Path lang.Text `hcl:"path,required" doc:"A file, or a pattern with *, **, ?, [a-z] or {a,b}, whose files are read in name order."`
+	InStore
 	Formatted
 	SkipLines   lang.Count `hcl:"skip_lines" doc:"How many lines to pass over at the start of each file, whatever they hold."`
 	AllowShort  lang.Flag  `hcl:"allow_short" doc:"Lets a fixed-width line lack its trailing blanks."`
@@ -51,6 +52,7 @@ func (f *fileSource) Derive(s *Stage) {
 	f.derive(s, &f.files, true)
 	f.reader = f.format.reader(f)
 	s.Source.Files, s.Source.Manifest = &f.files, f.Manifest.Value
+	s.Source.Store = s.storeOf(&f.InStore, &f.Path, &f.Manifest)
 }
 
 // addPlace adds a column that says where a row was read, if one is named.

@@ -34,7 +34,8 @@ const (
 
 type fileTarget struct {
 	OneInput
-	Path    lang.Text      `hcl:"path,required" doc:"The file. Missing folders are made."`
+	Path lang.Text `hcl:"path,required" doc:"The file. Missing folders are made."`
+	InStore
 	Mode    lang.Choice    `hcl:"mode" choices:"overwrite append create" doc:"What becomes of an existing file: it is replaced (the default), added to, or makes the job fail."`
 	Sort    lang.SortKeys  `hcl:"sort" doc:"Orders the file."`
 	Collect lang.Collector `hcl:"collect" doc:"How the partitions become one file. It need not be stated."`
@@ -76,7 +77,7 @@ func (f *fileTarget) Derive(s *Stage) {
 	for _, field := range f.fields {
 		s.Stored = append(s.Stored, field.Field)
 	}
-	s.Written, s.File = f.written(), &File{Path: f.Path, Mode: cmp.Or(f.Mode.Value, Overwrite)}
+	s.Written, s.File = f.written(), &File{Path: f.Path, Store: s.storeOf(&f.InStore, &f.Path), Mode: cmp.Or(f.Mode.Value, Overwrite)}
 	if f.format.stream {
 		s.File.Packing = f.packing.For(f.Path.Value)
 	}
@@ -116,7 +117,7 @@ func (f *fileTarget) Lower(l *Lowering) {
 		rows, l.Streams[f.stage.Rejects.Link] = routes[0], rejects
 	}
 	rows, file.Collect = l.Collect(rows, in, f.Collect.Method, f.stage.Written)
-	file.Node = l.Write(rows, f.writer.operator, f.fields, f.Path.Value)
+	file.Node = l.Write(rows, f.writer.operator, f.fields, Shown(file.Store, f.Path.Value))
 }
 
 func (f *fileTarget) written() (columns link.Columns) {

@@ -73,7 +73,7 @@ func (s *Stage) warnOfUnhandled(spec *Rejecting) {
 }
 
 func (r *Sourcing) detail(reader *tabular.Source) string {
-	return fmt.Sprintf("%s, validating %s", reader.Path, plural(len(reader.Fields), "column"))
+	return fmt.Sprintf("%s, validating %s", Shown(r.stage.Source.Store, reader.Path), plural(len(reader.Fields), "column"))
 }
 
 // give makes a reader's streams those of the outputs.

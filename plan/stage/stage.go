@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/lang"
@@ -62,6 +63,7 @@ type Source struct {
 	Node       *flow.Node
 
 	Files    *tabular.Source // if it reads files
+	Store    *store.Endpoint // if those are in one
 	Manifest string
 	Set      *dataset.Layout // what the plan takes them to be, if they are a set
 

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/partita-etl/partita/engine/files"
+)
+
+// Object is one state of a file, to be read. It implements files.Remote.
+type Object struct {
+	Info
+	cache *cache
+	index int
+}
+
+// Objects readies some files for reading. They share one cache, which reads ahead from each into the next.
+func (c *Client) Objects(ctx context.Context, infos ...Info) []*Object {
+	shared := newCache(ctx, c)
+	for i, info := range infos {
+		shared.objects = append(shared.objects, &Object{info, shared, i})
+	}
+	return shared.objects
+}
+
+// Open returns a handle that many goroutines may read from at once.
+func (o *Object) Open(access files.Access) files.Handle {
+	if access == files.Scattered {
+		return &handle{o, o.fetch, func() {}}
+	}
+	o.cache.enter()
+	return &handle{o, func(p []byte, offset int64) error { return o.cache.read(o.index, p, offset) }, func() { o.cache.leave(o.index) }}
+}
+
+// CheckUnchanged fails with files.ErrChanged unless the store still has the file as it was.
+func (o *Object) CheckUnchanged() error {
+	return o.persist(func(conn *connection, path string) error { return conn.unchanged(o.cache.ctx, path, o.Stamp) })
+}
+
+func (o *Object) fetch(p []byte, offset int64) error {
+	return o.persist(func(conn *connection, path string) error {
+		return conn.readRange(o.cache.ctx, path, o.Stamp, p, offset)
+	})
+}
+
+// persist tries again after a lost connection. That is safe, since each try is held against the file's stamp.
+func (o *Object) persist(f func(*connection, string) error) error {
+	const tries, pause = 3, 100 * time.Millisecond
+	for try := 1; ; try++ {
+		if err := o.cache.client.do(o.cache.ctx, o.Name, f); errors.Is(err, fs.ErrNotExist) {
+			return files.ErrChanged
+		} else if try == tries || !isPassing(err) {
+			return err
+		}
+		time.Sleep(time.Duration(try) * pause)
+	}
+}
+
+type handle struct {
+	*Object
+	fill    func([]byte, int64) error
+	release func()
+}
+
+func (h *handle) ReadAt(p []byte, offset int64) (int, error) {
+	if offset < 0 {
+		return 0, fs.ErrInvalid
+	}
+	n := int(min(int64(len(p)), max(h.Size-offset, 0)))
+	if n > 0 {
+		if err := h.fill(p[:n], offset); err != nil {
+			return 0, &files.Unreadable{Err: err}
+		}
+	}
+	if n < len(p) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+func (h *handle) Close() error {
+	h.release()
+	return nil
+}
