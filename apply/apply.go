@@ -35,11 +35,13 @@ type Options struct {
 	Progress    *flow.Progress
 	Invocation  string // names an instance, which has its own lock and batches
 	OpenLineage string // a URL or a file for its events
+	RejectLimit int64  // if positive, a job that rejects so many rows fails
 	Correction  string // why a batch is to be run on inputs that have changed
 
-	Log    func(*ledger.Entry) // if set, it is told of each line of a run's log
-	Ledger *database.Endpoint  // in place of the environment's
-	Watch  durable.Watcher
+	Started func(run int64)     // if set, it is called once the run is in the ledger
+	Log     func(*ledger.Entry) // if set, it is told of each line of a run's log
+	Ledger  *database.Endpoint  // in place of the environment's
+	Watch   durable.Watcher
 
 	audit *audit
 }

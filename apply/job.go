@@ -1,8 +1,10 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -161,7 +163,11 @@ func (j *jobRun) run(ctx context.Context) (*Report, *sequence.Outcome, error) {
 	if err := outcome.check(j.intake, j.wipes); err != nil {
 		return nil, nil, err
 	}
-	j.step.Outcome, j.step.Wrote = outcome.forSequence(), outcome.written()
+	sum := outcome.forSequence()
+	if j.RejectLimit > 0 && sum.Rejected >= j.RejectLimit {
+		return nil, nil, fmt.Errorf("it rejected %d rows, and the run's warning limit stops it at %d", sum.Rejected, j.RejectLimit)
+	}
+	j.step.Outcome, j.step.Wrote = sum, outcome.written()
 	c := &commit.Commit{Run: j.Active, Step: j.step, Files: j.set, Sessions: j.writers, Keys: outcome.highestKeys()}
 	if err := c.Make(ctx); err != nil {
 		return nil, nil, err
@@ -187,7 +193,21 @@ func (r *runner) newStep(task conduct.Task) *ledger.Step {
 	if task.Step != nil {
 		step.Kind, step.Definition = task.Step.Kind, task.Step.Digest()
 	}
+	switch spec := task.Spec.(type) {
+	case *sequence.Job:
+		step.Runs = claimOf(&spec.Plan.Header, cmp.Or(spec.Invocation.Value, task.Invocation))
+	case *sequence.Call:
+		step.Runs = claimOf(&spec.Plan.Header, cmp.Or(spec.Invocation.Value, task.Invocation))
+	}
 	return step
+}
+
+// claimOf names what a step runs, unless a batch gives that a run of its own.
+func claimOf(h *plan.Header, invocation string) string {
+	if h.Batch != nil {
+		return ""
+	}
+	return ledger.Claim{Name: h.Definition.Address(), Invocation: invocation}.String()
 }
 
 func (r *runner) newIntake(path sequence.Path) *intake.Intake {

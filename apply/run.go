@@ -105,7 +105,9 @@ func (a *applier) run(ctx context.Context, s subject, invocation string, work fu
 	if r.Active, err = o.begin(hold); err != nil {
 		return nil, err
 	}
-	o.Run = r.Run.Number
+	if o.Run = r.Run.Number; a.Options.Started != nil && s.Header == a.asked {
+		a.Options.Started(o.Run)
+	}
 	for _, notice := range o.Notices {
 		r.Active.Log("", notice)
 	}

@@ -30,9 +30,9 @@ func (s *Scope) bindChoice(set *ParameterSet, diags *diag.List) {
 	b := &Binding{Name: set.Name, Parameter: set.chooser()}
 	s.bound[b.Name] = b
 	if b.take(choice, diags); b.Known() && set.valuesFor(b.Value.Text) == nil {
-		b.state = failed
 		diags.Error(diag.UnknownReference, choice.At, "the set %s has no values %q", set.Name, b.Shown()).
 			WithFix("Add a values block of that name.").Suggest(b.Value.Text, set.ValuesNames())
+		b.state = failed
 	}
 }
 

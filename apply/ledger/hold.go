@@ -94,6 +94,7 @@ func (h *Hold) Start(run *Run, steps []*Step, inputs []*Input, outbox []*Deliver
 // Resume makes an unfinished run this holder's.
 func (h *Hold) Resume(run *Run) (*Active, error) {
 	run.Status, run.Attempts, run.By, run.Ended, run.Message = Running, run.Attempts+1, whoAmI(), time.Time{}, ""
+	run.Resumed = time.Now().UTC()
 	return h.Visit(run)
 }
 

@@ -49,6 +49,14 @@ func (l *Ledger) Steps(run int64) ([]*Step, error) {
 	return steps, err
 }
 
+// StepsRunning returns the steps of all runs that have run a claim.
+func (l *Ledger) StepsRunning(c Claim) ([]*Step, error) {
+	text := database.Text(`"runs":` + string(JSON(new(c.String()))))
+	steps, err := records[Step](l, database.SQL("SELECT s.record FROM partita_steps s WHERE replace(s.record, ?, '') <> s.record AND "+
+		"(SELECT environment FROM partita_runs r WHERE r.run = s.run) = ? ORDER BY s.run", text, database.Text(l.Environment)))
+	return slices.DeleteFunc(steps, func(s *Step) bool { return s.Runs != c.String() || s.State == Skipped }), err
+}
+
 // Step returns one of a run's steps, or nil.
 func (l *Ledger) Step(run int64, path sequence.Path) (*Step, error) {
 	found, err := records[Step](l, database.SQL("SELECT record FROM partita_steps WHERE run = ? AND path = ?", database.Int(run), database.Text(string(path))))

@@ -54,6 +54,7 @@ type Run struct {
 	Message     string      `json:"message,omitempty"`
 	Attempts    int         `json:"attempts"`
 	Started     time.Time   `json:"started"`
+	Resumed     time.Time   `json:"resumed,omitzero"` // when its latest attempt began, if that is not its first
 	Ended       time.Time   `json:"ended,omitzero"`
 	By          string      `json:"by"` // user@host, process N
 	Parameters  []Parameter `json:"parameters"`
@@ -94,6 +95,7 @@ type Step struct {
 	Started    time.Time         `json:"started"`
 	Ended      time.Time         `json:"ended,omitzero"`
 	Definition string            `json:"definition,omitempty"`
+	Runs       string            `json:"runs,omitempty"` // the claim of a job or a sequence that has no run of its own
 	Outcome    *sequence.Outcome `json:"outcome,omitempty"`
 	Job        *Job              `json:"job,omitempty"`
 	Wrote      []Written         `json:"wrote,omitempty"`

@@ -108,7 +108,6 @@ func (s *session) apply(name string, options apply.Options) (rejected int64, _ e
 		s.result.Said = "The plan has nothing to apply."
 	}
 	for _, p := range plans {
-		apply.TuneRuntime(options.Memory, p.job == nil || len(p.job.Graph.Phases) > 1)
 		n, err := applyOne(ctx, p, options, s.partOf(len(plans) > 1))
 		if rejected += n; err != nil {
 			return 0, err
@@ -154,6 +153,7 @@ func (s *session) toApply(ctx context.Context, name string) (units []*lang.Job, 
 }
 
 func applyOne(ctx context.Context, p planned, options apply.Options, result *view.Result) (_ int64, err error) {
+	apply.TuneRuntime(options.Memory, p.job == nil || len(p.job.Graph.Phases) > 1)
 	if p.steps != nil {
 		options.Log = view.NewLog(os.Stderr, false).Print
 		if result.Sequence, err = apply.RunSequence(ctx, p.steps, options); err != nil {

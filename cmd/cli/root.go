@@ -32,7 +32,7 @@ type session struct {
 
 	applied   bool // the run has succeeded
 	verifier  Verifier
-	delegated bool // another program has run the command, and printed its result
+	delegated bool // the command, or another program that ran it, has printed its own result
 }
 
 // exitCode ends a command that has said all there is to say.
@@ -64,8 +64,9 @@ func Main(verifier Verifier) int {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
 	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand(),
 		s.connectionsCommand(),
-		s.compareCommand(),
+		s.compareCommand(), s.dsjobCommand(),
 		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand())
+	root.SetArgs(commandLine())
 	err := root.Execute()
 	if refused, ok := errors.AsType[*apply.Refused](err); ok && s.result.Sequence == nil {
 		err = s.report(append(s.result.Diagnostics, refused.Diagnostics...))

@@ -111,6 +111,25 @@ func (r *Result) Print(stdout, stderr *os.File, format Format) error {
 	return cmp.Or(problems.flush(), results.flush())
 }
 
+// Standing returns that of the job or the sequence that was applied, or nil.
+func (r *Result) Standing() *apply.Standing {
+	if r.Report != nil {
+		return &r.Report.Standing
+	} else if r.Sequence != nil {
+		return &r.Sequence.Standing
+	}
+	return nil
+}
+
+// Diagnostics returns some as plain text.
+func Diagnostics(diags diag.List, sources map[string][]byte) string {
+	var p page
+	for _, d := range diags {
+		p.diagnostic(d, sources)
+	}
+	return strings.TrimSpace(p.String())
+}
+
 func (p *page) review(r *Review) {
 	switch {
 	case r.Diff != nil:

@@ -21,6 +21,7 @@ import (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"partita":        func() { os.Exit(cli.Main(nil)) },
+		"dsjob":          func() { os.Exit(cli.Main(nil)) },
 		"partita-verify": func() { os.Exit(cli.Main(verify.Job)) },
 	})
 }
