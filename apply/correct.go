@@ -28,6 +28,10 @@ func (a *applier) correct(hold *ledger.Hold, o *opening, last *ledger.Run, chang
 		var steps []*ledger.Step
 		steps, err = hold.Steps(history[i].Number)
 		for _, s := range steps {
+			if s.State == ledger.Done && !kept(s.Path) && s.Intent != nil && s.Intent.Consumed != nil {
+				return fmt.Errorf("the correction is refused: run %d has consumed messages from %s, which it could not read again\n"+
+					"If the targets may do without them, or they have been put back: partita runs reset %d --force", history[i].Number, s.Intent.Consumed[0].Place, last.Number)
+			}
 			if place := o.appendsAgain(s); s.State == ledger.Done && !kept(s.Path) && place != "" {
 				return fmt.Errorf("the correction is refused: run %d has written the batch's rows to %s, and they would be appended a second time\n"+
 					"Make that target an upsert, or a replace with a where. Or take the rows out yourself, and then: partita runs reset %d --force", history[i].Number, place, last.Number)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/partita-etl/partita/apply/commit"
 	"github.com/partita-etl/partita/apply/conduct"
+	"github.com/partita-etl/partita/apply/deliver"
 	"github.com/partita-etl/partita/apply/intake"
 	"github.com/partita-etl/partita/apply/ledger"
 	"github.com/partita-etl/partita/apply/publish"
@@ -61,6 +62,8 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 	}
 	j.sessions, j.intake = NewSessions(j.plan, r.Vault), r.newIntake(task.Path)
 	j.intake.Stores = store.Pool{Vault: r.Vault, Budget: budget}
+	j.intake.Replays, j.intake.Consumes = r.audit != nil, r.audit == nil && j.plan.Consumed() != nil
+	j.intake.Log = func(text string) { r.Log(task.Path, text) }
 	defer j.sessions.Close()
 	defer j.intake.Close()
 	j.options = flow.Options{
@@ -103,7 +106,7 @@ func (j *jobRun) spoolName(of string) string {
 }
 
 func (j *jobRun) way() way {
-	w := way{job: j.step.Job, keys: j.plan.StoredKeys()}
+	w := way{job: j.step.Job, keys: append(j.plan.StoredKeys(), j.plan.Consumed()...)}
 	for _, s := range j.plan.Stages {
 		if e, uses := s.Endpoint(); uses {
 			w.databases = append(w.databases, e.Identity())
@@ -139,7 +142,9 @@ func (j *jobRun) attach(ctx context.Context) error {
 		var err error
 		switch {
 		case s.File != nil:
-			err = j.files[s.Address()].Open()
+			if err = j.files[s.Address()].Open(); err == nil && s.Delivery != nil {
+				err = deliver.Check(ctx, j.Vault, s.Delivery.To)
+			}
 			j.options.Outputs[s.File.Node] = j.files[s.Address()].Output()
 		case s.Table != nil:
 			session := j.sessions.Of(s.Table.Endpoint)
@@ -168,7 +173,7 @@ func (j *jobRun) run(ctx context.Context) (*Report, *sequence.Outcome, error) {
 		return nil, nil, fmt.Errorf("it rejected %d rows, and the run's warning limit stops it at %d", sum.Rejected, j.RejectLimit)
 	}
 	j.step.Outcome, j.step.Wrote = sum, outcome.written()
-	c := &commit.Commit{Run: j.Active, Step: j.step, Files: j.set, Sessions: j.writers, Keys: outcome.highestKeys()}
+	c := &commit.Commit{Run: j.Active, Step: j.step, Files: j.set, Sessions: j.writers, Keys: outcome.highestKeys(), Consumed: j.intake.Consumed}
 	if err := c.Make(ctx); err != nil {
 		return nil, nil, err
 	}

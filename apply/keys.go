@@ -9,7 +9,7 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// lock waits for the job's own lock, where it is a step, and for those of its stored keys. They are taken in one order, so two jobs cannot deadlock.
+// lock waits for the job's own lock, where it is a step, and for those of its stored keys and of what it consumes. They are taken in one order, so two jobs cannot deadlock.
 func (j *jobRun) lock(ctx context.Context) (unlock func(), _ error) {
 	var names []string
 	if j.step.Path != "" {
@@ -18,6 +18,7 @@ func (j *jobRun) lock(ctx context.Context) (unlock func(), _ error) {
 	for _, name := range j.plan.StoredKeys() {
 		names = append(names, "the stored keys "+name)
 	}
+	names = append(names, j.plan.Consumed()...)
 	var held []func()
 	unlock = func() {
 		for _, release := range held {

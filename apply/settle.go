@@ -53,7 +53,7 @@ func (r *runner) clearWay(ctx context.Context, path sequence.Path, set *publish.
 	pending, err := r.Pending()
 	for i := 0; i < len(pending) && err == nil; i++ {
 		step := pending[i]
-		blocks := slices.ContainsFunc(step.Intent.Files, set.Holds) || slices.ContainsFunc(way.keys, func(name string) bool { return step.Intent.Keys[name] != "" })
+		blocks := slices.ContainsFunc(step.Intent.Files, set.Holds) || slices.ContainsFunc(way.keys, step.Intent.Moves)
 		if step.Run == r.Run.Number && step.Path == path {
 			if err = settleStep(ctx, &commit.Commit{Run: r.Active, Step: step, Files: set}); step.State == ledger.Done {
 				r.noteDone(step)
@@ -94,7 +94,7 @@ func (r *runner) settleOther(ctx context.Context, step *ledger.Step, set *publis
 // way is what a step uses, besides the files that it writes.
 type way struct {
 	job       *ledger.Job
-	keys      []string
+	keys      []string // the names of its stored keys, and of the places that it consumes from
 	databases []string // their identities
 	patterns  []string // of the files that it reads
 }

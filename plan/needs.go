@@ -36,6 +36,8 @@ func (p *Plan) Needs() Needs {
 		n.Secrets = append(n.Secrets, s.Secrets...)
 		if e, uses := s.Endpoint(); uses {
 			n.Secrets = append(n.Secrets, e.Password)
+		} else if s.Consumes() != "" {
+			n.Add(Needs{Memory: s.Address() + " consumes messages, which the ledger must remember"})
 		} else if s.StoredKeys != "" {
 			n.Add(Needs{Memory: s.Address() + " has stored keys, which the ledger must remember"})
 		}
@@ -52,6 +54,19 @@ func (p *Plan) StoredKeys() (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Consumed returns the places that the job takes messages from for good, in order. A job that has a target bound to a file takes none.
+func (p *Plan) Consumed() (places []string) {
+	for _, s := range p.Stages {
+		if _, bound := p.Options.Bound[s.Address()]; bound && s.Role == "target" {
+			return nil
+		} else if s.Consumes() != "" {
+			places = append(places, s.Consumes())
+		}
+	}
+	slices.Sort(places)
+	return places
 }
 
 // Databases returns each that the job writes, once.

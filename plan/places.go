@@ -32,6 +32,7 @@ const (
 	InFile PlaceKind = iota
 	InDatabase
 	InLedger
+	InBroker // it is consumed from
 )
 
 // TablePlace returns a table's place or, for no name, the whole database's.
@@ -57,6 +58,8 @@ func PlaceOf(s *stage.Stage, dir string) (Place, bool) {
 	switch {
 	case s.Delivery != nil:
 		return Place{}, false
+	case s.Consumes() != "":
+		return Place{Kind: InBroker, Name: s.Consumes(), Shown: "the position in " + s.Consumes(), At: s.Head}, true
 	case s.File != nil:
 		path := s.File.Path
 		return Place{Name: s.File.Location(dir), Shown: s.File.Shown(), Unsure: path.Unknown, At: path.At}, !path.Bad && path.Value != ""
@@ -80,7 +83,7 @@ func checkTargets(job *lang.Job, stages []*stage.Stage, dir string, diags *diag.
 			continue
 		}
 		if i := slices.IndexFunc(places, place.Overlaps); i >= 0 {
-			fixes := [...]string{"Give each its own path, or funnel the two links into one target.", "Funnel the two links into one target.", "Funnel the two links into one stage."}
+			fixes := [...]string{"Give each its own path, or funnel the two links into one target.", "Funnel the two links into one target.", "Funnel the two links into one stage.", "Read it with one source, whose rows several stages can take."}
 			diags.Error(diag.WriteConflict, place.At, "%s and %s both write %s", writers[i].Address(), s.Address(), place.Shown).Fix = fixes[place.Kind]
 		}
 		writers, places = append(writers, s), append(places, place)

@@ -2,7 +2,7 @@
 //
 // Everything is first staged and synced, and each database's open transaction claims a receipt. The intent is then recorded.
 // If a target is a delivery to another system, the first one decides. With one database, its commit is, and its receipt the proof. Otherwise the record is the decision.
-// From there on a step only rolls forward, by actions that can each be done again.
+// From there on a step only rolls forward, by actions that can each be done again. The last is to acknowledge the messages that it has consumed.
 package commit
 
 import (
@@ -33,6 +33,7 @@ type Commit struct {
 	// Sessions have their transactions open. Unless one alone decides, each has a spool among the files, in the same order.
 	Sessions []*database.Session
 	Keys     map[string]string
+	Consumed []*ledger.Consumed
 	// Force has Settle pass over whatever cannot be published, and tell of it.
 	Force func(error)
 
@@ -41,7 +42,12 @@ type Commit struct {
 
 // Make decides and publishes. The context is heeded only until the decision.
 func (c *Commit) Make(ctx context.Context) (err error) {
-	intent := &ledger.Intent{ID: rand.Text(), Keys: c.Keys}
+	intent := &ledger.Intent{ID: rand.Text(), Keys: c.Keys, Consumed: c.Consumed}
+	for _, consumed := range c.Consumed {
+		if consumed.Offsets != nil { // a broker forgets them in time
+			intent.Keys[consumed.Place] = consumed.Offsets.Position.String()
+		}
+	}
 	if intent.Files, err = c.Files.Sync(); err != nil {
 		return err
 	}
@@ -139,6 +145,9 @@ func (c *Commit) Settle(ctx context.Context) error {
 	}
 	feeds := feedsOf(intent)
 	if err := c.deliver(ctx, len(feeds)); err != nil {
+		return unfinished(err)
+	}
+	if err := c.acknowledge(ctx); err != nil {
 		return unfinished(err)
 	}
 	return c.end(ledger.Done, append(spools, slices.Concat(feeds...)...), nil)

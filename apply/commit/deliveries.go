@@ -67,7 +67,7 @@ func (c *Commit) feed(ctx context.Context, spools []publish.Staged, id string) e
 	courier := &deliver.Courier{Vault: c.Run.Vault, Run: c.Run.Run.Number}
 	defer courier.Close()
 	return courier.Deliver(ctx, c.Step.Path, to, &delivery.Try{
-		ID: id, Rows: rows, Vault: c.Run.Vault, Log: func(text string) { c.Run.Log(c.Step.Path, text) },
+		ID: id, Rows: rows, Vault: c.Run.Vault, Log: c.log,
 		Bookmark: c.Step.Intent.Bookmark, Keep: c.keep,
 	})
 }

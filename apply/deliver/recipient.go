@@ -5,13 +5,30 @@ import (
 	"errors"
 
 	"github.com/partita-etl/partita/engine/delivery"
+	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/plan/stage"
 )
 
+// Check fails if a recipient is not there. Before the job runs, a slip in its name costs nothing; after the decision, it cannot be mended.
+func Check(ctx context.Context, vault *secret.Vault, to stage.Recipient) error {
+	switch {
+	case to.Kafka != nil:
+		return to.Kafka.Check(ctx, vault)
+	case to.Queue != nil:
+		return to.Queue.Check(ctx, vault)
+	}
+	return nil
+}
+
 // Deliver gives a target's rows to their recipient.
 func (c *Courier) Deliver(ctx context.Context, step sequence.Path, to stage.Recipient, try *delivery.Try) error {
-	if to.Program != nil { // what one has done before it fails is its own affair
+	switch {
+	case to.Kafka != nil:
+		return to.Kafka.Deliver(ctx, try)
+	case to.Queue != nil:
+		return to.Queue.Deliver(ctx, try)
+	case to.Program != nil: // what one has done before it fails is its own affair
 		return delivery.Withdrawn(c.feed(ctx, Parcel{ID: try.ID, Path: step, Log: try.Log}, to.Program, try.Rows))
 	}
 	return errors.New("its rows were kept by another version of Partita, which must finish the commit")

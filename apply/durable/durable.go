@@ -4,7 +4,7 @@ package durable
 // Kind is a kind of action.
 type Kind string
 
-// The kinds. A Record, a Commit and a Deliver each happen whole and for good, or not at all.
+// The kinds. A Record and a Commit each happen whole and for good, or not at all. A Deliver, of rows or of an acknowledgement, may have Records inside it.
 const (
 	MakeFolder Kind = "make folder"
 	Create     Kind = "create"

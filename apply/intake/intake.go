@@ -20,6 +20,7 @@ import (
 	"github.com/partita-etl/partita/engine/dataset"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/message"
 	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/sequence"
@@ -36,11 +37,17 @@ type Intake struct {
 	From    *ledger.Ledger
 	Stores  store.Pool
 
-	Taken []*ledger.Input
+	Replays  bool // the step is being repeated for an audit
+	Consumes bool // its messages will be acknowledged
+	Log      func(text string)
+
+	Taken    []*ledger.Input
+	Consumed []*ledger.Consumed
 
 	promised map[*stage.Stage]int64 // the rows that manifests and descriptors list
 	open     []*os.File
 	sets     []*dataset.Snapshot
+	inboxes  []message.Inbox
 	courier  *deliver.Courier
 	mu       sync.Mutex
 	digested map[*stage.Stage]*ledger.Input // queries, once all their rows have been read
@@ -66,6 +73,8 @@ func (in *Intake) Take(ctx context.Context, s *stage.Stage, session *database.Se
 	switch unchecked := !in.InBatch && !s.Source.Save && s.Source.Manifest == ""; {
 	case s.Source.Selection != nil:
 		return in.takeQuery(ctx, s, session, record, saved)
+	case s.Source.Messages != nil:
+		return in.takeMessages(ctx, s, record, saved)
 	case s.Program != nil:
 		return in.takeOutput(ctx, s, record, saved)
 	case s.Source.Set != nil:
@@ -204,12 +213,15 @@ func (in *Intake) CheckRows(s *stage.Stage, read int64) error {
 	return nil
 }
 
-// Close ends the programs, and removes the copies.
+// Close ends the programs, gives back the messages that are not acknowledged, and removes the copies.
 func (in *Intake) Close() {
 	if in.courier != nil {
 		in.courier.Close()
 	}
 	in.Stores.Close()
+	for _, inbox := range in.inboxes {
+		inbox.Close()
+	}
 	for _, set := range in.sets {
 		set.Close()
 	}

@@ -22,11 +22,17 @@ func (in *Intake) takeOutput(ctx context.Context, s *stage.Stage, record, saved 
 	if !record.Saved {
 		return in.courier.Source(ctx, parcel, s), nil
 	}
-	copied, err := in.copyOf(func(to io.Writer) error { return in.courier.Pipe(ctx, parcel, s.Program, nil, to) })
+	found, err := in.saveOutput(ctx, s.Source.Files.Path, record, func(to io.Writer) error { return in.courier.Pipe(ctx, parcel, s.Program, nil, to) })
+	return tabular.Pinned{Files: []*tabular.File{found}}, err
+}
+
+// saveOutput makes what write gives an input's one file, and saves that.
+func (in *Intake) saveOutput(ctx context.Context, name string, record *ledger.Input, write func(io.Writer) error) (*tabular.File, error) {
+	copied, err := in.copyOf(write)
 	if err != nil {
 		return nil, err
 	}
-	found, err := tabular.Find(s.Source.Files.Path, copied.Name())
+	found, err := tabular.Find(name, copied.Name())
 	if err == nil {
 		record.Files, err = digestFiles(ctx, 1, []*tabular.File{found})
 	}
@@ -34,5 +40,5 @@ func (in *Intake) takeOutput(ctx context.Context, s *stage.Stage, record, saved 
 		record.Files[0].Copy, err = in.save(found)
 	}
 	in.Taken = append(in.Taken, record)
-	return tabular.Pinned{Files: []*tabular.File{found}}, err
+	return found, err
 }

@@ -127,9 +127,10 @@ type Intent struct {
 	ID        string              `json:"id"` // of its receipts
 	Files     []publish.Staged    `json:"files,omitempty"`
 	Databases []database.Endpoint `json:"databases,omitempty"` // unless one alone decides, each has a spool among the files, in the same order
-	Keys      map[string]string   `json:"keys,omitempty"`      // the highest stored ones after it
+	Keys      map[string]string   `json:"keys,omitempty"`      // the highest stored ones after it, and the position in each topic
 	Fed       int                 `json:"fed,omitempty"`       // how many of its deliveries have been made
 	Bookmark  string              `json:"bookmark,omitempty"`  // how far the next has come
+	Consumed  []*Consumed         `json:"consumed,omitempty"`
 }
 
 // Input is what a source of a step read.

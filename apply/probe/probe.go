@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/partita-etl/partita/engine/kafka"
+	"github.com/partita-etl/partita/engine/queue"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/lang"
@@ -30,6 +32,8 @@ func kinds() []kind {
 		{databaseSchemes(), checkDatabase},
 		{store.Schemes(), checkStore},
 		{[]string{"smtp", "smtps"}, checkMail},
+		brokerKind(kafka.Form, kafka.Ping),
+		brokerKind(queue.Form, queue.Ping),
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/message"
 	"github.com/partita-etl/partita/engine/scratch"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/plan"
@@ -100,6 +101,13 @@ func (o *Oracle) try(ctx context.Context, t Trial, dir string, started time.Time
 			attachments[s.Source.Node] = &database.Reading{Session: sessions.Of(e)}
 		} else if s.Program != nil {
 			attachments[s.Source.Node] = courier.Source(ctx, deliver.Parcel{Log: func(string) {}}, s)
+		} else if s.Source != nil && s.Source.Messages != nil {
+			inbox, err := s.Source.Messages.Open(ctx, &message.Visit{Vault: vault, Log: func(string) {}})
+			if err != nil {
+				return outcome{}, &flow.StageError{Stage: s.Address(), Err: vault.RedactError(err)}
+			}
+			defer inbox.Close()
+			attachments[s.Source.Node] = &message.Reading{Inbox: inbox, Vault: vault}
 		} else if s.Source != nil && s.Source.Set != nil {
 			set, err := intake.OpenSet(dir, s.Source)
 			if err != nil {

@@ -1,7 +1,8 @@
-// Package delivery is what the commit hands to a system that shares no transaction with it.
+// Package delivery is what the commit hands to a system that shares no transaction with it: rows to take, or word that its messages are consumed.
 package delivery
 
 import (
+	"context"
 	"errors"
 	"os"
 
@@ -38,4 +39,18 @@ func Withdrawn(err error) error {
 func IsWithdrawn(err error) bool {
 	_, marked := errors.AsType[withdrawn](err)
 	return marked
+}
+
+// Debt is some messages that a job has consumed. The ledger keeps it as JSON from before the job is decided.
+type Debt interface {
+	// Acknowledge tells their broker so. After a kill or a failure, the next apply calls it again.
+	Acknowledge(context.Context, *Acknowledging) error
+}
+
+// Acknowledging is one try at that.
+type Acknowledging struct {
+	Vault *secret.Vault
+	Log   func(text string)
+	// Keep records the debt in the ledger, as it now stands.
+	Keep func() error
 }

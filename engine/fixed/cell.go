@@ -2,6 +2,7 @@
 package fixed
 
 import (
+	"bytes"
 	"math/bits"
 	"strings"
 	"unicode/utf8"
@@ -75,6 +76,15 @@ func cutLeft(spans, records []vector.Span, data vector.Bytes, offset, size int, 
 		spans[i], borrows = vector.SpanOf(at, length), borrows|(length-1)
 	}
 	return borrows < 0
+}
+
+// Take cuts the cell from the start of some text, and returns its value without the fill.
+func (c *Cell) Take(text []byte) (value, rest []byte) {
+	size, _ := skip(text, c.Width)
+	if c.Right {
+		return bytes.TrimLeft(text[:size], string(c.Fill)), text[size:]
+	}
+	return bytes.TrimRight(text[:size], string(c.Fill)), text[size:]
 }
 
 // skip returns the size of up to n characters, and how many it lacks. A byte that is not UTF-8 counts as one.

@@ -31,7 +31,7 @@ var (
 func (t *Target) Rule(f schema.Field) text.Rule {
 	c, ending := CellOf(f), []byte(t.Ending)
 	tooWide := &schema.Problem{Reason: schema.TooLong.Reason, Cause: fmt.Sprintf("is wider than the column's %d characters", c.Width)}
-	null, isFree := c.append(nil, []byte(c.Null), false), f.Type.IsString() || f.Format != nil || len(bytes.Trim(ending, "\r\n")) > 0
+	null, isFree := c.Append(nil, []byte(c.Null), false), f.Type.IsString() || f.Format != nil || len(bytes.Trim(ending, "\r\n")) > 0
 	return func(value []byte) *schema.Problem {
 		var cell [64]byte
 		switch {
@@ -41,15 +41,15 @@ func (t *Target) Rule(f schema.Field) text.Rule {
 			return holdsEnding
 		case c.Fill != ' ' && len(value) > 0 && (c.Right && value[0] == c.Fill || !c.Right && value[len(value)-1] == c.Fill):
 			return meetsFill
-		case c.Null != "" && bytes.Equal(c.append(cell[:0], value, c.ZeroFilled), null):
+		case c.Null != "" && bytes.Equal(c.Append(cell[:0], value, c.ZeroFilled), null):
 			return readsAsNull
 		}
 		return nil
 	}
 }
 
-// append appends a cell with a value that fits.
-func (c *Cell) append(dst, value []byte, withZeros bool) []byte {
+// Append appends a cell with a value that fits.
+func (c *Cell) Append(dst, value []byte, withZeros bool) []byte {
 	fill, lacking := c.Fill, max(c.Width-utf8.RuneCount(value), 0)
 	if withZeros {
 		if fill = '0'; value[0] == '-' {
@@ -89,7 +89,7 @@ func (t *Target) newEncoder(*flow.Lane) tabular.Encoder {
 	e := &encoder{ending: t.Ending}
 	for _, f := range t.Fields {
 		c := CellOf(f.Field)
-		e.columns = append(e.columns, column{c, f.ID, text.FormatterOf(f.Field), vector.Vector{Class: vector.Text}, c.append(nil, []byte(c.Null), false)})
+		e.columns = append(e.columns, column{c, f.ID, text.FormatterOf(f.Field), vector.Vector{Class: vector.Text}, c.Append(nil, []byte(c.Null), false)})
 	}
 	return e
 }
@@ -109,7 +109,7 @@ func (e *encoder) Append(dst []byte) []byte {
 			if c := &e.columns[i]; c.texts.IsNull(row) {
 				dst = append(dst, c.null...)
 			} else {
-				dst = c.append(dst, c.texts.Text(row), c.ZeroFilled)
+				dst = c.Append(dst, c.texts.Text(row), c.ZeroFilled)
 			}
 		}
 		dst = append(dst, e.ending...)

@@ -140,6 +140,14 @@ type Origin int64
 
 const lineBits = 40
 
+// At returns the origin of a line, given that of line 0, or none if its number is too great.
+func (o Origin) At(line int64) Origin {
+	if line>>lineBits != 0 {
+		return 0
+	}
+	return o + Origin(line)
+}
+
 // AddFile numbers an input file, and returns the origin of its line 0. It is for use in Open.
 func (s *Site) AddFile(name string) Origin {
 	s.run.files = append(s.run.files, name)

@@ -2,10 +2,6 @@ package jsonl
 
 import (
 	"bytes"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/partita-etl/partita/engine/flow"
@@ -73,22 +69,7 @@ func (r *reading) Produce(lane *flow.Lane) error {
 	if r.working--; r.working > 0 {
 		return nil
 	}
-	return r.checkKeys()
-}
-
-// checkKeys keeps a misspelt column from loading as nulls.
-func (r *reading) checkKeys() error {
-	var keys, names []string
-	for i, unmet := range r.all.Unmet() {
-		if f := r.Fields[i]; unmet && !slices.Contains(r.MayBeAbsent, f.Name) {
-			keys, names = append(keys, strconv.Quote(f.Heading())), append(names, strconv.Quote(f.Name))
-		}
-	}
-	if len(keys) == 0 {
-		return nil
-	}
-	return fmt.Errorf("no row of %s has the key %s. Keys match exactly, so give a column its key as its `header`; or, if every row may lack it, write may_be_absent = [%s] in the source",
-		r.Path, strings.Join(keys, " or "), strings.Join(names, ", "))
+	return r.all.CheckKeys(r.Path, r.MayBeAbsent)
 }
 
 // lineParser turns one worker's chunks into batches.

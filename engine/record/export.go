@@ -11,8 +11,9 @@ import (
 
 // template is a record's fixed text, with cells for its fields.
 type template struct {
-	cells []cell
-	end   string
+	cells   []cell
+	end     string
+	spelled bool // numbers have their columns' marks
 }
 
 // cell is the place of one field.
@@ -37,48 +38,72 @@ func (t *template) place(c cell) {
 // isFree reports whether a field's text can hold any character.
 func (f *Field) isFree() bool { return f.Type.IsString() || f.Format != nil }
 
+// Writer makes one worker's records.
+type Writer interface {
+	// Start takes a batch, and returns the bytes that it holds for it.
+	Start(*vector.Batch) (held int)
+	// Append appends a row's record, or else says why it has none.
+	Append(dst []byte, row int) ([]byte, *Unwritable)
+}
+
+// Unwritable is the value for which a row has no record.
+type Unwritable struct {
+	Field   *Field // nil if it is the whole record
+	Value   []byte
+	Problem *schema.Problem
+}
+
+// NewWriter returns one for the fields of a layout.
+func NewWriter(layout Writable, fields []Field) Writer { return newPacker(fields, layout.template()) }
+
 // Export adds a column that holds a record of others. Its outputs are the rows and the rejects.
 type Export struct {
-	Fields  []Field
-	Layout  Writable
-	Column  vector.ID
-	Rejects reject.Policy
+	Fields    []Field
+	Layout    Writable
+	NewWriter func() Writer // in place of a layout
+	Column    vector.ID
+	Rejects   reject.Policy
 }
 
 // Open implements flow.Operator.
 func (e *Export) Open(*flow.Site) (flow.Instance, error) {
-	return &exporting{Export: e, template: e.Layout.template()}, nil
+	return &exporting{Export: e}, nil
 }
 
 type exporting struct {
 	flow.State
 	*Export
-	template
 }
 
 func (e *exporting) Consumer(lane *flow.Lane) flow.Consumer {
-	return &exporter{Export: e.Export, packer: newPacker(e.Fields, e.template), sieve: newSieve(lane, e.Rejects), gauge: lane.NewGauge(), out: vector.Vector{Class: vector.Text}}
+	c := &exporter{Export: e.Export, sieve: newSieve(lane, e.Rejects), gauge: lane.NewGauge(), out: vector.Vector{Class: vector.Text}}
+	if e.Layout != nil {
+		c.writer = NewWriter(e.Layout, e.Fields)
+	} else {
+		c.writer = e.NewWriter()
+	}
+	return c
 }
 
 type exporter struct {
 	*Export
-	*packer
 	*sieve
+	writer  Writer
 	gauge   memory.Gauge
 	records []byte
 	out     vector.Vector
 }
 
 func (e *exporter) Push(_ int, b *vector.Batch) error {
-	size := e.format(b)
+	size := e.writer.Start(b)
 	e.start(b)
 	e.out.Words, e.records = vector.Resize(e.out.Words, b.Rows), e.records[:0]
 	for row := range b.Rows {
 		start := len(e.records)
-		if records, field, problem := e.appendRecord(e.records, row); problem == nil {
+		if records, bad := e.writer.Append(e.records, row); bad == nil {
 			e.records = records
 		} else {
-			e.refuseValue(row, &e.Fields[field], e.texts[field].Text(row), problem)
+			e.refuseValue(row, bad.Field, bad.Value, bad.Problem)
 		}
 		e.out.Words[row] = int64(vector.SpanOf(start, len(e.records)-start))
 		if err := e.gauge.Set(size + cap(e.records)); err != nil {
@@ -101,13 +126,15 @@ type packer struct {
 func newPacker(fields []Field, t template) *packer {
 	p := &packer{template: t, fields: fields}
 	for _, f := range fields {
-		p.formatters, p.texts = append(p.formatters, text.Formatter{Type: f.Type, Format: f.Format}), append(p.texts, vector.Vector{Class: vector.Text})
+		if !t.spelled {
+			f.Spelling = schema.Spelling{}
+		}
+		p.formatters, p.texts = append(p.formatters, text.FormatterOf(f.Field)), append(p.texts, vector.Vector{Class: vector.Text})
 	}
 	return p
 }
 
-// format takes a batch, and returns the bytes that it holds for it.
-func (p *packer) format(b *vector.Batch) (held int) {
+func (p *packer) Start(b *vector.Batch) (held int) {
 	for i, f := range p.fields {
 		p.formatters[i].Text(&p.texts[i], b.Vectors[f.ID])
 		held += p.texts[i].Size()
@@ -115,8 +142,8 @@ func (p *packer) format(b *vector.Batch) (held int) {
 	return held
 }
 
-// appendRecord appends a row's, or else returns the field that cannot be written, and why.
-func (p *packer) appendRecord(dst []byte, row int) (_ []byte, field int, problem *schema.Problem) {
+func (p *packer) Append(dst []byte, row int) ([]byte, *Unwritable) {
+	var problem *schema.Problem
 	limit := len(dst) + schema.MaxTextBytes - len(p.end)
 	for i := range p.cells {
 		c := &p.cells[i]
@@ -134,10 +161,10 @@ func (p *packer) appendRecord(dst []byte, row int) (_ []byte, field int, problem
 			problem = recordTooLong
 		}
 		if problem != nil {
-			return nil, c.field, problem
+			return nil, &Unwritable{&p.fields[c.field], values.Text(row), problem}
 		}
 	}
-	return append(dst, p.end...), none, nil
+	return append(dst, p.end...), nil
 }
 
 var recordTooLong = &schema.Problem{Reason: schema.TooLong.Reason, Cause: "makes the record longer than the 16 MiB that a string can hold"}

@@ -29,7 +29,7 @@ type importing struct {
 }
 
 func (i *importing) Consumer(lane *flow.Lane) flow.Consumer {
-	c := &importer{Import: i.Import, sieve: newSieve(lane, i.Rejects), gauge: lane.NewGauge(), reader: i.Layout.newReader(), found: newFieldTexts(i.Fields)}
+	c := &importer{Import: i.Import, sieve: newSieve(lane, i.Rejects), gauge: lane.NewGauge(), reader: NewReader(i.Layout, i.Fields)}
 	for _, f := range i.Fields {
 		c.parsers, c.values = append(c.parsers, text.Parser{Type: f.Type, Format: f.Format}), append(c.values, vector.New(f.Type))
 	}
@@ -79,22 +79,20 @@ type importer struct {
 	*Import
 	*sieve
 	gauge   memory.Gauge
-	reader  reader
-	found   fieldTexts
+	reader  *Reader
 	parsers []text.Parser
 	values  []*vector.Vector
 }
 
 func (i *importer) Push(_ int, b *vector.Batch) error {
 	i.start(b)
-	i.found.reset(b.Rows)
 	records := b.Vectors[i.Record.ID]
-	i.reader.readAll(records, &i.found, func(row int, problem *schema.Problem) { i.refuseValue(row, &i.Record, records.Text(row), problem) })
-	size := i.reader.size()
+	found := i.reader.Read(records, func(row int, problem *schema.Problem) { i.refuseValue(row, &i.Record, records.Text(row), problem) })
+	size := i.reader.Size()
 	for field := range i.Fields {
-		f, texts := &i.Fields[field], &i.found.texts[field]
+		f, texts := &i.Fields[field], &found[field]
 		i.parsers[field].ParseColumn(i.values[field], texts, func(row int, problem *schema.Problem) { i.refuseValue(row, f, texts.Text(row), problem) })
-		b.Vectors[f.ID], size = i.values[field], size+texts.Size()+i.values[field].Size()
+		b.Vectors[f.ID], size = i.values[field], size+i.values[field].Size()
 	}
 	if err := i.gauge.Set(size); err != nil {
 		return err

@@ -2,6 +2,9 @@ package record
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
@@ -26,29 +29,14 @@ func (j *JSONRows) AreArrays() bool { return j.layout.root.hasIndex() }
 
 // RowReader is one worker's.
 type RowReader struct {
-	reader *jsonReader
-	found  fieldTexts
+	Reader
+	json *jsonReader
 }
 
 // NewReader returns one that has met no keys.
 func (j *JSONRows) NewReader() *RowReader {
-	return &RowReader{j.layout.newJSONReader(), newFieldTexts(j.layout.fields)}
-}
-
-// Read returns the text of each field, which lasts as long as the records, and until the next call.
-func (r *RowReader) Read(records *vector.Vector, refuse func(row int, problem *schema.Problem)) []vector.Vector {
-	r.found.reset(records.Len())
-	r.reader.readAll(records, &r.found, refuse)
-	return r.found.texts
-}
-
-// Size returns the bytes that it holds.
-func (r *RowReader) Size() int {
-	size := r.reader.size()
-	for i := range r.found.texts {
-		size += r.found.texts[i].Size()
-	}
-	return size
+	json := j.layout.newJSONReader()
+	return &RowReader{Reader{json, newFieldTexts(j.layout.fields)}, json}
 }
 
 // meeting is how a node has been found in records.
@@ -66,14 +54,14 @@ type met struct {
 
 // Merge adds the keys that another has met.
 func (r *RowReader) Merge(other *RowReader) {
-	for i, as := range other.reader.met {
-		r.reader.met[i] |= as
+	for i, as := range other.json.met {
+		r.json.met[i] |= as
 	}
 }
 
 // Unmet returns the fields whose paths have a key that none of the objects in its place had.
 func (r *RowReader) Unmet() []bool {
-	unmet, met := make([]bool, len(r.reader.fields)), r.reader.met
+	unmet, met := make([]bool, len(r.json.fields)), r.json.met
 	var walk func(n *node, missed bool)
 	walk = func(n *node, missed bool) {
 		if n.field != none {
@@ -83,8 +71,23 @@ func (r *RowReader) Unmet() []bool {
 			walk(child, missed || met[n.number]&asObject != 0 && met[child.number] == 0)
 		}
 	}
-	walk(r.reader.root, false)
+	walk(r.json.root, false)
 	return unmet
+}
+
+// CheckKeys keeps a misspelt column from loading as nulls, once all the rows of a place have been read.
+func (r *RowReader) CheckKeys(place string, mayBeAbsent []string) error {
+	var keys, names []string
+	for i, unmet := range r.Unmet() {
+		if f := r.json.fields[i]; unmet && !slices.Contains(mayBeAbsent, f.Name) {
+			keys, names = append(keys, strconv.Quote(f.Heading())), append(names, strconv.Quote(f.Name))
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no row of %s has the key %s. Keys match exactly, so give a column its key as its `header`; or, if every row may lack it, write may_be_absent = [%s] in the source",
+		place, strings.Join(keys, " or "), strings.Join(names, ", "))
 }
 
 // RowWriter makes one worker's lines. It implements tabular.Encoder.
@@ -115,11 +118,11 @@ func (w *RowWriter) quote(dst, value []byte) ([]byte, *schema.Problem) {
 
 // Prepare makes a batch's lines. A row that is too long to be read back is an error.
 func (w *RowWriter) Prepare(b *vector.Batch) (size, held int, err error) {
-	held, w.lines = w.format(b), w.lines[:0]
+	held, w.lines = w.Start(b), w.lines[:0]
 	for row := range b.Rows {
-		lines, field, problem := w.appendRecord(w.lines, row)
-		if problem != nil {
-			return 0, 0, fmt.Errorf("%s", text.AppendRefusal(nil, &w.fields[field].Field, w.texts[field].Text(row), problem))
+		lines, bad := w.packer.Append(w.lines, row)
+		if bad != nil {
+			return 0, 0, fmt.Errorf("%s", text.AppendRefusal(nil, &bad.Field.Field, bad.Value, bad.Problem))
 		}
 		w.lines = lines
 		w.lines = append(w.lines, '\n')

@@ -1,4 +1,4 @@
-// Package record takes apart and puts together the records that a text column holds: delimited, JSON or XML.
+// Package record takes apart and puts together the records that a text column holds: delimited, fixed-width, JSON or XML.
 package record
 
 import (
@@ -30,6 +30,33 @@ type reader interface {
 	// readAll sets the fields that each record has. A problem's cause completes a sentence about the record.
 	readAll(records *vector.Vector, into *fieldTexts, refuse func(row int, problem *schema.Problem))
 	size() int
+}
+
+// Reader finds the fields of one worker's records.
+type Reader struct {
+	reader reader
+	found  fieldTexts
+}
+
+// NewReader returns one for the fields of a layout.
+func NewReader(layout Layout, fields []Field) *Reader {
+	return &Reader{layout.newReader(), newFieldTexts(fields)}
+}
+
+// Read returns the text of each field, which lasts as long as the records, and until the next call.
+func (r *Reader) Read(records *vector.Vector, refuse func(row int, problem *schema.Problem)) []vector.Vector {
+	r.found.reset(records.Len())
+	r.reader.readAll(records, &r.found, refuse)
+	return r.found.texts
+}
+
+// Size returns the bytes that it holds.
+func (r *Reader) Size() int {
+	size := r.reader.size()
+	for i := range r.found.texts {
+		size += r.found.texts[i].Size()
+	}
+	return size
 }
 
 // copying is a reader that takes one record at a time, and copies its fields.

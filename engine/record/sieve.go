@@ -28,7 +28,12 @@ func (s *sieve) refuseValue(row int, f *Field, value []byte, problem *schema.Pro
 		return
 	}
 	s.refused[row] = true
-	s.rejects.Add(int32(row), problem.Reason, func(dst []byte) []byte { return text.AppendRefusal(dst, &f.Field, value, problem) })
+	s.rejects.Add(int32(row), problem.Reason, func(dst []byte) []byte {
+		if f == nil {
+			return append(append(text.AppendShown(dst, value), ' '), problem.Cause...)
+		}
+		return text.AppendRefusal(dst, &f.Field, value, problem)
+	})
 }
 
 func (s *sieve) emit(b *vector.Batch) error {

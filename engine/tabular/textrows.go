@@ -74,6 +74,11 @@ func (t *TextRows) RefuseValue(row, field int, value []byte, problem *schema.Pro
 	t.Refuse(row, problem.Reason, func(dst []byte) []byte { return text.AppendRefusal(dst, &t.source.Fields[field].Field, value, problem) })
 }
 
+// Values returns a field's vector, for a format that has no text to parse.
+func (t *TextRows) Values(field int) *vector.Vector {
+	return t.batch.Vectors[t.source.Fields[field].ID]
+}
+
 // Place is where a batch's rows were read.
 type Place struct {
 	Name    string
@@ -104,7 +109,7 @@ func (t *TextRows) Pass(at Place) error {
 	origins := b.Vectors[s.Rejects.Origin]
 	origins.Reset(b.Rows)
 	for row, line := range at.Lines {
-		origins.Words[row] = int64(at.Origin) + line
+		origins.Words[row] = int64(at.Origin.At(line))
 	}
 	if !t.anyGone {
 		return t.lane.Pass(0, b)

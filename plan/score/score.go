@@ -159,6 +159,11 @@ func commitOf(p *plan.Plan) string {
 	if slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.File != nil && s.File.Set != nil }) {
 		how = append(how, "A set's file is its descriptor, so a reader has all of the old parts or all of the new.")
 	}
+	for _, s := range p.Stages {
+		if slices.Contains(p.Consumed(), s.Consumes()) {
+			how = append(how, s.Source.Messages.Guarantee)
+		}
+	}
 	if len(deliveries) == 0 {
 		how = append(how, "A failed run changes nothing.")
 	}

@@ -42,7 +42,8 @@ func (c *columnExport) Derive(s *Stage) {
 	c.widening.stage, c.input = s, s.takeStated(&c.OneInput, &c.Sort)
 	used, at := s.selected(c.input.Shape, &c.Columns).Columns, s.Head
 	if c.operator.Fields = fieldsOf(used); c.Schema.OK() {
-		used, at = c.conform(s), c.Schema.At
+		c.operator.Fields, used = c.widening.widen(c.input, &c.Schema)
+		at = c.Schema.At
 	}
 	if c.Schema.Set && c.Columns.Set {
 		s.diags().Error(diag.InvalidValue, c.Columns.At, "the schema says which columns are exported").WithFix("Remove one of the two.")
@@ -54,26 +55,6 @@ func (c *columnExport) Derive(s *Stage) {
 	rows.Broken = rows.Broken || c.Schema.Bad || c.Columns.Bad
 	s.give("", s.selected(rows, &c.Select))
 	c.operator.Rejects = s.giveRejects(c.input.Shape, &c.Rejecting, true).policy
-}
-
-// conform takes the fields from the schema, and returns the columns that they come from.
-func (c *columnExport) conform(s *Stage) (used link.Columns) {
-	c.operator.Fields = nil
-	for _, field := range c.Schema.Schema.Fields {
-		name := lang.Label{Name: field.Name, At: c.Schema.At}
-		from := c.input.Column(name, s.diags())
-		if used = append(used, from); !from.Sound() {
-			continue
-		}
-		if !field.Type.Holds(from.Type) || from.Type.Nullable && !field.Type.Nullable {
-			s.diags().Error(diag.TypeMismatch, name.At, "%s is %s, but the schema says %s", from.Name, from.Type, field.Type).
-				WithFix("Widen the type in the schema, or convert the column first with a modify stage.")
-			continue
-		}
-		value := s.assign(from.Expr(), field.Type, name, false)
-		c.operator.Fields = append(c.operator.Fields, record.Field{Field: field, ID: c.widening.defineField(field, name, value)})
-	}
-	return used
 }
 
 func (c *columnExport) Lower(l *Lowering) {

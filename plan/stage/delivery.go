@@ -1,6 +1,10 @@
 package stage
 
-import "github.com/partita-etl/partita/plan/command"
+import (
+	"github.com/partita-etl/partita/engine/kafka"
+	"github.com/partita-etl/partita/engine/queue"
+	"github.com/partita-etl/partita/plan/command"
+)
 
 // Deliver is the mode of a target whose file is a spool, which the commit gives to another system.
 const Deliver = "deliver"
@@ -48,7 +52,9 @@ func (s *Stage) Promise() Promise {
 
 // Recipient has one of its fields set. It is kept beside the rows as JSON, so it names its secrets and holds none.
 type Recipient struct {
-	Program *command.Call `json:"program,omitempty"`
+	Program *command.Call      `json:"program,omitempty"`
+	Kafka   *kafka.Destination `json:"kafka,omitempty"`
+	Queue   *queue.Destination `json:"queue,omitempty"`
 }
 
 // deliver makes a target's File the spool of a delivery to a place.

@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/engine/jsonl"
 	"github.com/partita-etl/partita/engine/record"
 	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
@@ -27,23 +28,30 @@ func (s *Stage) jsonLayout(fields []tabular.Field, at hcl.Range) *record.JSONRow
 	return layout
 }
 
+// mayBeAbsent checks the columns of a schema whose keys need not be in any row.
+func (s *Stage) mayBeAbsent(columns *lang.Names, ref *lang.SchemaRef) (absent []string) {
+	if !ref.OK() {
+		return nil
+	}
+	var names []string
+	for _, field := range ref.Schema.Fields {
+		names = append(names, field.Name)
+	}
+	for _, column := range columns.Items {
+		switch i := slices.Index(names, column.Name); {
+		case i < 0:
+			s.diags().Error(diag.UnknownColumn, column.At, "the schema has no column %s", column.Name).Suggest(column.Name, names)
+		case !ref.Schema.Fields[i].Type.Nullable:
+			s.diags().Error(diag.InvalidValue, column.At, "%s is required, so a row that lacks it is rejected", column.Name).WithFix("Make it nullable in the schema.")
+		}
+		absent = append(absent, column.Name)
+	}
+	return absent
+}
+
 func readJSONLines(f *fileSource) fileReader {
 	source := &jsonl.Source{Source: &f.files, Layout: f.stage.jsonLayout(f.files.Fields, f.Schema.At)}
-	if f.Schema.OK() {
-		var names []string
-		for _, field := range f.Schema.Schema.Fields {
-			names = append(names, field.Name)
-		}
-		for _, column := range f.MayBeAbsent.Items {
-			switch i := slices.Index(names, column.Name); {
-			case i < 0:
-				f.stage.diags().Error(diag.UnknownColumn, column.At, "the schema has no column %s", column.Name).Suggest(column.Name, names)
-			case !f.Schema.Schema.Fields[i].Type.Nullable:
-				f.stage.diags().Error(diag.InvalidValue, column.At, "%s is required, so a row that lacks it is rejected", column.Name).WithFix("Make it nullable in the schema.")
-			}
-			source.MayBeAbsent = append(source.MayBeAbsent, column.Name)
-		}
-	}
+	source.MayBeAbsent = f.stage.mayBeAbsent(&f.MayBeAbsent, &f.Schema)
 	return fileReader{operator: source, sql: func(q *sql.Script) (rows, rejected *sql.Rows, fate string) { return q.ReadJSONLines(source) }}
 }
 

@@ -73,6 +73,26 @@ func (f *RecordFormat) left(columns, used link.Columns) link.Columns {
 	return without(columns, used)
 }
 
+// widen returns a schema's fields, each of which must hold all the values of its column, and those columns.
+func (p *program) widen(in *link.Input, ref *lang.SchemaRef) (fields []record.Field, used link.Columns) {
+	s := p.stage
+	for _, field := range ref.Schema.Fields {
+		name := lang.Label{Name: field.Name, At: ref.At}
+		from := in.Column(name, s.diags())
+		if used = append(used, from); !from.Sound() {
+			continue
+		}
+		if !field.Type.Holds(from.Type) || from.Type.Nullable && !field.Type.Nullable {
+			s.diags().Error(diag.TypeMismatch, name.At, "%s is %s, but the schema says %s", from.Name, from.Type, field.Type).
+				WithFix("Widen the type in the schema, or convert the column first with a modify stage.")
+			continue
+		}
+		value := s.assign(from.Expr(), field.Type, name, false)
+		fields = append(fields, record.Field{Field: field, ID: p.defineField(field, name, value)})
+	}
+	return fields, used
+}
+
 func fieldsOf(columns link.Columns) []record.Field {
 	fields := make([]record.Field, len(columns))
 	for i, c := range columns {

@@ -72,6 +72,16 @@ type Source struct {
 	Sparse    bool
 	Table     string
 	Words     []string // of its query
+
+	Messages *Messages // if it reads a broker's
+}
+
+// Consumes names what the stage takes messages from for good, if anything.
+func (s *Stage) Consumes() string {
+	if s.Source == nil || s.Source.Messages == nil {
+		return ""
+	}
+	return s.Source.Messages.Consumes
 }
 
 // Endpoint returns the database that the stage reads or writes, if any.

@@ -78,6 +78,9 @@ func (d *disk) apply(a durable.Action, do func() error) error {
 		restore = d.keep(a.To)
 	case durable.Remove:
 		restore = d.keep(a.Path)
+	case durable.Deliver: // it may keep a bookmark, and nothing else goes on meanwhile
+		d.mu.Unlock()
+		defer d.mu.Lock()
 	}
 	if err := do(); err != nil {
 		return err

@@ -64,8 +64,8 @@ func (c *coverage) add(j *job, p *plan.Plan, found *verdict.Verdict) {
 	}
 }
 
-// verifiedElsewhere is the kinds that tests/database, tests/mainframe and tests/jobs verify.
-var verifiedElsewhere = []string{"database", "complex_flat_file", "dataset", "file_set", "lookup_file_set", "external"}
+// verifiedElsewhere is the kinds that tests/database, tests/mainframe, tests/messages and tests/jobs verify.
+var verifiedElsewhere = []string{"database", "complex_flat_file", "dataset", "file_set", "lookup_file_set", "external", "kafka", "queue"}
 
 // enoughJobs is how many it takes to be sure of meeting everything.
 const enoughJobs = 1000

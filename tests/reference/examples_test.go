@@ -30,6 +30,8 @@ schema "customer" {
 const sampleJob = `
 module "std" { source = "std" }
 connection "warehouse" { url = "sqlite:warehouse.db" }
+connection "kafka" { url = "kafka://kafka.example.com" }
+connection "mq" { url = "amqp://mq.example.com" }
 job "sample" {
   parameter "day" { type = date }
   source "file" "orders" {
