@@ -97,7 +97,7 @@ func appendsTo(target *stage.Stage, w ledger.Written) bool {
 
 // writtenBy returns a target's place, as the ledger keeps it.
 func writtenBy(target *stage.Stage) ledger.Written {
-	if target.Delivery != nil { // nothing says that it can take them back
+	if target.Delivery != nil && target.Table == nil { // nothing says that it can take them back
 		return ledger.Written{Target: target.Address(), Database: "another system", Table: "the " + target.Delivery.Act + " of " + target.Address(), Appended: true}
 	} else if target.File != nil {
 		return ledger.Written{Target: target.Address(), File: target.File.Shown(), Appended: target.File.Mode == stage.Append}

@@ -84,7 +84,7 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 
 func (j *jobRun) addFiles(ctx context.Context) (err error) {
 	for _, s := range j.plan.Stages {
-		if s.File == nil {
+		if s.File == nil && s.Delivery == nil {
 			continue
 		}
 		if s.Delivery != nil {
@@ -146,6 +146,9 @@ func (j *jobRun) attach(ctx context.Context) error {
 				err = deliver.Check(ctx, j.Vault, s.Delivery.To)
 			}
 			j.options.Outputs[s.File.Node] = j.files[s.Address()].Output()
+		case s.Table != nil && s.Delivery != nil:
+			err = j.files[s.Address()].Open()
+			j.options.Attachments[s.Table.Node] = &database.Loading{Session: j.sessions.Of(s.Table.Endpoint), Spool: j.files[s.Address()]}
 		case s.Table != nil:
 			session := j.sessions.Of(s.Table.Endpoint)
 			j.options.Attachments[s.Table.Node] = &database.Loading{Session: session, Spool: spools[session]}

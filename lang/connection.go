@@ -27,7 +27,7 @@ type Server struct {
 	Description Text     `hcl:"description" doc:"Free text."`
 }
 
-var passwordParameter = regexp.MustCompile(`(?i)[?&]\w*password=`)
+var passwordParameter = regexp.MustCompile(`(?i)[?&;](\w*password|\w*pwd|token)=`)
 
 // server decodes a body that sees the project's parameter sets, and nothing else.
 func (s *Scope) server(name string, body *hclsyntax.Body, head hcl.Range, diags *diag.List) (*Server, bool) {

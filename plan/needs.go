@@ -72,7 +72,7 @@ func (p *Plan) Consumed() (places []string) {
 // Databases returns each that the job writes, once.
 func (p *Plan) Databases() (endpoints []database.Endpoint) {
 	for _, s := range p.Stages {
-		if s.Table != nil && !slices.ContainsFunc(endpoints, func(e database.Endpoint) bool { return e.Identity() == s.Table.Endpoint.Identity() }) {
+		if s.Table != nil && s.Delivery == nil && !slices.ContainsFunc(endpoints, func(e database.Endpoint) bool { return e.Identity() == s.Table.Endpoint.Identity() }) {
 			endpoints = append(endpoints, s.Table.Endpoint)
 		}
 	}

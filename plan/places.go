@@ -56,7 +56,7 @@ func (p Place) Overlaps(other Place) bool {
 // PlaceOf returns what a stage writes, if anything, given the project's root.
 func PlaceOf(s *stage.Stage, dir string) (Place, bool) {
 	switch {
-	case s.Delivery != nil:
+	case s.Delivery != nil && s.Table == nil:
 		return Place{}, false
 	case s.Consumes() != "":
 		return Place{Kind: InBroker, Name: s.Consumes(), Shown: "the position in " + s.Consumes(), At: s.Head}, true

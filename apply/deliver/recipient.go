@@ -31,5 +31,8 @@ func (c *Courier) Deliver(ctx context.Context, step sequence.Path, to stage.Reci
 	case to.Program != nil: // what one has done before it fails is its own affair
 		return delivery.Withdrawn(c.feed(ctx, Parcel{ID: try.ID, Path: step, Log: try.Log}, to.Program, try.Rows))
 	}
+	if to.Table != nil {
+		return to.Table.HandOver(ctx, try)
+	}
 	return errors.New("its rows were kept by another version of Partita, which must finish the commit")
 }

@@ -78,7 +78,9 @@ func (s *Set) AddFeed(name string, target *stage.Stage) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Frame, f.feeds = target.File.Frame, target.Address()
+	if f.feeds = target.Address(); target.File != nil {
+		f.Frame = target.File.Frame
+	}
 	// The recipient has a spool too, since its values may be ones that the ledger must not have.
 	if f.call, err = s.AddSpool(name + " call"); err == nil {
 		f.call.feeds = f.feeds

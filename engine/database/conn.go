@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/partita-etl/partita/engine/odbc"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/schema"
 )
@@ -64,6 +65,11 @@ type Column struct {
 	numeric bool        // the database would make an integer or a float of a number's text
 	floats  bool        // and a float of an integer
 	loaded  schema.Type // of the values that are sent for it
+
+	described  odbc.Parameter // its type in ODBC
+	partitions bool           // its values name the table's partitions
+	required   bool           // a null is refused before it is sent
+	vets       []vet
 }
 
 // Refusal is an error that a row's values caused. The other rows may still be written.
@@ -94,6 +100,11 @@ type Dialect struct {
 	NoTransactions bool
 	// Fold, if set, is what the database makes of a name that is written without quotes.
 	Fold func(string) string
+	// Partitioned and HasLoad are set where a table can be read by its database partitions, and written by the LOAD utility.
+	Partitioned, HasLoad bool
+
+	// CheckURL, if set, says what is wrong with one.
+	CheckURL func(string) error
 
 	open func(ctx context.Context, e Endpoint, root, password string) (Conn, error)
 }
@@ -105,6 +116,7 @@ var Dialects = []*Dialect{
 	mysqlDialect,
 	sqlServerDialect,
 	oracleDialect,
+	odbcDialect, db2Dialect, teradataDialect, netezzaDialect, snowflakeDialect, hiveDialect,
 }
 
 // Endpoint is how to reach a database. It holds no secret.
@@ -131,6 +143,14 @@ func (e Endpoint) Dialect() *Dialect {
 	scheme, _, _ := strings.Cut(e.URL, ":")
 	if i := slices.IndexFunc(Dialects, func(d *Dialect) bool { return slices.Contains(d.Schemes, scheme) }); i >= 0 {
 		return Dialects[i]
+	}
+	return nil
+}
+
+// CheckURL says what is wrong with the URL, where its dialect can tell without connecting.
+func (e Endpoint) CheckURL() error {
+	if dialect := e.Dialect(); dialect != nil && dialect.CheckURL != nil {
+		return dialect.CheckURL(e.URL)
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func newEncoder(t *Target, columns []Column, pack packer) *encoder {
 func (e *encoder) encode(b *vector.Batch, f func(record []byte, why *Refusal)) {
 	e.refused, e.values = vector.Zeroed(e.refused, b.Rows), e.values[:0]
 	for _, c := range e.columns {
-		e.values = append(e.values, c.fitted(b.Vectors[c.id], e.refused))
+		e.values = append(e.values, c.vetted(c.fitted(b.Vectors[c.id], e.refused), e.refused))
 	}
 	if e.packer != nil {
 		for row, why := range e.refused {

@@ -39,6 +39,8 @@ type traits struct {
 	ddlCommits bool
 	// looseKeys is set where a primary key is not enforced. Reserve must then keep two claims of a receipt apart.
 	looseKeys bool
+	// noConstraints is set where a new table can have no NOT NULL and no primary key.
+	noConstraints bool
 	// fold, if set, is what becomes of a name that is written without quotes.
 	fold func(string) string
 }
@@ -47,6 +49,7 @@ type traits struct {
 type staging struct {
 	name              Name
 	make, index, drop []Statement // index runs once it is full
+	beside            Statement   // if set, it creates the table, over another connection, where that is missing
 }
 
 // rowColumn holds a staged row's number.

@@ -37,6 +37,8 @@ type Load struct {
 	DropMisses bool           `json:"drop_misses,omitempty"`
 	Before     []Statement    `json:"before,omitempty"`
 	After      []Statement    `json:"after,omitempty"`
+	// HandedOver is set where the load is no part of a transaction, and is made from its spool by the commit.
+	HandedOver bool `json:"handed_over,omitempty"`
 }
 
 // Fates is what a load did with rows other than write them.
@@ -56,13 +58,13 @@ type loader struct {
 	staging  staging
 	columns  []Column // of each field
 	numbered Records
+	spooled  int64 // rows, if it is handed over
 	// refuse is told of each row that is not written. It may end the load with an error.
 	refuse func(number int64, why *Refusal) error
 }
 
 func (l *Load) begin(ctx context.Context, s *Session, refuse func(int64, *Refusal) error) (*loader, error) {
-	conn := s.writer
-	w := &loader{Load: *l, narrower: narrower{conn: conn}, session: s}
+	conn, w := s.writer, l.loaderOn(s)
 	w.refuse = func(number int64, why *Refusal) error {
 		w.Refused += keys.Mix(uint64(number) + 1)
 		return refuse(number, why)
@@ -70,7 +72,7 @@ func (l *Load) begin(ctx context.Context, s *Session, refuse func(int64, *Refusa
 	if err := run(ctx, conn, l.Before...); err != nil {
 		return nil, fmt.Errorf("before: %w", err)
 	}
-	if err := w.describe(ctx); err != nil {
+	if _, err := w.describe(ctx); err != nil {
 		return nil, err
 	}
 	if l.Mode != Append { // two such loads, unaware of each other's rows, would leave both
@@ -90,7 +92,8 @@ func (l *Load) begin(ctx context.Context, s *Session, refuse func(int64, *Refusa
 	return w, err
 }
 
-func (w *loader) describe(ctx context.Context) error {
+// describe returns all the table's columns.
+func (w *loader) describe(ctx context.Context) ([]Column, error) {
 	table, columns, err := findTable(ctx, w.conn, w.Table, w.Exact)
 	if w.Table = table; columns == nil && err == nil && w.Create {
 		if err = w.session.create(ctx, w.Table, w.Fields, w.Keys); err == nil {
@@ -98,16 +101,16 @@ func (w *loader) describe(ctx context.Context) error {
 		}
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if columns == nil {
-		return fmt.Errorf("there is no table %s; check its spelling and case, or write create = true", w.Table)
+		return nil, fmt.Errorf("there is no table %s; check its spelling and case, or write create = true", w.Table)
 	}
 	w.columns, err = columnsFor(w.Fields, columns, w.Table)
 	if missing, ok := errors.AsType[*tabular.MissingError](err); ok {
-		return errors.New(missing.Lacks() + "; leave a column out with select, or give its name in the table with rename")
+		return nil, errors.New(missing.Lacks() + "; leave a column out with select, or give its name in the table with rename")
 	}
-	return err
+	return columns, err
 }
 
 const firstBlockBytes, blockBytes = 256 << 10, 8 << 20
@@ -125,6 +128,10 @@ func (b *blocks) isFull(block Records) bool {
 }
 
 func (w *loader) add(ctx context.Context, block Records) error {
+	if w.HandedOver {
+		w.spooled += int64(block.len())
+		return nil
+	}
 	table, columns := w.Table, w.columns
 	if w.Mode.Keyed() {
 		w.numbered = w.numbered.emptied()
@@ -138,7 +145,9 @@ func (w *loader) add(ctx context.Context, block Records) error {
 
 // finish ends a load whose rows' numbers are all below a limit.
 func (w *loader) finish(ctx context.Context, limit int64) error {
-	if w.Mode.Keyed() {
+	if w.HandedOver {
+		return w.finishRehearsal(ctx)
+	} else if w.Mode.Keyed() {
 		if err := w.merge(ctx, limit); err != nil {
 			return err
 		}

@@ -85,6 +85,11 @@ func (w *loader) merging() merging {
 
 func (w *loader) makeStaging(ctx context.Context) error {
 	w.staging = w.conn.staging(w.Table, w.columns, w.merging().keys)
+	if w.staging.beside != nil {
+		if err := w.session.makeBeside(ctx, w.staging.name, w.staging.beside); err != nil {
+			return err
+		}
+	}
 	return run(ctx, w.conn, w.staging.make...)
 }
 

@@ -295,8 +295,12 @@ func (p *postgres) BeginRead(ctx context.Context, snapshot string) (string, erro
 }
 
 func (p *postgres) Reserve(ctx context.Context, name Name) error {
-	// By its last part alone, since a table may be named with its schema or without.
-	return run(ctx, p, SQL("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", Text("partita table "+name[len(name)-1])))
+	return run(ctx, p, postgresLock(name))
+}
+
+// postgresLock goes by a name's last part alone, since a table may be named with its schema or without.
+func postgresLock(name Name) Statement {
+	return SQL("SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", Text("partita table "+name[len(name)-1]))
 }
 
 func (p *postgres) CheckDeferred(ctx context.Context) error {

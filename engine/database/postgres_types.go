@@ -66,15 +66,19 @@ func postgresColumn(field pgconn.FieldDescription) Column {
 		c.Type = schema.DecimalOf(19, 2)
 	case sizes < 0:
 	case oid == pgNumeric:
-		precision, scale := (sizes-header)>>16, ((sizes-header)&0x7ff^0x400)-0x400
-		c.Type, c.zeros = schema.DecimalOf(precision-min(scale, 0), min(max(scale, 0), schema.MaxPrecision)), max(-scale, 0)
-		c.wide = precision > schema.MaxPrecision
+		c.keepDecimal((sizes-header)>>16, ((sizes-header)&0x7ff^0x400)-0x400)
 	case oid == pgChar || oid == pgVarchar:
 		c.Type = schema.Type{Kind: schema.String, Length: sizes - header}
 	case c.Type.IsTemporal():
 		c.zeros = microDigits - sizes
 	}
 	return c
+}
+
+// keepDecimal takes a scale that may be negative, and a precision that may be over our own limit.
+func (c *Column) keepDecimal(precision, scale int) {
+	c.Type, c.zeros = schema.DecimalOf(precision-min(scale, 0), min(max(scale, 0), schema.MaxPrecision)), max(-scale, 0)
+	c.wide = precision > schema.MaxPrecision
 }
 
 const microDigits = 6

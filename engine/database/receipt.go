@@ -31,6 +31,11 @@ func (s *Session) makeReceipts(ctx context.Context) (err error) {
 	return err
 }
 
+func addReceipt(table Name, columns []Column, r Receipt) Statement {
+	now := ArgOf(schema.Of(schema.TimestampTZ), schema.IntValue(time.Now().UnixMicro()))
+	return SQL("INSERT INTO ? (?) VALUES (?, ?, ?, ?)", table, namesOf("", columns), Text(r.ID), Text(r.Run), Text(r.Step), now)
+}
+
 // Claim adds a receipt to the transaction, and reports false if one of that ID has been committed.
 // It waits for any other transaction that has claimed it, so the answer is final.
 func (s *Session) Claim(ctx context.Context, r Receipt) (bool, error) {
@@ -47,8 +52,7 @@ func (s *Session) Claim(ctx context.Context, r Receipt) (bool, error) {
 			return false, err
 		}
 	}
-	now := ArgOf(schema.Of(schema.TimestampTZ), schema.IntValue(time.Now().UnixMicro()))
-	err = run(ctx, conn, SQL("INSERT INTO ? (?) VALUES (?, ?, ?, ?)", s.receipts, namesOf("", s.receiptColumns), Text(r.ID), Text(r.Run), Text(r.Step), now))
+	err = run(ctx, conn, addReceipt(s.receipts, s.receiptColumns, r))
 	if refusalIn(err) == nil {
 		return err == nil, err
 	}

@@ -19,6 +19,8 @@ type Selection struct {
 	// SplitBy, if it has a name, is a column whose range is cut into Ranges, which are read side by side.
 	SplitBy schema.Field `json:"split_by"`
 	Ranges  int          `json:"ranges,omitempty"`
+	// ByPartition has the table's database partitions read side by side, in up to Ranges queries.
+	ByPartition bool `json:"by_partition,omitempty"`
 }
 
 func (s *Selection) String() string {
@@ -63,6 +65,9 @@ func (s *Selection) narrowed(ctx context.Context, conn Conn, more ...schema.Fiel
 
 // queries returns some that between them give each row once.
 func (s *Selection) queries(ctx context.Context, session *Session) (queries []Statement, _ error) {
+	if s.ByPartition {
+		return s.byPartition(ctx, session)
+	}
 	split := s.SplitBy.Name != ""
 	if split {
 		var err error

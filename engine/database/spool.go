@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -16,9 +17,10 @@ import (
 // Each load is its records with their numbers first, and then its trailer as a record of one quoted field.
 
 type spoolTrailer struct {
-	Load  Load  `json:"load"`
-	Rows  int64 `json:"rows"`
-	Fates Fates `json:"fates"`
+	Load    Load  `json:"load"`
+	Rows    int64 `json:"rows"`
+	Fates   Fates `json:"fates"`
+	Spooled int64 `json:"spooled,omitempty"` // of a load that is handed over
 }
 
 type spoolWriter struct {
@@ -79,18 +81,8 @@ func (s *Session) Replay(ctx context.Context, spool io.ReadSeeker) error {
 			last = why
 			return nil
 		})
-		var block Records
-		var cutter blocks
-		for err == nil && scanner.Scan() && scanner.Bytes()[0] != '"' {
-			digits, record, _ := bytes.Cut(scanner.Bytes(), []byte(","))
-			var number int64
-			number, err = strconv.ParseInt(string(digits), 10, 64)
-			if block.add(number, record); err == nil && cutter.isFull(block) {
-				err, block = w.add(ctx, block), block.emptied()
-			}
-		}
-		if err = cmp.Or(err, scanner.Err()); err == nil {
-			err = w.add(ctx, block)
+		if err == nil {
+			err = eachBlock(scanner, func(block Records) error { return w.add(ctx, block) })
 		}
 		if err == nil {
 			err = w.finish(ctx, trailer.Rows)
@@ -103,4 +95,22 @@ func (s *Session) Replay(ctx context.Context, spool io.ReadSeeker) error {
 		}
 	}
 	return s.writer.CheckDeferred(ctx)
+}
+
+// eachBlock calls f with the records before the next trailer, some at a time.
+func eachBlock(scanner *bufio.Scanner, f func(Records) error) (err error) {
+	var block Records
+	var cutter blocks
+	for err == nil && scanner.Scan() && scanner.Bytes()[0] != '"' {
+		digits, record, _ := bytes.Cut(scanner.Bytes(), []byte(","))
+		var number int64
+		number, err = strconv.ParseInt(string(digits), 10, 64)
+		if block.add(number, record); err == nil && cutter.isFull(block) {
+			err, block = f(block), block.emptied()
+		}
+	}
+	if err = cmp.Or(err, scanner.Err()); err != nil {
+		return err
+	}
+	return f(block)
 }

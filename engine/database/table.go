@@ -36,7 +36,9 @@ func columnsFor(fields []schema.Field, all []Column, table Name) (columns []Colu
 	places, err := placeFields(fields, names, "the table "+table.String())
 	for i, place := range places {
 		c := all[place]
-		c.loaded = fields[i].Type
+		if c.loaded = fields[i].Type; c.loaded.Kind == schema.Bool && c.Type.IsExact() && c.described.Type != 0 { // it takes 1 or 0
+			c.Type = c.loaded
+		}
 		columns = append(columns, c)
 	}
 	return columns, err
@@ -56,7 +58,7 @@ func tableOf(g grammar, fold func(string) string, table Name, fields []schema.Fi
 	var primary []Name
 	for i, f := range fields {
 		key, required := slices.Contains(keys, i), ""
-		if !f.Type.Nullable || key {
+		if (!f.Type.Nullable || key) && !g.traits().noConstraints {
 			required = " NOT NULL"
 		}
 		definitions = append(definitions, SQL("? "+g.typeName(f.Type, key)+required, Name{folded(f.Heading(), fold)}))
@@ -64,7 +66,7 @@ func tableOf(g grammar, fold func(string) string, table Name, fields []schema.Fi
 	for _, key := range keys {
 		primary = append(primary, Name{folded(fields[key].Heading(), fold)})
 	}
-	if primary != nil {
+	if primary != nil && !g.traits().noConstraints {
 		definitions = append(definitions, SQL("PRIMARY KEY (?)", list(primary)))
 	}
 	return g.createTable(table, list(definitions))

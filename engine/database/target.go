@@ -58,7 +58,11 @@ type loading struct {
 // errEnough ends a load at a refusal that will fail the job.
 var errEnough = errors.New("a row was refused")
 
-func (x *loading) start() error {
+func (x *loading) start() (err error) {
+	if x.spool.out = x.Spool; x.HandedOver {
+		x.loader, err = x.rehearse(x.site.RunContext(), x.Session)
+		return err
+	}
 	conn, err := x.Session.Begin(x.site.RunContext())
 	if err != nil {
 		return err
@@ -72,7 +76,7 @@ func (x *loading) start() error {
 		}
 		return x.noteFound()
 	})
-	if x.spool.out = x.Spool; err == nil && x.Spool == nil { // a spool is text
+	if err == nil && x.Spool == nil { // a spool is text
 		x.packer = conn.packer(x.loader.columns)
 		x.filling.packed, x.sent.packed = x.packer != nil, x.packer != nil
 	}
@@ -136,7 +140,7 @@ func (x *loading) Finish() error {
 	tally := &x.site.Tally
 	tally.Merged, tally.Filtered = x.Fates.Superseded, x.Fates.Dropped
 	tally.Written = x.rows - x.refusals.count - tally.Merged - tally.Filtered
-	return x.spool.finish(spoolTrailer{x.Load, x.rows, x.Fates})
+	return x.spool.finish(spoolTrailer{x.Load, x.rows, x.Fates, x.loader.spooled})
 }
 
 func (x *loading) finishLoad() error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/stage"
 )
@@ -43,6 +44,9 @@ func (s *SQL) derive(d *deriving) {
 	s.Statements, s.Question = stage.Statements(s.Database, &s.Run, d.diags), stage.Statement(s.Database, &s.Query, d.diags)
 	if !s.Query.Set {
 		d.eitherOf(s.Run.Attr, s.Query.Attr, "run or query", true)
+	}
+	if dialect := s.Database.Dialect(); dialect != nil && dialect.NoTransactions && s.Run.Set && s.Transacts() {
+		d.diags.Error(diag.InvalidValue, s.Run.At, "%s has no transactions", dialect.Name).WithFix("Write transaction = false. After a crash, the statements are then run again.")
 	}
 	s.Writes, s.Appends = plan.WrittenBy(s.Database, s.Run.Statements), plan.Appends(s.Run.Statements)
 }

@@ -41,6 +41,8 @@ func EndpointOf(server *lang.Server, used hcl.Range, diags *diag.List) database.
 		}
 		diags.Error(diag.InvalidValue, server.URL.At, "this is not the URL of a database that is supported").
 			WithFix("Write one of %s.", strings.Join(forms, ", ")).WithNote(used, "it is used as one here")
+	} else if err := e.CheckURL(); err != nil && !server.URL.Unknown {
+		diags.Error(diag.InvalidValue, server.URL.At, "this is not a URL for %s: %s", e.Dialect().Name, err).WithFix("Write %s.", e.Dialect().Form)
 	}
 	return e
 }

@@ -1,7 +1,10 @@
 package stage
 
 import (
+	"cmp"
 	"slices"
+
+	"github.com/hashicorp/hcl/v2"
 
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/lang"
@@ -28,6 +31,7 @@ type databaseSource struct {
 	Table       lang.Text  `hcl:"table" doc:"A table or a view, as NAME or SCHEMA.NAME."`
 	Query       lang.SQL   `hcl:"query" doc:"A query, in place of a table. It takes param.NAME as a bound value."`
 	SplitBy     lang.Text  `hcl:"split_by" doc:"A number, date or time column. Its range is cut into parts, which are read side by side under one snapshot."`
+	ByPartition lang.Flag  `hcl:"by_partition" doc:"In Db2, reads a table's database partitions side by side, in place of split_by."`
 	Connections lang.Count `hcl:"connections" doc:"How many parts that makes; 4 by default."`
 	Sourcing
 
@@ -70,25 +74,46 @@ func (d *databaseSource) Derive(s *Stage) {
 	}
 }
 
+func (d *databaseSource) deriveByPartition(s *Stage) {
+	selection := &d.operator.Selection
+	switch dialect := s.Source.Endpoint.Dialect(); {
+	case dialect != nil && !dialect.Partitioned:
+		s.diags().Error(diag.InvalidValue, d.ByPartition.At, "%s has no database partitions to read", dialect.Name).WithFix("Use split_by.")
+	case d.Query.Set || d.SplitBy.Set:
+		s.diags().Error(diag.InvalidValue, d.ByPartition.At, "only a whole table is read by its partitions").WithFix("Remove by_partition, or query and split_by.")
+	}
+	selection.ByPartition = true
+	d.deriveConnections(s, d.ByPartition.At)
+}
+
 func (d *databaseSource) deriveSplit(s *Stage) {
+	if d.ByPartition.Value {
+		d.deriveByPartition(s)
+		return
+	}
 	if d.Connections.Set && !d.SplitBy.Set {
 		s.diags().Error(diag.MissingAttribute, d.Connections.At, "nothing says how the connections share the rows").WithFix("Add split_by.")
 	}
 	key := s.Outputs[0].Named(&d.SplitBy, s.diags())
-	switch n := d.Connections.Value; {
+	switch {
 	case !key.Sound():
 		return
 	case !key.Type.IsExact() && !key.Type.IsTemporal():
 		s.diags().Error(diag.TypeMismatch, d.SplitBy.At, "%s is %s, which has no range to cut", key.Name, key.Type).WithFix("Name an integer, decimal, date or time column.")
+	default:
+		d.deriveConnections(s, d.SplitBy.At)
+	}
+	d.operator.Selection.SplitBy = d.operator.Selection.Fields[d.field(key.Name)]
+}
+
+func (d *databaseSource) deriveConnections(s *Stage, split hcl.Range) {
+	switch n := d.Connections.Value; {
 	case d.SortedBy.Set:
-		s.diags().Error(diag.InvalidValue, d.SplitBy.At, "parts that are read side by side have no one order").WithFix("Remove split_by or sorted_by.")
+		s.diags().Error(diag.InvalidValue, split, "parts that are read side by side have no one order").WithFix("Remove this, or sorted_by.")
 	case d.Connections.OK() && (n < 1 || n > mostConnections):
 		s.diags().Error(diag.InvalidValue, d.Connections.At, "%d is out of range here", n).WithFix("Write a number from 1 to %d.", mostConnections)
 	}
-	selection := &d.operator.Selection
-	if selection.SplitBy, selection.Ranges = selection.Fields[d.field(key.Name)], d.Connections.Value; !d.Connections.Set {
-		selection.Ranges = usualConnections
-	}
+	d.operator.Selection.Ranges = cmp.Or(d.Connections.Value, usualConnections)
 }
 
 // field returns the place of a column that the source hands on.
@@ -105,6 +130,8 @@ func (d *databaseSource) Lower(l *Lowering) {
 	detail := d.detail(&d.operator.Source) + ", from " + endpoint.Name
 	if d.SplitBy.Set {
 		detail += ", in " + plural(d.operator.Selection.Ranges, "range") + " of " + d.SplitBy.Value
+	} else if d.ByPartition.Value {
+		detail += ", by its database partitions, over up to " + plural(d.operator.Selection.Ranges, "connection")
 	}
 	var rows, rejects physical.Stream
 	if d.asked != nil {

@@ -41,6 +41,7 @@ type databaseTarget struct {
 	Sort   lang.SortKeys `hcl:"sort" doc:"The order in which rows are written, which decides the last of a key."`
 	Before lang.SQL      `hcl:"before" doc:"Statements to run first, in the same transaction."`
 	After  lang.SQL      `hcl:"after" doc:"Statements to run last, in the same transaction."`
+	Load   lang.Flag     `hcl:"load" doc:"In Db2, writes by the LOAD utility, outside the transaction. See [ODBC](odbc.md#db2)."`
 	Rejecting
 	Described
 
@@ -81,6 +82,7 @@ func (d *databaseTarget) Derive(s *Stage) {
 	s.warnOfUnhandled(&d.Rejecting)
 	s.Table = &Table{Endpoint: e, Name: d.Table, Load: load, SQL: slices.Concat(d.Before.Statements, d.After.Statements)}
 	s.Table.Endpoint.MayCreate = load.Create
+	d.deriveHandover(s)
 }
 
 func (d *databaseTarget) deriveColumns(s *Stage, rows link.Shape) {

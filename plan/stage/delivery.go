@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/kafka"
 	"github.com/partita-etl/partita/engine/queue"
 	"github.com/partita-etl/partita/plan/command"
@@ -26,28 +27,20 @@ type Promise uint8
 const (
 	AtLeastOnce     Promise = iota // a row may come twice
 	IdempotentByKey                // a row may come twice, with a key by which the system takes it once
+	Idempotent                     // all the rows may come twice, in the place of the first ones
 	Atomic                         // all the rows come once, or none
 )
 
 func (p Promise) String() string {
-	return [...]string{"at least once", "idempotent by key", "atomic"}[p]
+	return [...]string{"at least once", "idempotent by key", "idempotent", "atomic"}[p]
 }
 
 // Promise returns a target's.
 func (s *Stage) Promise() Promise {
-	switch {
-	case s.Delivery != nil:
+	if s.Delivery != nil {
 		return s.Delivery.Promise
-	case s.Table == nil:
-		return Atomic
 	}
-	switch dialect := s.Table.Endpoint.Dialect(); {
-	case dialect == nil || !dialect.NoTransactions:
-		return Atomic
-	case s.Table.Mode.Keyed():
-		return IdempotentByKey
-	}
-	return AtLeastOnce
+	return Atomic
 }
 
 // Recipient has one of its fields set. It is kept beside the rows as JSON, so it names its secrets and holds none.
@@ -55,6 +48,7 @@ type Recipient struct {
 	Program *command.Call      `json:"program,omitempty"`
 	Kafka   *kafka.Destination `json:"kafka,omitempty"`
 	Queue   *queue.Destination `json:"queue,omitempty"`
+	Table   *database.Endpoint `json:"table,omitempty"`
 }
 
 // deliver makes a target's File the spool of a delivery to a place.
