@@ -53,7 +53,7 @@ func typeOf(t schema.Type) string {
 	return plainTypes[t.Kind]
 }
 
-// NewWriter returns one that writes the records of SchemaOf, without the header that names their schema.
+// NewWriter returns one that writes the records of SchemaOf, each after room for the header that names their schema.
 func NewWriter(fields []record.Field) record.Writer { return &writer{fields: fields} }
 
 type writer struct {
@@ -67,6 +67,7 @@ func (w *writer) Start(b *vector.Batch) (held int) {
 }
 
 func (w *writer) Append(dst []byte, row int) ([]byte, *record.Unwritable) {
+	dst = append(dst, make([]byte, HeaderBytes)...)
 	for i := range w.fields {
 		f := &w.fields[i]
 		v := w.batch.Vectors[f.ID]

@@ -2,6 +2,8 @@ package delimited
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/partita-etl/partita/schema"
@@ -49,11 +51,27 @@ func (s *Splitter) Split(record []byte) (int, *schema.Problem) {
 	}
 	s.text = append(append(s.text[:0], record...), neverInUTF8...)
 	var whole, malformed bool
-	s.ends, whole, malformed = s.dialect.splitRecord(s.text, 0, append(s.ends[:0], ^uint32(0)))
+	s.splitUnquoted()
+	s.ends, whole, malformed = s.dialect.splitRecord(s.text, int(s.ends[len(s.ends)-1]+1), s.ends)
 	if !whole || malformed {
 		return 0, badQuotes
 	}
 	return len(s.ends) - 1, nil
+}
+
+// splitUnquoted finds the ends of the first fields, a word at a time, as far as they have nothing but delimiters between them.
+func (s *Splitter) splitUnquoted() {
+	s.ends = append(s.ends[:0], ^uint32(0))
+	for at := 0; at+8 <= len(s.text); at += 8 {
+		w := binary.LittleEndian.Uint64(s.text[at:])
+		others := equalBytes(w, '"') | equalBytes(w, neverInUTF8[0])
+		for found := equalBytes(w, s.Delimiter) & (others - 1) &^ others; found != 0; found &= found - 1 {
+			s.ends = append(s.ends, uint32(at+bits.TrailingZeros64(found)>>3))
+		}
+		if others != 0 {
+			return
+		}
+	}
 }
 
 func (s *Splitter) raw(i int) []byte { return s.text[s.ends[i]+1 : s.ends[i+1]] }

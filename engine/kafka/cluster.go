@@ -70,6 +70,7 @@ type topic struct {
 	id       [16]byte
 	identity string  // tells it from any other that has had its name
 	leaders  []int32 // by partition
+	room     recordRoom
 }
 
 func openTopic(ctx context.Context, e broker.Endpoint, vault *secret.Vault, name string, options ...kgo.Opt) (*topic, error) {
@@ -133,7 +134,7 @@ const (
 
 var errStalled = errors.New("its leader gives no more records")
 
-// fetch returns some of a partition's records from an offset on, which must have any, and the offset after them.
+// fetch returns some of a partition's records from an offset on, which must have any, and the offset after them. Their bytes last, but they do only until the next.
 // The client's own consumer would mix partitions as they come, and could not say where one has only aborted records left.
 func (t *topic) fetch(ctx context.Context, from kgo.ProcessFetchPartitionOpts) (records []*kgo.Record, next int64, err error) {
 	for try := range fetchTries {
@@ -154,6 +155,24 @@ func (t *topic) fetch(ctx context.Context, from kgo.ProcessFetchPartitionOpts) (
 	}
 	return records, next, nil
 }
+
+// recordRoom gives each fetch the records of the one before. It implements kgo.PoolRecords.
+type recordRoom struct {
+	records []kgo.Record
+	used    int
+}
+
+func (r *recordRoom) GetRecords(n int) []kgo.Record {
+	if r.used+n > len(r.records) {
+		r.records, r.used = make([]kgo.Record, 2*(r.used+n)), 0
+	}
+	r.used += n
+	given := r.records[r.used-n : r.used : r.used]
+	clear(given)
+	return given
+}
+
+func (*recordRoom) PutRecords([]kgo.Record) {}
 
 func mayPass(err error) bool {
 	_, passing := errors.AsType[*fault.Passing](fault.OfNetwork(err))
@@ -180,6 +199,7 @@ func (t *topic) fetchOnce(ctx context.Context, from kgo.ProcessFetchPartitionOpt
 	} else if len(response.Topics) == 0 || len(response.Topics[0].Partitions) == 0 { // as when it is over its quota
 		return nil, 0, errStalled
 	}
+	t.room.used, from.Pools = 0, []kgo.Pool{&t.room}
 	fetched, next := kgo.ProcessFetchPartition(from, &response.Topics[0].Partitions[0], kgo.DefaultDecompressor(), nil)
 	if fetched.Err == nil && next == from.Offset {
 		return nil, 0, errStalled

@@ -1,13 +1,11 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -115,9 +113,9 @@ func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 		try.Log("the topic " + d.Topic + " has the rows already")
 		return nil
 	}
-	frames := message.ReadFrames(try.Rows)
+	var header []byte
 	err = d.withRegistry(try.Vault, func(r *avro.Registry) (err error) {
-		frames.Lead, err = r.Header(ctx, d.Avro.Name, d.Avro.Schema)
+		header, err = r.Header(ctx, d.Avro.Name, d.Avro.Schema)
 		return err
 	})
 	if err != nil {
@@ -125,9 +123,9 @@ func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, d.Timeout, fmt.Errorf("the transaction has taken longer than its timeout, %s", d.Timeout))
 	defer stop()
-	last, err := t.produce(ctx, frames)
+	last, err := t.produce(ctx, &message.Frames{From: try.Rows}, header)
 	if err == nil && last != nil {
-		bookmark, _ := json.Marshal(landmark{t.identity, last.Partition, last.Offset, last.ProducerID}) // it has only text and numbers
+		bookmark, _ := json.Marshal(last) // it has only text and numbers
 		err = try.Keep(string(bookmark))
 	}
 	if err != nil {
@@ -147,43 +145,6 @@ func (t *topic) end(ctx context.Context, how kgo.TransactionEndTry) error {
 		return err
 	}
 	return t.EndTransaction(ctx, how)
-}
-
-// produce writes every frame in a transaction that it leaves open, and returns the last record that the brokers took, if any.
-func (t *topic) produce(ctx context.Context, frames *message.Frames) (last *kgo.Record, _ error) {
-	if err := t.BeginTransaction(); err != nil {
-		return nil, err
-	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	// The client calls this for one record at a time.
-	var taken *kgo.Record
-	answered := func(r *kgo.Record, err error) {
-		if taken = r; err != nil {
-			fail(err)
-		}
-	}
-	var m message.Message
-	var records []kgo.Record
-	for ctx.Err() == nil {
-		if err := frames.Next(&m); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		} else if int(m.Part) >= len(t.leaders) {
-			return nil, fmt.Errorf("a row names partition %d, but the last is %d", m.Part, len(t.leaders)-1)
-		}
-		if len(records) == 0 {
-			records = make([]kgo.Record, 128)
-		}
-		records[0] = kgo.Record{Topic: t.name, Partition: m.Part, Key: m.Key, Value: m.Body}
-		t.Produce(ctx, &records[0], answered)
-		records = records[1:]
-	}
-	if err := t.Flush(ctx); err != nil || ctx.Err() != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
-	}
-	return taken, nil
 }
 
 // wasCommitted reports how the transaction of a bookmark, if there is one, has ended.

@@ -1,85 +1,94 @@
 package message
 
 import (
-	"bufio"
 	"context"
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/partita-etl/partita/engine/vector"
 )
 
-// A frame is a message in a spool or a saved copy: a head, and then its key, tag and body.
-// The head has its part, position, time and shape, and the length of those three, with -1 for null.
-const (
-	lengthsAt = 4 + 8 + 8 + 1
-	headBytes = lengthsAt + 3*4
-)
+// A frame is a message in a spool or a saved copy: seven varints, and then its key, tag and body.
+// They are its part, position, time and shape, and the length of those three, with -1 for null.
+type head [7]int64
 
 var errDamaged = errors.New("the file of kept messages is damaged")
 
+func lengthOf(value []byte) int64 { return int64(len(value)) - vector.Bit(value == nil) }
+
 func appendFrame(dst []byte, m *Message) []byte {
-	dst = binary.LittleEndian.AppendUint32(dst, uint32(m.Part))
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(m.Position))
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(m.Time))
-	dst = append(dst, byte(vector.Bit(m.Shapeless)))
-	for _, value := range [...][]byte{m.Key, m.Tag, m.Body} {
-		dst = binary.LittleEndian.AppendUint32(dst, uint32(len(value))-uint32(vector.Bit(value == nil)))
+	for _, n := range (head{int64(m.Part), m.Position, m.Time, vector.Bit(m.Shapeless), lengthOf(m.Key), lengthOf(m.Tag), lengthOf(m.Body)}) {
+		dst = binary.AppendVarint(dst, n)
 	}
 	return append(append(append(dst, m.Key...), m.Tag...), m.Body...)
 }
 
+// cutFrame reads the frame at the start of some bytes, and returns its size, or 0 if they have only a part of it.
+func cutFrame(data []byte, m *Message) (size int, _ error) {
+	var h head
+	for i := range h {
+		var n int
+		if h[i], n = binary.Varint(data[size:]); n == 0 {
+			return 0, nil
+		} else if n < 0 {
+			return 0, errDamaged
+		}
+		size += n
+	}
+	var values [3][]byte
+	for i, n := range h[len(h)-len(values):] {
+		if n < -1 || n > MaxBytes {
+			return 0, errDamaged
+		} else if end := size + int(n); end > len(data) {
+			return 0, nil
+		} else if n >= 0 {
+			values[i], size = data[size:end:end], end
+		}
+	}
+	*m = Message{Part: int32(h[0]), Position: h[1], Time: h[2], Shapeless: h[3] != 0, Key: values[0], Tag: values[1], Body: values[2]}
+	return size, nil
+}
+
 // Frames reads the messages of a spool.
 type Frames struct {
-	from *bufio.Reader
-	room []byte
-	// Lead, if set, is put before each body.
-	Lead []byte
+	From io.Reader
+	rest []byte // the start of the next
 }
 
-const slabBytes = 256 << 10
-
-// ReadFrames returns a reader at the first.
-func ReadFrames(from io.Reader) *Frames { return &Frames{from: bufio.NewReaderSize(from, slabBytes)} }
-
-// Next reads one, whose bytes are the caller's to keep, or returns io.EOF.
-func (f *Frames) Next(m *Message) error {
-	peeked, err := f.from.Peek(headBytes)
-	if len(peeked) > 0 && errors.Is(err, io.EOF) {
-		return errDamaged
-	} else if err != nil {
-		return err
-	}
-	head, order := [headBytes]byte(peeked), binary.LittleEndian
-	_, _ = f.from.Discard(headBytes) // they are buffered
-	m.Part, m.Position, m.Time, m.Shapeless = int32(order.Uint32(head[:])), int64(order.Uint64(head[4:])), int64(order.Uint64(head[12:])), head[20] != 0
-	if m.Key, err = f.value(head[lengthsAt:], nil); err == nil {
-		m.Tag, err = f.value(head[lengthsAt+4:], nil)
-	}
-	if err == nil {
-		m.Body, err = f.value(head[lengthsAt+8:], f.Lead)
-	}
-	return err
+// Page is some messages, and the storage of their bytes.
+type Page struct {
+	Messages []Message
+	data     []byte
 }
 
-func (f *Frames) value(length, lead []byte) (value []byte, _ error) {
-	n := int(int32(binary.LittleEndian.Uint32(length)))
-	if n == -1 {
-		return nil, nil
-	} else if n < 0 || n > MaxBytes {
-		return nil, errDamaged
+const pageBytes = 256 << 10
+
+// Read fills a page, which may have been used before, with at least one message, or returns io.EOF.
+func (f *Frames) Read(p *Page) error {
+	for p.Messages = p.Messages[:0]; len(p.Messages) == 0; {
+		p.data = vector.Resize(p.data, max(pageBytes, 2*len(f.rest)))
+		kept := copy(p.data, f.rest)
+		read, err := io.ReadFull(f.From, p.data[kept:])
+		if errors.Is(err, io.EOF) && kept > 0 {
+			return errDamaged
+		} else if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) {
+			return err
+		}
+		unread := p.data[:kept+read]
+		for size := 1; size > 0; unread = unread[size:] {
+			var m Message
+			if size, err = cutFrame(unread, &m); err != nil {
+				return err
+			} else if size > 0 {
+				p.Messages = append(p.Messages, m)
+			}
+		}
+		f.rest = append(f.rest[:0], unread...)
 	}
-	if n += len(lead); n >= len(f.room) {
-		f.room = make([]byte, max(n, slabBytes))
-	}
-	value, f.room = f.room[:n:n], f.room[n:]
-	_, err := io.ReadFull(f.from, value[copy(value, lead):])
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errDamaged
-	}
-	return value, err
+	return nil
 }
 
 // Save writes all of an inbox's messages, after a frame with the names of its parts.
@@ -107,36 +116,40 @@ func Save(ctx context.Context, inbox Inbox, to io.Writer) error {
 
 // Saved returns the inbox that Save wrote.
 func Saved(from io.Reader) (Inbox, error) {
-	s := &saved{frames: ReadFrames(from)}
-	if err := s.frames.Next(&s.ahead); errors.Is(err, io.EOF) {
+	s := &saved{frames: Frames{From: from}}
+	if err := s.frames.Read(&s.page); errors.Is(err, io.EOF) {
 		return nil, errDamaged
 	} else if err != nil {
 		return nil, err
 	}
-	s.parts = strings.Split(string(s.ahead.Body), "\x00")
-	s.err = s.frames.Next(&s.ahead)
+	s.parts, s.page.Messages = strings.Split(string(s.page.Messages[0].Body), "\x00"), s.page.Messages[1:]
 	return s, nil
 }
 
 type saved struct {
-	frames *Frames
+	frames Frames
 	parts  []string
-	ahead  Message
-	err    error // in its place
+	page   Page
 }
 
 func (s *saved) Parts() []string { return s.parts }
-func (s *saved) Size() int       { return 2 * slabBytes }
+func (s *saved) Size() int       { return cap(s.page.data) }
 func (s *saved) Close()          {}
 
-func (s *saved) Next(context.Context) (messages []Message, _ error) {
-	if s.err != nil {
-		return nil, s.err
-	} else if s.ahead.Part < 0 || int(s.ahead.Part) >= len(s.parts) {
+func (s *saved) Next(context.Context) ([]Message, error) {
+	if len(s.page.Messages) == 0 {
+		s.page = Page{} // the last is the caller's
+		if err := s.frames.Read(&s.page); err != nil {
+			return nil, err
+		}
+	}
+	messages, part := s.page.Messages, s.page.Messages[0].Part
+	if part < 0 || int(part) >= len(s.parts) {
 		return nil, errDamaged
 	}
-	for size, part := 0, s.ahead.Part; s.err == nil && s.ahead.Part == part && size < slabBytes; s.err = s.frames.Next(&s.ahead) {
-		messages, size = append(messages, s.ahead), size+headBytes+s.ahead.size()
+	if end := slices.IndexFunc(messages, func(m Message) bool { return m.Part != part }); end >= 0 {
+		messages = messages[:end]
 	}
+	s.page.Messages = s.page.Messages[len(messages):]
 	return messages, nil
 }

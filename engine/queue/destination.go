@@ -88,31 +88,37 @@ type sending struct {
 }
 
 func (s *sending) sendAll(ctx context.Context) error {
-	frames, first := message.ReadFrames(s.try.Rows), s.accepted+1
+	frames, first := message.Frames{From: s.try.Rows}, s.accepted+1
 	out := &amqp.Message{Header: &amqp.MessageHeader{Durable: true, Priority: usualPriority}, Properties: &amqp.MessageProperties{}}
-	var m message.Message
-	for number := 1; ; number++ {
-		if err := frames.Next(&m); errors.Is(err, io.EOF) {
+	var page message.Page
+	for number := 0; ; {
+		if err := frames.Read(&page); errors.Is(err, io.EOF) {
 			return s.await(ctx, 0)
 		} else if err != nil {
 			return err
-		} else if number < first {
-			continue
 		}
-		s.fill(out, &m, number)
-		receipt, err := s.link.SendWithReceipt(ctx, out, nil)
-		if err != nil {
-			return cmp.Or(s.await(ctx, 0), err)
-		}
-		s.unanswered = append(s.unanswered, receipt)
-		ahead := mostUnanswered
-		if number == first { // it goes alone, so that a queue which takes nothing is left with nothing in doubt
-			ahead = 0
-		}
-		if err := s.await(ctx, ahead); err != nil {
-			return err
+		for i := range page.Messages {
+			if number++; number < first {
+				continue
+			}
+			// The first goes alone, so that a queue which takes nothing is left with nothing in doubt.
+			s.fill(out, &page.Messages[i], number)
+			if err := s.send(ctx, out, number == first); err != nil {
+				return err
+			}
 		}
 	}
+}
+
+func (s *sending) send(ctx context.Context, out *amqp.Message, alone bool) error {
+	receipt, err := s.link.SendWithReceipt(ctx, out, nil)
+	if err != nil {
+		return cmp.Or(s.await(ctx, 0), err)
+	}
+	if s.unanswered = append(s.unanswered, receipt); alone {
+		return s.await(ctx, 0)
+	}
+	return s.await(ctx, mostUnanswered)
 }
 
 const usualPriority = 4

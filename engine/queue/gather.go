@@ -6,12 +6,13 @@ import (
 	"time"
 )
 
-// gathering is a connection whose small writes are sent together. The library makes one for each message and each acknowledgement.
+// gathering is a connection whose small writes are sent together. The library makes one for each frame.
 type gathering struct {
 	net.Conn
 	mu      sync.Mutex
 	changed sync.Cond
 	waiting []byte
+	held    *ranges // while frames are kept back
 	err     error
 	sent    chan struct{} // closed when no more will be
 }
@@ -34,9 +35,26 @@ func (g *gathering) Write(p []byte) (int, error) {
 	if g.err != nil {
 		return 0, g.err
 	}
-	g.waiting = append(g.waiting, p...)
-	g.changed.Broadcast()
+	if g.held != nil && len(p) > frameHeader { // an empty frame only says that the connection is alive
+		g.held.add(p)
+	} else {
+		g.waiting = append(g.waiting, p...)
+		g.changed.Broadcast()
+	}
 	return len(p), nil
+}
+
+// hold keeps frames back until release is called. If it is not, they are never sent.
+func (g *gathering) hold() (release func()) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.held = &ranges{}
+	return func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.waiting, g.held = append(g.waiting, g.held.bytes()...), nil
+		g.changed.Broadcast()
+	}
 }
 
 // SetWriteDeadline does nothing, since a write outlasts its call.

@@ -60,6 +60,7 @@ func promptly(ctx context.Context) (context.Context, context.CancelFunc) {
 type session struct {
 	*amqp.Session
 	conn *amqp.Conn
+	wire *gathering
 }
 
 func connect(ctx context.Context, e broker.Endpoint, vault *secret.Vault) (*session, error) {
@@ -86,10 +87,10 @@ func connect(ctx context.Context, e broker.Endpoint, vault *secret.Vault) (*sess
 	if err != nil {
 		return nil, e.Failed(err)
 	}
-	s, gathered := &session{}, gather(wire)
+	s := &session{wire: gather(wire)}
 	defer context.AfterFunc(ctx, func() { _ = wire.Close() })() // the library's handshake heeds only a deadline
-	if s.conn, err = amqp.NewConn(ctx, gathered, options); err != nil {
-		_ = gathered.Close()
+	if s.conn, err = amqp.NewConn(ctx, s.wire, options); err != nil {
+		_ = s.wire.Close()
 	} else if s.Session, err = s.conn.NewSession(ctx, nil); err != nil {
 		s.close()
 	}

@@ -147,13 +147,18 @@ func (r *receiver) isThere(ctx context.Context) error {
 	}
 }
 
-// accept settles some messages, and ends the link. The broker's answer to that is the only sign that it has heard.
-func (r *receiver) accept(ctx context.Context, messages []*amqp.Message) error {
+// accept settles some messages all together, unless lastWord fails, and ends the link. The broker's answer to that is the only sign that it has heard.
+func (r *receiver) accept(ctx context.Context, messages []*amqp.Message, lastWord func() error) error {
+	release := r.wire.hold()
 	for _, m := range messages {
 		if err := r.link.AcceptMessage(ctx, m); err != nil {
 			return err
 		}
 	}
+	if err := lastWord(); err != nil {
+		return err
+	}
+	release()
 	ctx, stop := promptly(ctx)
 	defer stop()
 	return cmp.Or(r.link.Close(ctx), r.Close(ctx))

@@ -69,11 +69,10 @@ func (t *Taken) Acknowledge(ctx context.Context, a *delivery.Acknowledging) erro
 }
 
 func (t *Taken) settle(ctx context.Context, a *delivery.Acknowledging, r *receiver, messages []*amqp.Message) error {
-	t.Begun = true
-	if err := a.Keep(); err != nil {
-		return err
-	}
-	return t.failed(r.accept(ctx, messages))
+	return t.failed(r.accept(ctx, messages, func() error {
+		t.Begun = true
+		return a.Keep()
+	}))
 }
 
 // The search for messages that were taken ends after so many others, since a broker puts them back at the front; or when none has come for so long.

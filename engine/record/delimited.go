@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/schema"
@@ -15,6 +16,9 @@ type delimitedLayout struct {
 // Delimited lays fields out in their order, quoted as in a file.
 func Delimited(fields []Field, delimiter byte) Layout { return &delimitedLayout{fields, delimiter} }
 
+// neverInValues are the usual delimiters, which no number, date or time has.
+const neverInValues = ",;|\t"
+
 func (l *delimitedLayout) template() (t template) {
 	quoted := func(dst, value []byte) ([]byte, *schema.Problem) {
 		return delimited.AppendField(dst, value, l.delimiter), nil
@@ -23,7 +27,11 @@ func (l *delimitedLayout) template() (t template) {
 		if i > 0 {
 			t.write(string(l.delimiter))
 		}
-		t.place(cell{field: i, escape: quoted})
+		if f := &l.fields[i]; f.isFree() || f.Type.Kind == schema.Binary || !strings.Contains(neverInValues, string(l.delimiter)) {
+			t.place(cell{field: i, escape: quoted})
+		} else {
+			t.place(cell{field: i})
+		}
 	}
 	return t
 }

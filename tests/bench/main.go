@@ -36,6 +36,7 @@ var suites = map[string]func(*bench) error{
 	"rejects":   (*bench).rejects,
 	"databases": (*bench).databases,
 	"compare":   (*bench).compare,
+	"messages":  (*bench).messages,
 	"sets":      (*bench).sets,
 	"small":     (*bench).small,
 }
@@ -51,7 +52,7 @@ func main() {
 	suite := flag.String("suite", "core", "one of "+strings.Join(slices.Sorted(maps.Keys(suites)), ", "))
 	jobs := flag.String("jobs", "", "only these of the suite's jobs, with commas between")
 	python := flag.String("python", "python3", "a Python that may have Polars")
-	child := flag.String("child", "", "for the benchmark's own use: prepare, convert, duckdb or oracle")
+	child := flag.String("child", "", "for the benchmark's own use: prepare, convert, duckdb, rabbit or oracle")
 	flag.Parse()
 	log.SetFlags(0)
 	var err error
@@ -65,6 +66,8 @@ func main() {
 		err = duckDBJob(b.dir, flag.Arg(0), b.memory)
 	case *child == "convert":
 		err = convert(b.dir, flag.Arg(0))
+	case *child == "rabbit":
+		err = rabbit(flag.Arg(0))
 	case *child == "oracle":
 		err = oracleJob(b.dir, flag.Arg(0))
 	case suites[*suite] == nil:
