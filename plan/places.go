@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -87,20 +86,6 @@ func checkTargets(job *lang.Job, stages []*stage.Stage, dir string, diags *diag.
 			diags.Error(diag.WriteConflict, place.At, "%s and %s both write %s", writers[i].Address(), s.Address(), place.Shown).Fix = fixes[place.Kind]
 		}
 		writers, places = append(writers, s), append(places, place)
-	}
-}
-
-func checkBound(stages []*stage.Stage, bound map[string]string, diags *diag.List) {
-	var known []string
-	for _, s := range stages {
-		if s.Role != "stage" && s.Kind != "row_generator" {
-			known = append(known, s.Address())
-		}
-	}
-	for _, address := range slices.Sorted(maps.Keys(bound)) {
-		if !slices.Contains(known, address) {
-			diags.Error(diag.UnknownReference, hcl.Range{}, "--bind %s: the job has no such source or target", address).WithFix("Leave it out.").Suggest(address, known)
-		}
 	}
 }
 

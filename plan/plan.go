@@ -56,9 +56,9 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	if job.Module.Reach(&diags, &job.Definition) {
 		scope := m.NewScope(job, options.Inputs, &diags)
 		shared.Decode(job.Stages, scope)
-		stages = derive(shared, &diags)
+		diags.Add(shared.Misbound)
+		options.Bound, stages = shared.Bound, derive(shared, &diags)
 		checkTargets(job, stages, options.Dir, &diags)
-		checkBound(stages, options.Bound, &diags)
 		header = NewHeader(m, job, scope, options, &diags)
 	}
 	if diags = options.Settle(m, diags); diags.HasErrors() {

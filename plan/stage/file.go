@@ -25,6 +25,12 @@ type Formatted struct {
 
 	format  *fileFormat
 	packing tabular.Packing
+	unbound string // the stage's own path, if it is bound to another file
+}
+
+// extension returns the one that says how a file is laid out. A stage that is bound to another file keeps its own.
+func (f *Formatted) extension(file *lang.Text) string {
+	return ExtensionOf(cmp.Or(f.unbound, file.Value))
 }
 
 func (f *Formatted) hasHeader() bool { return f.Header.Value || !f.Header.Set }
@@ -48,7 +54,7 @@ func ExtensionOf(file string) string {
 
 // settleFormat checks a file's path, and that its format has the settings that are stated.
 func (f *Formatted) settleFormat(s *Stage, file *lang.Text, ref *lang.SchemaRef, stated []lang.Label) {
-	extension, formats := ExtensionOf(file.Value), fileFormats()
+	extension, formats := f.extension(file), fileFormats()
 	known := slices.IndexFunc(formats, func(format *fileFormat) bool {
 		return format.name == f.Format.Value || !f.Format.Set && slices.Contains(format.extensions, extension)
 	})

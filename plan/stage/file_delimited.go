@@ -60,7 +60,7 @@ func (f *Formatted) syntax(s *Stage, file *lang.Text, fields []tabular.Field) de
 	if syntax.Quote == '"' {
 		syntax.Quote = 0
 	}
-	syntax.Delimiter = map[string]string{".tsv": "\t", ".tab": "\t", ".psv": "|"}[ExtensionOf(file.Value)]
+	syntax.Delimiter = map[string]string{".tsv": "\t", ".tab": "\t", ".psv": "|"}[f.extension(file)]
 	quote, specials := strings.Trim(string(syntax.QuoteMark()), "\x00"), strings.Trim(string([]byte{syntax.QuoteMark(), syntax.Escape}), "\x00")
 	if stated := known(&f.Delimiter); stated != "" && len(stated) <= maxMarkBytes && !strings.ContainsAny(stated, "\r\n"+specials) {
 		syntax.Delimiter = stated

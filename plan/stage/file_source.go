@@ -44,7 +44,7 @@ type fileSource struct {
 
 func (f *fileSource) Derive(s *Stage) {
 	if path, ok := s.bound(); ok {
-		f.Path, f.Manifest = path, lang.Text{}
+		f.unbound, f.Path, f.Manifest = f.Path.Value, path, lang.Text{}
 	}
 	f.settleFormat(s, &f.Path, &f.Schema, lang.Stated(f))
 	f.files = tabular.Source{Path: f.Path.Value, Packing: f.packing}

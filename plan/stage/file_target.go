@@ -54,7 +54,7 @@ type fileTarget struct {
 
 func (f *fileTarget) Derive(s *Stage) {
 	if path, ok := s.bound(); ok {
-		f.Path = path
+		f.unbound, f.Path = f.Path.Value, path
 	}
 	f.stage, f.input = s, s.takeStated(&f.OneInput, &f.Sort)
 	f.input.RefuseCopies("the file would get each row once for every partition")

@@ -18,11 +18,12 @@ type Job struct {
 	FindSet      SetFinder // optional
 	statusSetter *Stage
 
-	IDs     *physical.IDs
-	Stages  map[string]*Stage // by address
-	Written []*Stage          // in written order, without Uses
-	Uses    []*Stage          // the container stages
-	Read    map[string]bool   // the addresses of the links that something reads
+	IDs      *physical.IDs
+	Stages   map[string]*Stage // by address
+	Written  []*Stage          // in written order, without Uses
+	Uses     []*Stage          // the container stages
+	Read     map[string]bool   // the addresses of the links that something reads
+	Misbound diag.List         // what is wrong with the names in Bound
 
 	ports     map[string]*port // by address
 	producers map[*link.Link]*Stage
@@ -31,7 +32,7 @@ type Job struct {
 
 // Setup is what one run changes about a job's stages.
 type Setup struct {
-	Bound       map[string]string        // by address: a file to read or write in place of the stage's own file or table
+	Bound       map[string]string        // by address or, until the job is decoded, by name: a file to read or write in place of the stage's own file or table
 	Rehearsal   *Rehearsal               // in a test
 	HighestKeys map[string]schema.Int128 // by name: the last stored key that was given out
 	Nodes       *nodes.Config            // if there is a configuration file
@@ -47,6 +48,7 @@ func (j *Job) Decode(blocks []*lang.Stage, scope *lang.Scope) {
 	for _, block := range blocks {
 		j.decode(block, scope, nil)
 	}
+	j.Bound = resolveBound(j.Written, j.Bound, &j.Misbound)
 	j.connect()
 }
 

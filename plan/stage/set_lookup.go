@@ -109,7 +109,8 @@ func (o *lookup) findStored(s *Stage) {
 		r := &o.References[i]
 		if from := s.job.resolve(r.Input); s.job.Stages[from.Stage] != nil && from.Output == "" {
 			if source, isSet := s.job.Stages[from.Stage].Spec.(*lookupSetSource); isSet {
-				if source.references++; s.job.Rehearsal == nil { // a test gives it rows, and no index
+				_, indexed := s.job.Stages[from.Stage].setPath(lang.Text{})
+				if source.references++; indexed && s.job.Rehearsal == nil { // a test or a plain file gives it rows, and no index
 					r.stored = source
 				}
 			}
