@@ -84,14 +84,13 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 
 func (j *jobRun) addFiles(ctx context.Context) (err error) {
 	for _, s := range j.plan.Stages {
-		if s.File == nil && s.Delivery == nil {
-			continue
-		}
-		if s.Delivery != nil {
+		switch {
+		case s.Delivery != nil:
 			j.files[s.Address()], err = j.set.AddFeed(j.spoolName(s.Address()), s)
-		} else if s.File.Store != nil {
+		case s.File == nil:
+		case s.File.Store != nil:
 			j.files[s.Address()], err = j.set.AddStored(ctx, s.File)
-		} else {
+		default:
 			j.files[s.Address()], err = j.set.Add(s.File)
 		}
 		if err != nil {

@@ -37,7 +37,11 @@ type block struct {
 }
 
 func newCache(ctx context.Context, c *Client) *cache {
-	return &cache{ctx: ctx, client: c, blockBytes: int64(c.buffering() / (blocksAhead + blocksBehind))}
+	size := c.buffering() / (blocksAhead + blocksBehind)
+	if a, err := c.parse(); err == nil {
+		size = min(size, a.rangeBytes)
+	}
+	return &cache{ctx: ctx, client: c, blockBytes: int64(size)}
 }
 
 func (c *cache) enter() {

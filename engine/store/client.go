@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+	"time"
 
 	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
@@ -73,7 +74,7 @@ func NewClient(e Endpoint, vault *secret.Vault, budget *memory.Budget) *Client {
 
 // buffering returns about how many bytes one transfer may hold.
 func (c *Client) buffering() int {
-	const least, most = 3 << 20, 48 << 20
+	const least, most = 3 << 20, 96 << 20
 	if limit := c.budget.Limit(); limit > 0 {
 		return int(min(max(limit/8, least), most))
 	}
@@ -122,6 +123,17 @@ func (c *Client) do(ctx context.Context, name string, f func(conn *connection, p
 		return c.failed(ctx, err)
 	}
 	return c.on(ctx, conn, func() error { return f(conn, conn.pathOf(name)) })
+}
+
+// persist is do for what can safely be done again, as it then is after a lost connection.
+func (c *Client) persist(ctx context.Context, name string, f func(conn *connection, path string) error) error {
+	const tries, pause = 3, 100 * time.Millisecond
+	for try := 1; ; try++ {
+		if err := c.do(ctx, name, f); try == tries || !isPassing(err) {
+			return err
+		}
+		time.Sleep(time.Duration(try) * pause)
+	}
 }
 
 // on is do for work that is bound to one connection.
@@ -188,10 +200,10 @@ func (c *Client) Stat(ctx context.Context, name string) (info Info, _ error) {
 }
 
 func orAbsent(info Info, err error) (Info, error) {
-	if errors.Is(err, fs.ErrNotExist) {
-		return Info{}, nil
+	if err != nil {
+		return Info{}, unlessAbsent(err)
 	}
-	return info, err
+	return info, nil
 }
 
 // stillIs holds what a backend has found against what was there.

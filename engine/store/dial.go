@@ -11,7 +11,7 @@ import (
 
 const (
 	connectTimeout = 30 * time.Second
-	silenceTimeout = 5 * time.Minute
+	silenceTimeout = 2 * time.Minute
 )
 
 // dialing is what it takes to connect.

@@ -28,16 +28,12 @@ var errOvertaken = errors.New("something else has changed it since the job read 
 
 // Publish puts a finished draft in place, unless it is there already.
 func (c *Client) Publish(ctx context.Context, d *Draft) error {
-	return c.do(ctx, d.Name, func(conn *connection, path string) error { return conn.publish(ctx, path, d) })
+	return c.persist(ctx, d.Name, func(conn *connection, path string) error { return conn.publish(ctx, path, d) })
 }
 
 // Discard removes whatever the store has of a draft that is not published.
 func (c *Client) Discard(ctx context.Context, d *Draft) error {
-	discard := func(conn *connection, path string) error { return unlessAbsent(conn.discard(ctx, path, d)) }
-	if err := c.do(ctx, d.Name, discard); !isPassing(err) {
-		return err
-	}
-	return c.do(ctx, d.Name, discard) // the connection may have been lost while it was idle
+	return unlessAbsent(c.persist(ctx, d.Name, func(conn *connection, path string) error { return conn.discard(ctx, path, d) }))
 }
 
 // Put replaces a file, all at once.
@@ -49,11 +45,10 @@ func (c *Client) Put(ctx context.Context, name string, content io.Reader) error 
 	d := NewDraft(old, true)
 	u, err := c.Stage(ctx, d)
 	if err == nil {
-		defer u.Stop()
-		_, err = io.Copy(u, content)
-	}
-	if err == nil {
-		err = u.Finish()
+		if _, err = io.Copy(u, content); err == nil {
+			err = u.Finish()
+		}
+		u.Stop()
 	}
 	if err == nil {
 		err = c.Publish(ctx, d)

@@ -27,17 +27,18 @@ type Endpoint struct {
 
 // kind is a kind of store.
 type kind struct {
-	port    string
-	options []string
-	check   func(*address) error
-	connect func(context.Context, *dialing) (backend, error)
-	session bool // it has one connection, which must be closed to stop a call, and made anew once it is lost
+	port       string
+	options    []string
+	check      func(*address) error
+	connect    func(context.Context, *dialing) (backend, error)
+	session    bool // it has one connection, which must be closed to stop a call, and made anew once it is lost
+	rangeBytes int  // the most that is worth asking for at once
 }
 
 var kinds = map[string]kind{
-	"s3":   {"", []string{"endpoint", "region", "credentials", "ca_file"}, checkS3, connectS3, false},
-	"sftp": {"22", []string{"known_hosts", "host_key", "atomic"}, checkSFTP, connectSFTP, true},
-	"hdfs": {"8020", []string{"conf", "keytab"}, checkHDFS, connectHDFS, true},
+	"s3":   {options: []string{"endpoint", "region", "credentials", "ca_file"}, check: checkS3, connect: connectS3, rangeBytes: firstPartBytes},
+	"sftp": {port: "22", options: []string{"known_hosts", "host_key", "atomic"}, check: checkSFTP, connect: connectSFTP, session: true, rangeBytes: 2 << 20},
+	"hdfs": {port: "8020", options: []string{"conf", "keytab"}, check: checkHDFS, connect: connectHDFS, session: true, rangeBytes: 8 << 20},
 }
 
 // Schemes returns those of the stores' URLs.

@@ -211,7 +211,7 @@ func (c *cluster) unchanged(_ context.Context, path string, was Stamp) error {
 
 func (c *cluster) makeFolders(path string) error { return hdfsFailure(c.api.MkdirAll(path, 0o755)) }
 
-func (c *cluster) create(path, _ string, old Info) (io.WriteCloser, error) {
+func (c *cluster) create(path, _ string, old Info) (openFile, error) {
 	file, err := c.api.CreateFile(path, c.defaults.Replication, c.defaults.BlockSize, cmp.Or(old.Mode.Perm(), 0o644))
 	return hdfsFile{file}, hdfsFailure(err)
 }
@@ -222,6 +222,9 @@ func (f hdfsFile) Write(p []byte) (int, error) {
 	n, err := f.file.Write(p)
 	return n, hdfsFailure(err)
 }
+
+// sync leaves it to Close, which waits for every replica.
+func (hdfsFile) sync() error { return nil }
 
 // Close asks again while the namenode has not heard of the last block, as Hadoop's own client does.
 func (f hdfsFile) Close() error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,11 @@ import (
 
 // Match is files.Match in a store, except that the file of a plain name must be there.
 func (c *Client) Match(ctx context.Context, pattern string) ([]Info, error) {
+	if err := cmp.Or(c.CheckName(pattern), c.do(ctx, "", func(*connection, string) error { return nil })); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", pattern, err)
+	}
 	switch info, err := c.Stat(ctx, pattern); {
-	case err != nil:
+	case err != nil && (!files.IsPattern(pattern) || isPassing(err)): // once connected, a server may still refuse a name with a wildcard
 		return nil, fmt.Errorf("cannot read %s: %w", pattern, err)
 	case info.Exists:
 		return []Info{info}, nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"time"
 
 	"github.com/partita-etl/partita/engine/files"
 )
@@ -46,17 +45,13 @@ func (o *Object) fetch(p []byte, offset int64) error {
 	})
 }
 
-// persist tries again after a lost connection. That is safe, since each try is held against the file's stamp.
+// persist may try again, since each try is held against the file's stamp.
 func (o *Object) persist(f func(*connection, string) error) error {
-	const tries, pause = 3, 100 * time.Millisecond
-	for try := 1; ; try++ {
-		if err := o.cache.client.do(o.cache.ctx, o.Name, f); errors.Is(err, fs.ErrNotExist) {
-			return files.ErrChanged
-		} else if try == tries || !isPassing(err) {
-			return err
-		}
-		time.Sleep(time.Duration(try) * pause)
+	err := o.cache.client.persist(o.cache.ctx, o.Name, f)
+	if errors.Is(err, fs.ErrNotExist) {
+		return files.ErrChanged
 	}
+	return err
 }
 
 type handle struct {

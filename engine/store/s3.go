@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 
@@ -102,7 +101,7 @@ func connectS3(_ context.Context, d *dialing) (backend, error) {
 		MaxIdleConnsPerHost: 64, IdleConnTimeout: connectTimeout, DisableCompression: true, WriteBufferSize: 64 << 10,
 	}
 	api, err := minio.NewCore(server.Host, &minio.Options{
-		Creds: keys, Secure: server.Scheme == "https", Transport: transport, MaxRetries: 4, Region: cmp.Or(d.options.Get("region"), os.Getenv("AWS_REGION")),
+		Creds: keys, Secure: server.Scheme == "https", Transport: transport, MaxRetries: 4, Region: d.options.Get("region"),
 	})
 	return &bucket{api: api, name: d.url.Host}, err
 }

@@ -23,6 +23,8 @@ const (
 	mostParts      = 10000
 )
 
+const mostPartsAtOnce = 6
+
 // multipart is a draft in S3: an upload that has all of its parts, but is not completed.
 type multipart struct {
 	*bucket
@@ -41,7 +43,7 @@ func (*multipart) shape(number, buffering int) (size, atOnce int, _ error) {
 		return 0, 0, errors.New("an object is at most 484 GiB; write several")
 	}
 	size = firstPartBytes << (number / partsOfOneSize)
-	return size, max(buffering/size-1, 1), nil
+	return size, min(max(buffering/size-1, 1), mostPartsAtOnce), nil
 }
 
 func (m *multipart) receive(ctx context.Context, number int, data []byte) error {
@@ -64,6 +66,8 @@ func (m *multipart) receive(ctx context.Context, number int, data []byte) error 
 
 // finish has nothing to do, as a part is durable once it is answered.
 func (*multipart) finish(context.Context, int64) error { return nil }
+
+func (*multipart) abandon() error { return nil }
 
 func (b *bucket) publish(ctx context.Context, path string, d *Draft) error {
 	switch now, err := orAbsent(b.stat(ctx, path)); {

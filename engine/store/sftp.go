@@ -135,7 +135,7 @@ func (s *sftpServer) readRange(ctx context.Context, path string, was Stamp, buff
 
 func (s *sftpServer) makeFolders(path string) error { return sftpFailure(s.api.MkdirAll(path)) }
 
-func (s *sftpServer) create(path, placeOf string, old Info) (io.WriteCloser, error) {
+func (s *sftpServer) create(path, placeOf string, old Info) (openFile, error) {
 	if old.Exists && !s.atomic && !s.mayGap {
 		return nil, errors.New("the server cannot replace a file in one step; to have the old one removed first, add ?atomic=false to the URL")
 	} else if link, err := s.api.Lstat(placeOf); err == nil && link.Mode()&fs.ModeSymlink != 0 {
@@ -165,12 +165,14 @@ func (f sftpFile) Write(p []byte) (int, error) {
 	return n, sftpFailure(err)
 }
 
-func (f sftpFile) Close() (err error) {
-	if f.syncs {
-		err = f.file.Sync()
+func (f sftpFile) sync() error {
+	if !f.syncs {
+		return nil
 	}
-	return sftpFailure(cmp.Or(err, f.file.Close()))
+	return sftpFailure(f.file.Sync())
 }
+
+func (f sftpFile) Close() error { return sftpFailure(f.file.Close()) }
 
 // rename uses the protocol's own where it must not replace, since that one refuses to.
 func (s *sftpServer) rename(from, to string, replaces bool) error {

@@ -46,7 +46,7 @@ func (d *dialing) keepAlive(conn ssh.Conn) {
 		select {
 		case <-d.life.Done():
 			return
-		case <-time.After(silenceTimeout / 10):
+		case <-time.After(silenceTimeout / 4):
 			if _, _, err := conn.SendRequest("keepalive@openssh.com", true, nil); err != nil {
 				return
 			}

@@ -1,8 +1,8 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -21,9 +21,15 @@ type fileSystem interface {
 
 	readFolder(path string) ([]Info, error)
 	makeFolders(path string) error
-	// create makes a file that is to take the place of another, if that exists. Closing it makes it durable.
-	create(path, placeOf string, old Info) (io.WriteCloser, error)
+	// create makes a file that is to take the place of another, if that exists.
+	create(path, placeOf string, old Info) (openFile, error)
 	rename(from, to string, replaces bool) error
+}
+
+type openFile interface {
+	io.WriteCloser
+	// sync, and then Close, make it durable.
+	sync() error
 }
 
 // tree is the backend for a fileSystem. A draft is a hidden file beside its target.
@@ -66,11 +72,13 @@ type hiddenFile struct {
 	tree
 	path  string
 	draft *Draft
-	out   io.WriteCloser
+	out   openFile
 }
 
 // shape keeps the writes in order, which some servers need.
-func (*hiddenFile) shape(_, buffering int) (size, atOnce int, _ error) { return buffering / 6, 1, nil }
+func (*hiddenFile) shape(_, buffering int) (size, atOnce int, _ error) {
+	return min(buffering/2, 4<<20), 1, nil
+}
 
 func (h *hiddenFile) receive(_ context.Context, _ int, data []byte) (err error) {
 	if len(data) > 0 {
@@ -80,7 +88,7 @@ func (h *hiddenFile) receive(_ context.Context, _ int, data []byte) (err error) 
 }
 
 func (h *hiddenFile) finish(ctx context.Context, size int64) error {
-	if err := h.out.Close(); err != nil {
+	if err := cmp.Or(h.out.sync(), h.out.Close()); err != nil {
 		return err
 	}
 	info, err := orAbsent(h.stat(ctx, h.path))
@@ -90,11 +98,15 @@ func (h *hiddenFile) finish(ctx context.Context, size int64) error {
 	return err
 }
 
+// abandon closes the file, since some servers cannot remove one that is open.
+func (h *hiddenFile) abandon() error { return h.out.Close() }
+
 func (t tree) publish(ctx context.Context, target string, d *Draft) error {
 	hidden := hiddenPath(target, d)
-	waiting, err := orAbsent(t.stat(ctx, hidden))
+	// In this order, an earlier try's rename that lands late cannot make the new file look like the old.
 	now, statErr := orAbsent(t.stat(ctx, target))
-	switch err = errors.Join(err, statErr); {
+	waiting, err := orAbsent(t.stat(ctx, hidden))
+	switch err = cmp.Or(statErr, err); {
 	case err != nil || !waiting.Exists && now.Stamp == d.Is:
 		return err
 	case waiting.Stamp != d.Is:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/partita-etl/partita/engine/memory"
 )
@@ -15,6 +16,8 @@ type receiver interface {
 	receive(ctx context.Context, number int, data []byte) error
 	// finish makes the bytes durable, and completes the draft.
 	finish(ctx context.Context, size int64) error
+	// abandon is called in its place, where the draft will not be published.
+	abandon() error
 }
 
 // Upload takes the bytes of a draft, and sends them in blocks behind its caller. It is for one goroutine.
@@ -31,6 +34,7 @@ type Upload struct {
 	limit, atOnce int // of that block
 	size          int64
 	sending       []chan sent // the oldest first
+	finished      bool
 	err           error
 }
 
@@ -110,6 +114,7 @@ func (u *Upload) nextBlock() {
 func (u *Upload) Finish() error {
 	u.send()
 	if u.await(0); u.err == nil {
+		u.finished = true
 		u.err = u.client.on(u.ctx, u.conn, func() error { return u.to.finish(u.ctx, u.size) })
 	}
 	u.block, u.spare = nil, nil
@@ -120,5 +125,9 @@ func (u *Upload) Finish() error {
 func (u *Upload) Stop() {
 	u.cancel()
 	u.await(0)
-	u.account.Close()
+	if u.account.Close(); !u.finished {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		_ = u.client.on(ctx, u.conn, u.to.abandon) // closing the connection does as well
+	}
 }

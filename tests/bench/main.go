@@ -38,6 +38,7 @@ var suites = map[string]func(*bench) error{
 	"compare":   (*bench).compare,
 	"messages":  (*bench).messages,
 	"sets":      (*bench).sets,
+	"stores":    (*bench).stores,
 	"small":     (*bench).small,
 }
 

@@ -18,7 +18,7 @@ var (
 )
 
 func TestThePagesJobsAreValid(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/language.md"} {
+	for _, page := range []string{"README.md", "docs/language.md", "docs/stores.md"} {
 		source := ""
 		for _, block := range hclBlock.FindAllStringSubmatch(harness.Read(t, "../..", page), -1) {
 			source += block[1]
