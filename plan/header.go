@@ -45,10 +45,15 @@ func (h *Header) Hide(vault *secret.Vault) {
 
 // Ledger returns the one that a scope's environment states, if any.
 func Ledger(scope *lang.Scope, diags *diag.List) *database.Endpoint {
-	if server := scope.Ledger(diags); server != nil {
-		return new(stage.EndpointOf(server, server.URL.At, diags))
+	server := scope.Ledger(diags)
+	if server == nil {
+		return nil
 	}
-	return nil
+	e := stage.EndpointOf(server, server.URL.At, diags)
+	if dialect := e.Dialect(); dialect != nil && !dialect.HoldsLedger() {
+		diags.Error(diag.InvalidValue, server.URL.At, "the ledger cannot be kept in %s", dialect.Name).WithFix("Keep it in PostgreSQL or SQLite.")
+	}
+	return &e
 }
 
 // Settle puts diagnostics in their final form.

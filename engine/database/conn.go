@@ -58,6 +58,14 @@ type Column struct {
 	// Type holds what the column stores without loss. It has the kind Null where only the database can judge a value.
 	Type schema.Type
 
+	zoneless     bool // it keeps a timestamptz too, as its time in UTC
+	emptyIsNull  bool
+	identity     bool // the database numbers it, unless it is told otherwise
+	bytes        int  // the most that its text may have in its encoding, if that is limited
+	triggers     bool // an insert into its table runs some
+	codePage     int
+	irreversible string // what its table is, if that cannot roll back
+
 	native  string      // the database's own name for its type, where a dialect needs it
 	oid     uint32      // of its type in PostgreSQL
 	zeros   int         // how many last digits of a number, or of a time's microseconds, it does not keep
@@ -96,13 +104,16 @@ type Dialect struct {
 	OneWriter bool
 	// DDLCommits is set where CREATE, TRUNCATE and their like commit the open transaction.
 	DDLCommits bool
+	// LocksToSplit is set where ranges are read side by side only of a table, and only after a moment's lock on it.
+	LocksToSplit bool
+	// DirectPath is set where a load can ask for that.
+	DirectPath bool
 	// NoTransactions is set where rows and their receipt cannot commit together, so that a kill may load them twice.
 	NoTransactions bool
 	// Fold, if set, is what the database makes of a name that is written without quotes.
 	Fold func(string) string
 	// Partitioned and HasLoad are set where a table can be read by its database partitions, and written by the LOAD utility.
 	Partitioned, HasLoad bool
-
 	// CheckURL, if set, says what is wrong with one.
 	CheckURL func(string) error
 
@@ -153,6 +164,14 @@ func (e Endpoint) CheckURL() error {
 		return dialect.CheckURL(e.URL)
 	}
 	return nil
+}
+
+// HoldsLedger reports whether the ledger's statements and locks work on it.
+func (d *Dialect) HoldsLedger() bool { return d == postgresDialect || d == sqliteDialect }
+
+// lockSeconds is LockTimeout for a server that takes whole seconds.
+func (e Endpoint) lockSeconds() int64 {
+	return max(int64((e.LockTimeout+time.Second-1)/time.Second), 1)
 }
 
 // Identity is the same for endpoints that can share a transaction.

@@ -71,18 +71,15 @@ func (e *encoder) encode(b *vector.Batch, f func(record []byte, why *Refusal)) {
 
 // fitted returns the values that are sent, and refuses those that do not fit.
 func (c *columnEncoder) fitted(values *vector.Vector, refused []*Refusal) *vector.Vector {
-	for row := 0; row < len(values.Nulls) && c.isKey; row++ {
-		if values.Nulls[row] && refused[row] == nil {
-			refused[row] = &Refusal{Reason: NullKey, Message: "column " + c.Name + ": a key cannot be null"}
-		}
+	if c.isKey {
+		c.refuseNulls(values, refused)
 	}
 	if c.keepsAll() {
 		return values
 	}
 	refuse := func(row int, problem *schema.Problem) {
 		if refused[row] == nil {
-			detail := text.AppendRefusal(nil, &schema.Field{Name: c.Name, Type: c.Type}, c.texts.Text(row), problem)
-			refused[row] = &Refusal{Reason: problem.Reason, Message: string(detail)}
+			refused[row] = c.refusal(c.texts.Text(row), problem)
 		}
 	}
 	c.formatter.Text(&c.texts, values)
@@ -95,6 +92,23 @@ func (c *columnEncoder) fitted(values *vector.Vector, refused []*Refusal) *vecto
 		}
 	}
 	return &c.stored
+}
+
+func (c *columnEncoder) refuseNulls(values *vector.Vector, refused []*Refusal) {
+	for row, null := range values.Nulls {
+		if null && refused[row] == nil {
+			refused[row] = &Refusal{Reason: NullKey, Message: "column " + c.Name + ": a key cannot be null"}
+		}
+	}
+	for row := 0; row < values.Len() && c.emptyIsNull && values.Class == vector.Text; row++ {
+		if refused[row] == nil && len(values.Text(row)) == 0 {
+			refused[row] = &Refusal{Reason: NullKey, Message: "column " + c.Name + ": a key cannot be empty, which is null in this database"}
+		}
+	}
+}
+
+func (c *Column) refusal(value []byte, problem *schema.Problem) *Refusal {
+	return &Refusal{Reason: problem.Reason, Message: string(text.AppendRefusal(nil, &schema.Field{Name: c.Name, Type: c.sent()}, value, problem))}
 }
 
 var wouldBeRounded = &schema.Problem{Reason: schema.LostDigits.Reason, Cause: "has more digits than the table's column keeps"}

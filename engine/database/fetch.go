@@ -61,10 +61,20 @@ func (c *chunk) row(dst [][]byte, row int) [][]byte {
 
 var spareChunks = sync.Pool{New: func() any { return &chunk{text: make([]byte, 0, 4096)} }}
 
+// want says what type a column will be parsed as, to rows whose text depends on that.
+func want(rows Rows, column int, t schema.Type) {
+	if adaptable, is := rows.(interface{ want(int, schema.Type) }); is {
+		adaptable.want(column, t)
+	}
+}
+
 // chunks hands on a query's rows. Each chunk is f's to keep or to recycle.
 func (s *Selection) chunks(rows Rows, f func(*chunk) error) (err error) {
 	defer func() { err = cmp.Or(err, rows.Close()) }()
 	places, err := s.places(s.Fields, rows.Names())
+	for i, place := range places {
+		want(rows, place, s.Fields[i].Type)
+	}
 	for more := true; more && err == nil; {
 		c := spareChunks.Get().(*chunk)
 		c.text, c.spans, c.width = c.text[:0], c.spans[:0], len(places)
@@ -101,12 +111,12 @@ func (s *Selection) fetch(ctx context.Context, session *Session, saved io.Reader
 		return f, nil
 	}
 	queries, err := s.queries(f.ctx, session)
-	for _, query := range queries {
+	for i, query := range queries {
 		if err != nil {
 			break
 		}
 		f.start(func(hand func(*chunk) error) error {
-			return session.read(f.ctx, func(conn Conn) error {
+			return session.readRange(f.ctx, i, func(conn Conn) error {
 				rows, err := conn.Query(f.ctx, query)
 				if err != nil {
 					return err
@@ -174,7 +184,7 @@ func (d *Digest) String() string {
 
 // Save writes the rows as comma-separated text with a header, and returns their digest.
 func (s *Selection) Save(ctx context.Context, session *Session, to io.Writer) (*Digest, error) {
-	defer session.addSource()()
+	defer session.addSource(s)()
 	f, err := s.fetch(ctx, session, nil)
 	defer f.close()
 	var values [][]byte

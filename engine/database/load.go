@@ -35,11 +35,14 @@ type Load struct {
 	Create     bool           `json:"create,omitempty"`
 	Where      Statement      `json:"where,omitempty"` // the rows that Replace deletes
 	DropMisses bool           `json:"drop_misses,omitempty"`
+	Direct     bool           `json:"direct,omitempty"` // its rows are staged, and then go in by one direct-path insert
 	Before     []Statement    `json:"before,omitempty"`
 	After      []Statement    `json:"after,omitempty"`
 	// HandedOver is set where the load is no part of a transaction, and is made from its spool by the commit.
 	HandedOver bool `json:"handed_over,omitempty"`
 }
+
+func (l *Load) isStaged() bool { return l.Mode.Keyed() || l.Direct }
 
 // Fates is what a load did with rows other than write them.
 type Fates struct {
@@ -81,9 +84,11 @@ func (l *Load) begin(ctx context.Context, s *Session, refuse func(int64, *Refusa
 		}
 	}
 	var err error
-	switch {
-	case l.Mode.Keyed():
+	if l.isStaged() {
 		err = w.makeStaging(ctx)
+	}
+	switch {
+	case err != nil:
 	case l.Mode == Replace && l.Where != nil:
 		w.Replaced, err = conn.Exec(ctx, SQL("DELETE FROM ? WHERE (\n?\n)", w.Table, l.Where))
 	case l.Mode == Replace: // TRUNCATE would lock readers out, and show an empty table to those with an earlier snapshot
@@ -133,7 +138,7 @@ func (w *loader) add(ctx context.Context, block Records) error {
 		return nil
 	}
 	table, columns := w.Table, w.columns
-	if w.Mode.Keyed() {
+	if w.isStaged() {
 		w.numbered = w.numbered.emptied()
 		w.numbered.addNumbered(block)
 		table, columns, block = w.staging.name, w.stagingColumns(), w.numbered
@@ -147,7 +152,7 @@ func (w *loader) add(ctx context.Context, block Records) error {
 func (w *loader) finish(ctx context.Context, limit int64) error {
 	if w.HandedOver {
 		return w.finishRehearsal(ctx)
-	} else if w.Mode.Keyed() {
+	} else if w.isStaged() {
 		if err := w.merge(ctx, limit); err != nil {
 			return err
 		}

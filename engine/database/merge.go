@@ -16,6 +16,7 @@ type merging struct {
 	mode                  Mode
 	table, staged         Name
 	columns, keys, others []Column
+	direct                bool // nothing will touch the table again if this statement succeeds
 }
 
 // equated lists some columns, each after a prefix, as equal to the staged ones.
@@ -98,14 +99,17 @@ func (w *loader) merge(ctx context.Context, limit int64) (err error) {
 	if err := run(ctx, w.conn, w.staging.index...); err != nil {
 		return err
 	}
-	w.Superseded, err = w.conn.Exec(ctx, w.conn.supersede(m))
-	if err == nil && w.Mode != Upsert {
+	if w.Mode.Keyed() {
+		w.Superseded, err = w.conn.Exec(ctx, w.conn.supersede(m))
+	}
+	if err == nil && (w.Mode == Update || w.Mode == Delete) {
 		err = Each(ctx, w.conn, SQL("SELECT s.? ? ORDER BY 1", rowColumn, m.unmatched()), w.miss)
 	}
 	if err != nil {
 		return err
 	}
 	try := func(low, high int) error {
+		m.direct = w.Direct && high-low == int(limit)
 		return run(ctx, w.conn, w.conn.apply(m, SQL("s.? >= ? AND s.? < ?", rowColumn, Int(int64(low)), rowColumn, Int(int64(high))))...)
 	}
 	refuse := func(row int, why *Refusal) error {

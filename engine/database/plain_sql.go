@@ -102,16 +102,6 @@ func (m merging) updateThenInsert(update, within Statement) (all []Statement) {
 	return all
 }
 
-// makeBeside makes a table that is missing, over a connection of its own.
-func (s *Session) makeBeside(ctx context.Context, table Name, create Statement) error {
-	return s.alone(ctx, func(other *Session) error {
-		if columns, err := other.writer.Columns(ctx, table); columns != nil || err != nil {
-			return err
-		}
-		return run(ctx, other.writer, create)
-	})
-}
-
 // reserveByReceipt adds a receipt for the name, and deletes it. Its key stays locked until the transaction ends, and no reader is kept out.
 func reserveByReceipt(ctx context.Context, c *odbcConn, name Name) error {
 	receipts, all, err := findTable(ctx, c, c.receipts, false)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/url"
 	"os"
 	"regexp"
@@ -19,6 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 
 	"github.com/partita-etl/partita/engine/fault"
+	"github.com/partita-etl/partita/engine/trust"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -88,7 +88,7 @@ func postgresConfig(e Endpoint, password string) (*pgconn.Config, error) {
 }
 
 func isLocal(host string) bool {
-	return host == "localhost" || strings.HasPrefix(host, "/") || net.ParseIP(host).IsLoopback()
+	return strings.HasPrefix(host, "/") || trust.IsLocal(host)
 }
 
 var (
@@ -133,7 +133,7 @@ func (*postgres) render(s Statement) (text string, values [][]byte, types []uint
 			return "", nil, nil, fmt.Errorf("the name %s is over %d bytes, the most that PostgreSQL keeps", part.Name[i], maxNameBytes)
 		}
 	}
-	text, args := s.render(notation{`"`, `"`, "$", true})
+	text, args := s.render(notation{open: `"`, shut: `"`, mark: "$", numbered: true})
 	for _, arg := range args {
 		var value []byte
 		if arg.Type.Kind == schema.Binary && !arg.Null {

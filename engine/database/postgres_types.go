@@ -70,7 +70,7 @@ func postgresColumn(field pgconn.FieldDescription) Column {
 	case oid == pgChar || oid == pgVarchar:
 		c.Type = schema.Type{Kind: schema.String, Length: sizes - header}
 	case c.Type.IsTemporal():
-		c.zeros = microDigits - sizes
+		c.keepClock(c.Type.Kind, sizes)
 	}
 	return c
 }

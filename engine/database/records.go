@@ -132,3 +132,21 @@ func scanRecords(in io.Reader) *bufio.Scanner {
 	})
 	return scanner
 }
+
+// rowsOf calls f for each record's values, with nil for null. If f refuses one, the refusal says which.
+func rowsOf(records Records, f func(values [][]byte) error) error {
+	var splitter recordSplitter
+	for i := range records.len() {
+		values, err := splitter.split(records.record(i))
+		if err == nil {
+			err = f(values)
+		}
+		if refusal := refusalIn(err); refusal != nil && refusal.Near == 0 {
+			refusal.Near = i + 1
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -71,7 +71,7 @@ func (s *Selection) queries(ctx context.Context, session *Session) (queries []St
 	split := s.SplitBy.Name != ""
 	if split {
 		var err error
-		if split, err = session.readsSideBySide(ctx); err != nil {
+		if split, err = session.readsSideBySide(ctx, s); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/partita-etl/partita/engine/secret"
@@ -17,12 +18,14 @@ type Session struct {
 	receipts       Name // as the database has it
 	receiptColumns []Column
 
-	mu       sync.Mutex
-	returned sync.Cond
-	readers  int // that are open
-	idle     []Conn
-	snapshot string
-	sources  int // that have yet to finish
+	mu            sync.Mutex
+	returned      sync.Cond
+	readers       int // that are open
+	idle          []Conn
+	snapshot      string
+	split, frozen []*Selection // the tables that are to be read in ranges, and those that the twins can read
+	twins         []*twin
+	sources       int // that have yet to finish
 }
 
 // NewSession connects to nothing yet.
@@ -65,8 +68,10 @@ func (s *Session) Close() {
 }
 
 // addSource keeps the snapshot until done is called.
-func (s *Session) addSource() (done func()) {
-	s.sources++
+func (s *Session) addSource(selection *Selection) (done func()) {
+	if s.sources++; selection.Table != nil && selection.SplitBy.Name != "" && selection.Ranges > 1 {
+		s.split = append(s.split, selection)
+	}
 	return sync.OnceFunc(func() {
 		if s.sources--; s.sources == 0 {
 			s.closeReaders()
@@ -78,15 +83,16 @@ func (s *Session) closeReaders() {
 	for _, conn := range s.idle {
 		conn.Close()
 	}
-	s.idle, s.readers, s.snapshot = nil, 0, ""
+	s.closeTwins()
+	s.idle, s.readers, s.snapshot, s.split = nil, 0, "", nil
 }
 
-// readsSideBySide reports whether several connections can see the snapshot.
-func (s *Session) readsSideBySide(ctx context.Context) (shared bool, _ error) {
+// readsSideBySide reports whether several connections can see the same rows of a selection.
+func (s *Session) readsSideBySide(ctx context.Context, selection *Selection) (shared bool, _ error) {
 	err := s.read(ctx, func(Conn) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		shared = s.snapshot != ""
+		shared = s.snapshot != "" || slices.Contains(s.frozen, selection)
 		return nil
 	})
 	return shared, err
@@ -122,7 +128,11 @@ func (s *Session) borrow(ctx context.Context) (Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := conn.BeginRead(ctx, s.snapshot)
+	var snapshot string
+	begun, err := s.beginTwins(ctx, conn)
+	if err == nil && !begun {
+		snapshot, err = conn.BeginRead(ctx, s.snapshot)
+	}
 	if err != nil {
 		conn.Close()
 		return nil, err

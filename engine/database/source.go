@@ -26,7 +26,7 @@ type Reading struct {
 // Open implements flow.Operator.
 func (s *Source) Open(site *flow.Site) (flow.Instance, error) {
 	r := &reading{Source: s, Reading: site.Attachments[site.Node].(*Reading), site: site, origin: site.AddFile(s.Path)}
-	r.done = r.Session.addSource()
+	r.done = r.Session.addSource(&s.Selection)
 	return r, nil
 }
 

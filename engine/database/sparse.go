@@ -22,7 +22,7 @@ const keysPerQuery = 1000
 // Open implements flow.Operator.
 func (s *Sparse) Open(site *flow.Site) (flow.Instance, error) {
 	x := &asking{Sparse: s, session: site.Attachments[site.Node].(*Reading).Session, origin: site.AddFile(s.Path)}
-	x.done = x.session.addSource()
+	x.done = x.session.addSource(&s.Selection)
 	x.describe = sync.OnceValue(func() error {
 		return x.session.read(site.RunContext(), func(conn Conn) (err error) {
 			x.all, x.names, err = s.Selection.narrowed(site.RunContext(), conn, x.keyFields()...)
@@ -136,5 +136,7 @@ func (r *exactRows) isAsked(values [][]byte) bool {
 	}
 	return r.asked[string(appendRecord(nil, r.values))]
 }
+
+func (r *exactRows) want(column int, t schema.Type) { want(r.Rows, column, t) }
 
 func (r *exactRows) Close() error { return r.Rows.Close() }

@@ -73,7 +73,7 @@ func sqliteError(err error) error {
 
 func (s *sqlite) prepare(ctx context.Context, statement Statement) (*sqlite3.Stmt, error) {
 	s.conn.SetInterrupt(ctx)
-	text, args := statement.render(notation{`"`, `"`, "?", true})
+	text, args := statement.render(notation{open: `"`, shut: `"`, mark: "?", numbered: true})
 	prepared, rest, err := s.conn.Prepare(text)
 	if err == nil && (prepared == nil || strings.TrimSpace(rest) != "") {
 		err = errors.New("this must be one statement")
@@ -168,9 +168,7 @@ func (s *sqlite) Insert(ctx context.Context, table Name, columns []Column, recor
 		return err
 	}
 	defer func() { _ = prepared.Close() }()
-	var splitter recordSplitter
-	for i := range records.len() {
-		values, err := splitter.split(records.record(i))
+	return rowsOf(records, func(values [][]byte) (err error) {
 		for j := 0; j < len(values) && err == nil; j++ {
 			if values[j] == nil {
 				err = prepared.BindNull(j + 1)
@@ -181,14 +179,8 @@ func (s *sqlite) Insert(ctx context.Context, table Name, columns []Column, recor
 		if err == nil {
 			err = prepared.Exec()
 		}
-		if err = sqliteError(err); err != nil {
-			if refusal := refusalIn(err); refusal != nil {
-				refusal.Near = i + 1
-			}
-			return err
-		}
-	}
-	return nil
+		return sqliteError(err)
+	})
 }
 
 func (s *sqlite) Columns(ctx context.Context, table Name) (columns []Column, _ error) {

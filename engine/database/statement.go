@@ -1,6 +1,7 @@
 package database
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -108,6 +109,16 @@ type notation struct {
 	open, shut string // the quotes around a name
 	mark       string // stands for a value
 	numbered   bool   // and is followed by its number, from 1
+	forbidden  string // what no name can have, even in quotes
+}
+
+func (n notation) check(s Statement) error {
+	for _, part := range s {
+		if strings.ContainsAny(part.Name.String(), n.forbidden) {
+			return fmt.Errorf("the name %s has a character that this database allows in none: %s", part.Name, n.forbidden)
+		}
+	}
+	return nil
 }
 
 // render returns the text and the values.

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/partita-etl/partita/engine/tabular"
@@ -36,12 +37,23 @@ func columnsFor(fields []schema.Field, all []Column, table Name) (columns []Colu
 	places, err := placeFields(fields, names, "the table "+table.String())
 	for i, place := range places {
 		c := all[place]
-		if c.loaded = fields[i].Type; c.loaded.Kind == schema.Bool && c.Type.IsExact() && c.described.Type != 0 { // it takes 1 or 0
-			c.Type = c.loaded
+		if c.irreversible != "" {
+			return nil, fmt.Errorf("%s is %s, which cannot roll back a load", table, c.irreversible)
 		}
+		c.take(fields[i].Type)
 		columns = append(columns, c)
 	}
 	return columns, err
+}
+
+// take readies a column for the values of a type.
+func (c *Column) take(t schema.Type) {
+	switch c.loaded = t; {
+	case t.Kind == schema.Bool && c.Type.IsExact(): // as 1 and 0
+		c.loaded.Kind = schema.Uint8
+	case t.Kind == schema.TimestampTZ && c.zoneless:
+		c.Type.Kind = t.Kind
+	}
 }
 
 func placeFields(fields []schema.Field, names []string, owner string) ([]int, error) {
@@ -77,12 +89,31 @@ func (s *Session) create(ctx context.Context, table Name, fields []schema.Field,
 	if !s.writer.traits().ddlCommits {
 		return s.createWithin(ctx, s.writer, table, fields, keys)
 	}
+	return s.makeBeside(ctx, table, tableOf(s.writer, s.Dialect().Fold, table, fields, keys))
+}
+
+// makeBeside makes a table that is missing, over a connection of its own.
+func (s *Session) makeBeside(ctx context.Context, table Name, create Statement) error {
 	conn, err := s.Open(ctx, s.vault)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return s.createAlone(ctx, conn, table, fields, keys)
+	if columns, err := conn.Columns(ctx, table); columns != nil || err != nil {
+		return err
+	}
+	return makeTable(ctx, conn, table, create)
+}
+
+// makeTable succeeds too if another job has made it meanwhile.
+func makeTable(ctx context.Context, conn Conn, table Name, create Statement) error {
+	err := run(ctx, conn, create)
+	if err != nil {
+		if columns, _ := conn.Columns(ctx, table); columns != nil {
+			return nil
+		}
+	}
+	return err
 }
 
 func (s *Session) createWithin(ctx context.Context, conn Conn, table Name, fields []schema.Field, keys []int) error {
@@ -98,11 +129,7 @@ func (s *Session) createWithin(ctx context.Context, conn Conn, table Name, field
 // createAlone makes a table over a connection that has no transaction, and leaves it with none.
 func (s *Session) createAlone(ctx context.Context, conn Conn, table Name, fields []schema.Field, keys []int) error {
 	if conn.traits().ddlCommits {
-		err := run(ctx, conn, tableOf(conn, s.Dialect().Fold, table, fields, keys))
-		if columns, _ := conn.Columns(ctx, table); columns != nil { // whichever job made it
-			return nil
-		}
-		return err
+		return makeTable(ctx, conn, table, tableOf(conn, s.Dialect().Fold, table, fields, keys))
 	}
 	err := conn.Begin(ctx)
 	if err == nil {

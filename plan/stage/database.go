@@ -80,9 +80,26 @@ func Statements(e database.Endpoint, sql *lang.SQL, diags *diag.List) (statement
 	return statements
 }
 
+// These go by a statement's first word. MySQL's temporary tables, and Oracle's ALTER SESSION, commit nothing.
+var (
+	committingWords = []string{"alter", "analyze", "comment", "create", "drop", "flush", "grant", "lock", "optimize", "purge", "rename", "repair", "revoke", "truncate", "unlock"}
+	harmlessWords   = []string{"temporary", "session"}
+)
+
+// KeepWhole refuses the statements that would, in some databases, commit the transaction that they stand in.
+func KeepWhole(e database.Endpoint, statements []lang.Statement, diags *diag.List, fix string) {
+	dialect := e.Dialect()
+	for _, s := range statements {
+		if words := append(slices.Clip(s.Words), "", ""); dialect != nil && dialect.DDLCommits && slices.Contains(committingWords, words[0]) && !slices.Contains(harmlessWords, words[1]) {
+			diags.Error(diag.InvalidValue, s.At, "in %s, %s commits the transaction, so a run that failed would not be undone", dialect.Name, strings.ToUpper(words[0])).WithFix("%s", fix)
+		}
+	}
+}
+
 // Statement is Statements where there may be no more than one.
 func Statement(e database.Endpoint, sql *lang.SQL, diags *diag.List) database.Statement {
 	statements := append(Statements(e, sql, diags), nil)
+	KeepWhole(e, sql.Statements, diags, "Move it to an sql step with transaction = false.")
 	if len(sql.Statements) > 1 {
 		diags.Error(diag.InvalidValue, sql.Statements[1].At, "only one statement can stand here").WithFix("Move the others to an sql step of a sequence.")
 	}

@@ -129,7 +129,7 @@ func (d *databaseSource) Lower(l *Lowering) {
 	endpoint := d.stage.Source.Endpoint
 	detail := d.detail(&d.operator.Source) + ", from " + endpoint.Name
 	if d.SplitBy.Set {
-		detail += ", in " + plural(d.operator.Selection.Ranges, "range") + " of " + d.SplitBy.Value
+		detail += ", in " + plural(d.operator.Selection.Ranges, "range") + " of " + d.SplitBy.Value + d.splitting()
 	} else if d.ByPartition.Value {
 		detail += ", by its database partitions, over up to " + plural(d.operator.Selection.Ranges, "connection")
 	}
@@ -141,6 +141,17 @@ func (d *databaseSource) Lower(l *Lowering) {
 	}
 	l.reading[endpoint.Identity()] = append(l.reading[endpoint.Identity()], rows)
 	d.give(l, rows, rejects)
+}
+
+// splitting says what a database needs before its ranges are read side by side.
+func (d *databaseSource) splitting() string {
+	switch dialect := d.stage.Source.Endpoint.Dialect(); {
+	case dialect == nil || !dialect.LocksToSplit:
+		return ""
+	case d.Query.Set:
+		return " (but by one connection, as " + dialect.Name + " can split only a table or a view)"
+	}
+	return " (if the table can be locked for a moment, and otherwise by one connection)"
 }
 
 func (d *databaseSource) Translate(q *sql.Script) {

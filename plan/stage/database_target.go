@@ -31,17 +31,18 @@ var databaseTargetKind = &Kind{
 type databaseTarget struct {
 	OneInput
 	Connected
-	Table  lang.Text     `hcl:"table,required" doc:"As NAME or SCHEMA.NAME, in its exact case."`
-	Mode   lang.Choice   `hcl:"mode" choices:"append replace upsert update delete" doc:"append by default. replace first deletes the table's rows. The last three go by keys."`
-	Keys   lang.Names    `hcl:"keys" doc:"The columns that identify a row. Of several rows with one key, the last is written. They are a new table's primary key."`
-	Create lang.Flag     `hcl:"create" doc:"Creates the table if it is missing."`
-	Where  lang.SQL      `hcl:"where" doc:"With replace, a condition for the rows to delete, such as \"day = param.day\"."`
-	OnMiss lang.Choice   `hcl:"on_miss" choices:"reject drop" doc:"With update or delete, what becomes of a row whose key is not in the table; reject by default."`
-	Rename lang.KeyPairs `hcl:"rename" doc:"A map from columns to their names in the table, where those differ by more than case."`
-	Sort   lang.SortKeys `hcl:"sort" doc:"The order in which rows are written, which decides the last of a key."`
-	Before lang.SQL      `hcl:"before" doc:"Statements to run first, in the same transaction."`
-	After  lang.SQL      `hcl:"after" doc:"Statements to run last, in the same transaction."`
-	Load   lang.Flag     `hcl:"load" doc:"In Db2, writes by the LOAD utility, outside the transaction. See [ODBC](odbc.md#db2)."`
+	Table      lang.Text     `hcl:"table,required" doc:"As NAME or SCHEMA.NAME. See [names](databases.md#names)."`
+	Mode       lang.Choice   `hcl:"mode" choices:"append replace upsert update delete" doc:"append by default. replace first deletes the table's rows. The last three go by keys."`
+	Keys       lang.Names    `hcl:"keys" doc:"The columns that identify a row. Of several rows with one key, the last is written. They are a new table's primary key."`
+	Create     lang.Flag     `hcl:"create" doc:"Creates the table if it is missing."`
+	Where      lang.SQL      `hcl:"where" doc:"With replace, a condition for the rows to delete, such as \"day = param.day\"."`
+	OnMiss     lang.Choice   `hcl:"on_miss" choices:"reject drop" doc:"With update or delete, what becomes of a row whose key is not in the table; reject by default."`
+	Rename     lang.KeyPairs `hcl:"rename" doc:"A map from columns to their names in the table, where those differ by more than case."`
+	Sort       lang.SortKeys `hcl:"sort" doc:"The order in which rows are written, which decides the last of a key."`
+	DirectPath lang.Flag     `hcl:"direct_path" doc:"In Oracle, with append or replace, writes the rows by one direct-path insert."`
+	Before     lang.SQL      `hcl:"before" doc:"Statements to run first, in the same transaction."`
+	After      lang.SQL      `hcl:"after" doc:"Statements to run last, in the same transaction."`
+	Load       lang.Flag     `hcl:"load" doc:"In Db2, writes by the LOAD utility, outside the transaction. See [ODBC](odbc.md#db2)."`
 	Rejecting
 	Described
 
@@ -81,6 +82,8 @@ func (d *databaseTarget) Derive(s *Stage) {
 	d.operator.Rejects = s.giveRejects(d.input.Shape, &d.Rejecting, true).policy
 	s.warnOfUnhandled(&d.Rejecting)
 	s.Table = &Table{Endpoint: e, Name: d.Table, Load: load, SQL: slices.Concat(d.Before.Statements, d.After.Statements)}
+	KeepWhole(e, s.Table.SQL, s.diags(), `Move it to an sql step with transaction = false. To empty a table, write mode = "replace", or DELETE.`)
+	d.deriveDirectPath(s)
 	s.Table.Endpoint.MayCreate = load.Create
 	d.deriveHandover(s)
 }
@@ -119,6 +122,17 @@ func (d *databaseTarget) checkMode(s *Stage) {
 	}
 	if d.OnMiss.Set && mode != database.Update && mode != database.Delete && !d.Mode.Bad {
 		s.diags().Error(diag.InvalidValue, d.OnMiss.At, "with %s, no row can miss", mode).WithFix("Remove on_miss.")
+	}
+}
+
+func (d *databaseTarget) deriveDirectPath(s *Stage) {
+	d.operator.Direct = d.DirectPath.Value
+	switch dialect := s.Table.Endpoint.Dialect(); {
+	case !d.DirectPath.Value:
+	case dialect != nil && !dialect.DirectPath:
+		s.diags().Error(diag.InvalidValue, d.DirectPath.At, "%s has no direct path", dialect.Name).WithFix("Remove direct_path.")
+	case d.operator.Mode.Keyed():
+		s.diags().Error(diag.InvalidValue, d.DirectPath.At, "the direct path only adds rows").WithFix("Remove direct_path.")
 	}
 }
 

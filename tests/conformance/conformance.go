@@ -26,6 +26,8 @@ type Connector struct {
 	Local bool
 	// Lacks, if set, reports a value of a type, both as a job writes them, that the system cannot hold.
 	Lacks func(typeName, value string) bool
+	// more, if set, runs the checks that only its kind of system has.
+	more func(*testing.T, Connector)
 	// Rows is how many fill several of its pages, blocks or fetches; 20,000 by default. Each has about 50 bytes.
 	Rows int
 }
@@ -53,6 +55,9 @@ func Run(t *testing.T, c Connector) {
 	t.Run("a target rejects what is refused", c.targetRejects)
 	t.Run("a failed job writes nothing", c.failedJob)
 	t.Run("a kill and a resume", c.kills)
+	if c.more != nil {
+		c.more(t, c)
+	}
 	if !c.Local {
 		t.Run("a connection is cut", c.cuts)
 	}

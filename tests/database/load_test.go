@@ -1,4 +1,4 @@
-// Package database puts each dialect to the same tests.
+// Package database has the tests that need a database's own SQL. Those that every connector shares are in tests/conformance.
 package database
 
 import (
@@ -9,6 +9,20 @@ import (
 
 	"github.com/partita-etl/partita/tests/harness"
 )
+
+// each runs a test on each database that has a driver of its own, and a server.
+func each(t *testing.T, test func(*testing.T, *harness.Database)) {
+	harness.EachDatabase(t, test)
+	t.Run("mysql", func(t *testing.T) { test(t, harness.NewMySQL(t)) })
+}
+
+// quoted returns a statement with the database's own quotes around its names.
+func quoted(db *harness.Database, statement string) string {
+	if !db.IsMySQL() {
+		return statement
+	}
+	return strings.NewReplacer(`""`, `"`, `"`, "`").Replace(statement)
+}
 
 // loading returns a project whose job loads in.csv into the table t, with some more settings. Rejects go to bad.csv.
 func loading(t *testing.T, db *harness.Database, columns, settings, rows string) *harness.Project {
@@ -43,32 +57,28 @@ job "load" {
 
 const account = "id = nullable(int64)\namount = int64"
 
-func TestModes(t *testing.T) {
+func TestTheSettingsOfModes(t *testing.T) {
 	const rows = "2,20\n3,30\n,0\n2,21\n"
 	for _, c := range []struct {
 		settings, rejects string
 		table             []string
 	}{
-		{``, "", []string{"NULL|0", "1|1", "2|2", "2|20", "2|21", "3|30"}},
-		{`mode = "replace"`, "", []string{"NULL|0", "2|20", "2|21", "3|30"}},
 		{`mode = "replace"` + "\n" + `where = "amount = 2 -- the second"`, "", []string{"NULL|0", "1|1", "2|20", "2|21", "3|30"}},
-		{`mode = "upsert"` + "\n" + `keys = ["id"]`, ",null_key\n", []string{"1|1", "2|21", "3|30"}},
 		{`mode = "upsert"` + "\n" + `keys = ["id"]` + "\n" + `sort = [desc("amount")]`, ",null_key\n", []string{"1|1", "2|20", "3|30"}},
 		{`mode = "update"` + "\n" + `keys = ["id"]`, "3,missing_key\n,null_key\n", []string{"1|1", "2|21"}},
 		{`mode = "update"` + "\n" + `keys = ["id"]` + "\n" + `on_miss = "drop"`, ",null_key\n", []string{"1|1", "2|21"}},
-		{`mode = "delete"` + "\n" + `keys = ["id"]`, "3,missing_key\n,null_key\n", []string{"1|1"}},
 		{`before = "delete from t where id = 1; insert into t values (7, 7)"` + "\n" + `after = ["update t set amount = -amount"]`, "",
 			[]string{"NULL|0", "2|-21", "2|-20", "2|-2", "3|-30", "7|-7"}},
 	} {
 		t.Run(c.settings, func(t *testing.T) {
-			harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+			each(t, func(t *testing.T, db *harness.Database) {
 				db.Exec("create table t (id bigint, amount bigint)")
 				p := loading(t, db, account, c.settings, rows)
 				for _, setting := range harness.Settings {
 					db.Exec("delete from t", "insert into t values (1, 1), (2, 2)")
 					_, err := harness.Apply(t, p.Dir, "load", setting)
 					harness.Must(t, err)
-					db.Has("select * from t order by id nulls first, amount", c.table...)
+					db.Has("select * from t order by coalesce(id, 0), amount", c.table...)
 					harness.Equal(t, c.rejects, p.Read("bad.csv"))
 				}
 			})
@@ -98,7 +108,7 @@ func TestRefusedRowsAreRejectedAndTheRestLoad(t *testing.T) {
 				seen[id], sum = true, sum+amount
 			}
 		}
-		harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+		each(t, func(t *testing.T, db *harness.Database) {
 			db.Exec("create table t (id bigint primary key, amount bigint check (amount >= 0), note text)")
 			p := loading(t, db, account+"\nnote = string", "", rows.String())
 			for _, setting := range []harness.Setting{harness.Settings[1], harness.Settings[8]} {
@@ -114,9 +124,9 @@ func TestRefusedRowsAreRejectedAndTheRestLoad(t *testing.T) {
 }
 
 func TestAnUpsertLeavesARefusedKeyAsItWas(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table parents (id bigint primary key)", "insert into parents values (1), (2), (3)",
-			"create table t (id bigint primary key references parents, amount bigint check (amount >= 0))", "insert into t values (1, 1), (2, 2)")
+			"create table t (id bigint primary key, amount bigint check (amount >= 0), foreign key (id) references parents (id))", "insert into t values (1, 1), (2, 2)")
 		p := loading(t, db, account, `mode = "upsert"`+"\n"+`keys = ["id"]`, "1,10\n1,-1\n2,-1\n2,20\n3,30\n4,40\n")
 		report := p.Succeeds("load").Job
 		db.Has("select * from t order by id", "1|1", "2|20", "3|30")
@@ -126,7 +136,7 @@ func TestAnUpsertLeavesARefusedKeyAsItWas(t *testing.T) {
 }
 
 func TestARefusalWithNowhereToGoChangesNothing(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table t (id bigint, amount bigint constraint positive check (amount > 0))", "insert into t values (1, 1)")
 		p := loading(t, db, account, `mode = "replace"`+"\n"+`on_reject = "fail"`, "2,2\n3,0\n4,0\n")
 		p.Edit("target.t.rejects", "source.rows\ncolumns { reject_reason = \"'none'\" }")
@@ -140,7 +150,7 @@ func TestARefusalWithNowhereToGoChangesNothing(t *testing.T) {
 }
 
 func TestABrokenFeedDoesNotWipeATable(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table t (id bigint, amount bigint check (amount > 0))", "insert into t values (1, 1)")
 		p := loading(t, db, account, `mode = "replace"`, "")
 		p.Fails("allow_empty", "load")
@@ -168,19 +178,19 @@ func TestATableMayNotIgnoreOrReplaceRowsUnseen(t *testing.T) {
 }
 
 func TestNamesStayNames(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table other (n bigint)")
 		p := loading(t, db, account, `create = true`+"\n"+`mode = "upsert"`+"\n"+`keys = ["id"]`+"\n"+`rename = { id = "select", amount = "a \"b\"); drop table other; -- ?" }`, "1,2\n")
 		p.Edit(`table      = "t"`, `table = "\"T. x\"\"; drop table other; --\""`)
 		p.Succeeds("load")
 		p.Succeeds("load")
-		db.Has(`select "select", "a ""b""); drop table other; -- ?" from "T. x""; drop table other; --"`, "1|2")
+		db.Has(quoted(db, `select "select", "a ""b""); drop table other; -- ?" from "T. x""; drop table other; --"`), "1|2")
 		db.Has("select count(*) from other", "0")
 	})
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table other (n bigint)")
 		p := loading(t, db, account, "", "1,2\n")
 		p.Fails("there is no table t", "load")
@@ -190,7 +200,7 @@ func TestMistakesAreNamed(t *testing.T) {
 }
 
 func TestARowOfABackslashAndADotEndsNothing(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		loading(t, db, "id = nullable(string)", "create = true", "a\n\\.\n\"b\n\\.\nc\"\n\\N\n\"\"\nz\n").Succeeds("load")
 		db.Has("select count(*), count(id), sum(length(id)) from t", "6|6|12")
 	})
@@ -219,8 +229,8 @@ job "load" {
 }`
 
 func TestTargetsShareATransactionAndLoadInWrittenOrder(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
-		db.Exec("create table parents (id bigint primary key)", "create table children (id bigint references parents check (id <> 13))")
+	each(t, func(t *testing.T, db *harness.Database) {
+		db.Exec("create table parents (id bigint primary key)", "create table children (id bigint check (id <> 13), foreign key (id) references parents (id))")
 		p := harness.NewProject(t, db.Connection("db")+db.Connection("again")+twoTargets, "in.csv", "id\n1\n13\n")
 		p.Fails("target.children", "load")
 		db.Has("select * from parents")

@@ -39,14 +39,15 @@ job "read" {
 }`, parameters, settings))
 }
 
+// numbers returns a table n of the numbers i from 1, for up to a million. MySQL recurses only 1,000 deep.
 func numbers(n int) string {
-	return fmt.Sprintf("with recursive n(i) as (select 1 union all select i + 1 from n where i < %d) ", n)
+	return fmt.Sprintf("(with recursive k(j) as (select 0 union all select j + 1 from k where j < 999) select 1000 * a.j + b.j + 1 as i from k a, k b where a.j <= %d and 1000 * a.j + b.j < %d) n", n/1000, n)
 }
 
 func TestAQueryKeepsItsOrderAndRejectsWhatDoesNotFit(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
-		db.Exec(`create table t ("Amount" text, other text, "ID" bigint)`, "insert into t values ('1.5', 'x', 1), ('1.555', 'x', 2), (null, 'x', 3), ('4', 'x', null), ('5', 'x', 5)")
-		p := reading(t, db, "", `query = "select * from t order by \"ID\" desc nulls last; -- the end"`)
+	each(t, func(t *testing.T, db *harness.Database) {
+		db.Exec(quoted(db, `create table t ("Amount" text, other text, "ID" bigint)`), "insert into t values ('1.5', 'x', 1), ('1.555', 'x', 2), (null, 'x', 3), ('4', 'x', null), ('5', 'x', 5)")
+		p := reading(t, db, "", fmt.Sprintf("query = %q", quoted(db, `select * from t order by coalesce("ID", 0) desc; -- the end`)))
 		p.Succeeds("read")
 		harness.Equal(t, "5,5.00\n1,1.50\n,4.00\n", p.Read("out.csv"))
 		harness.Equal(t, "the query,2,\"3,\",null_in_required\nthe query,3,\"2,1.555\",precision_loss\n", p.Read("bad.csv"))
@@ -54,8 +55,8 @@ func TestAQueryKeepsItsOrderAndRejectsWhatDoesNotFit(t *testing.T) {
 }
 
 func TestValuesAreBoundAndIdentifiersQuoted(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
-		db.Exec(`create table "Order" (id bigint, amount text, note text)`, `insert into "Order" values (1, '1', 'x'' or ''1''=''1'), (2, '2', 'y'), (3, '3', 'param.note;')`)
+	each(t, func(t *testing.T, db *harness.Database) {
+		db.Exec(quoted(db, `create table "Order" (id bigint, amount text, note text)`), quoted(db, `insert into "Order" values (1, '1', 'x'' or ''1''=''1'), (2, '2', 'y'), (3, '3', 'param.note;')`))
 		p := reading(t, db, "parameter \"note\" { type = string }\nparameter \"table\" { type = identifier }",
 			`query = "select * from param.table /* param.no; */ where note = param.note or note = 'param.note;' order by id"`)
 		p.Succeeds("read", "note=x' or '1'='1", "table=Order")
@@ -64,9 +65,10 @@ func TestValuesAreBoundAndIdentifiersQuoted(t *testing.T) {
 }
 
 func TestASourceCannotWrite(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table t (id bigint, amount bigint)", "insert into t values (1, 1)")
-		reading(t, db, "", `query = "delete from t returning *"`).Fails("read", "read")
+		returning := map[bool]string{false: " returning *"}[db.IsMySQL()]
+		reading(t, db, "", `query = "delete from t`+returning+`"`).Fails(map[bool]string{false: "read", true: "READ ONLY"}[db.IsMySQL()], "read")
 		db.Has("select * from t", "1|1")
 	})
 }
@@ -88,9 +90,9 @@ func TestAFailureInMidQueryFailsTheJob(t *testing.T) {
 
 // Money moves between rows of different ranges all the while, so only one snapshot gives the right sum.
 func TestRangesAreReadUnderOneSnapshot(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		const n = 20_000
-		db.Exec("create table t (id bigint unique, amount bigint)", numbers(n)+"insert into t select i * i - 50, 10 from n", "insert into t values (null, 10)")
+		db.Exec("create table t (id bigint unique, amount bigint)", "insert into t select i * i - 50, 10 from "+numbers(n), "insert into t values (null, 10)")
 		p := reading(t, db, "", "table = \"t\"\nsplit_by = \"id\"\nconnections = 7")
 		var first string
 		for i, setting := range harness.Settings[:4] {
@@ -104,7 +106,7 @@ func TestRangesAreReadUnderOneSnapshot(t *testing.T) {
 		stop, conn := make(chan struct{}), db.Connect()
 		defer conn.Close()
 		moving.Go(func() {
-			for db.Postgres {
+			for db.Postgres || db.IsMySQL() {
 				select {
 				case <-stop:
 					return
@@ -131,9 +133,9 @@ func TestRangesAreReadUnderOneSnapshot(t *testing.T) {
 }
 
 func TestAJobCanReplaceTheTableThatItReads(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		// More than SQLite's cache, so that its writer would lock its reader out.
-		db.Exec("create table t (id bigint, amount bigint, padding text)", numbers(50_000)+"insert into t select i, 1, '"+strings.Repeat("x", 100)+"' from n")
+		db.Exec("create table t (id bigint, amount bigint, padding text)", "insert into t select i, 1, '"+strings.Repeat("x", 100)+"' from "+numbers(50_000))
 		empty := map[bool]string{true: "truncate t", false: "delete from t"}[db.Postgres]
 		p := harness.NewProject(t, db.Connection("db")+`
 schema "row" {
@@ -207,12 +209,12 @@ job "price" {
 }`
 
 func TestASparseLookupAsksOnlyForItsKeys(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		caseless := "text collate nocase"
-		if db.Postgres {
+		if db.Postgres || db.IsMySQL() {
 			caseless = "char(4)" // which ignores spaces at the end, as we do not
 		}
-		db.Exec("create table prices (shop "+caseless+", code integer, price bigint)", numbers(10_000)+"insert into prices select 'shop', i, 2 * i from n",
+		db.Exec("create table prices (shop "+caseless+", code integer, price bigint)", "insert into prices select 'shop', i, 2 * i from "+numbers(10_000),
 			"insert into prices values ('shop', 7, 1), ('shop', 20000, null)") // the last would fail the job, if it were read
 		rows, want := ",1\nshop,4294967297\nSHOP,2\nshop ,3\n", ",1,\nshop,4294967297,\nSHOP,2,\nshop ,3,\n"
 		for i := range 3000 {
@@ -240,7 +242,7 @@ func TestASparseLookupAsksOnlyForItsKeys(t *testing.T) {
 }
 
 func TestVerifyWritesNoTable(t *testing.T) {
-	harness.EachDatabase(t, func(t *testing.T, db *harness.Database) {
+	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table t (id bigint, amount bigint)")
 		found := harness.Verify(t, harness.Oracle(t), loading(t, db, account, "", "1,2\n,3\n").Dir, "load", harness.Settings...)
 		db.Has("select * from t")

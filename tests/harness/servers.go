@@ -57,7 +57,21 @@ func NewPostgres(t testing.TB) *Database {
 	return d
 }
 
-// EachDatabase runs a test on each kind.
+// NewMySQL returns a database of its own.
+func NewMySQL(t testing.TB) *Database {
+	name, server := "test_"+strings.ToLower(rand.Text()), Server(t, "PARTITA_TEST_MYSQL")
+	d := &Database{TB: t, Endpoint: database.Endpoint{URL: server, Password: Password, LockTimeout: time.Minute}}
+	d.Exec("CREATE DATABASE " + name)
+	t.Cleanup(func() { d.Exec("DROP DATABASE " + name) })
+	own := *d
+	own.URL = server[:strings.LastIndex(server, "/")+1] + name
+	return &own
+}
+
+// IsMySQL reports whether it is that, or MariaDB.
+func (d *Database) IsMySQL() bool { return strings.HasPrefix(d.URL, "mysql:") }
+
+// EachDatabase runs a test on each kind that can hold a ledger.
 func EachDatabase(t *testing.T, test func(*testing.T, *Database)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, NewSQLite(t)) })
 	t.Run("postgres", func(t *testing.T) { test(t, NewPostgres(t)) })
