@@ -151,6 +151,8 @@ func (j *jobRun) attach(ctx context.Context) error {
 		case s.Table != nil:
 			session := j.sessions.Of(s.Table.Endpoint)
 			j.options.Attachments[s.Table.Node] = &database.Loading{Session: session, Spool: spools[session]}
+		case s.Call != nil:
+			j.options.Attachments[s.Call.Node], err = j.intake.Courier().Calling(s.Call)
 		case s.Source != nil:
 			j.options.Attachments[s.Source.Node], err = j.intake.Take(ctx, s, j.sessions.Of(s.Source.Endpoint))
 		}

@@ -24,7 +24,8 @@ type Server struct {
 	PrivateKey  Secret   `hcl:"private_key" doc:"For SFTP, as secret(\"file:PATH\") or secret(\"env:NAME\"). If it has a passphrase, that is the password."`
 	Receipts    Text     `hcl:"receipts" doc:"The table in which each commit leaves a row; partita_receipts by default. It is created if it is missing."`
 	LockTimeout Duration `hcl:"lock_timeout" doc:"How long a statement waits for another's lock; \"10m\" by default."`
-	Description Text     `hcl:"description" doc:"Free text."`
+	Web
+	Description Text `hcl:"description" doc:"Free text."`
 }
 
 var passwordParameter = regexp.MustCompile(`(?i)[?&;](\w*password|\w*pwd|token)=`)

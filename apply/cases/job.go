@@ -114,7 +114,9 @@ func (r *rehearsal) give(g *lang.Given) {
 		r.options.Bound[address] = g.File.Value
 	case whole && g.Text.Set:
 		extension := ".csv"
-		if s.Source.Files != nil && s.Source.Set == nil {
+		if s.Source.Listing != nil {
+			extension = ".jsonl"
+		} else if s.Source.Files != nil && s.Source.Set == nil {
 			extension = stage.ExtensionOf(s.Source.Files.Path)
 		}
 		r.options.Bound[address] = r.write(address, extension, &g.Text)

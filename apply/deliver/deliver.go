@@ -5,6 +5,7 @@ package deliver
 import (
 	"sync"
 
+	"github.com/partita-etl/partita/engine/rest"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/sequence"
@@ -15,8 +16,9 @@ type Courier struct {
 	Vault *secret.Vault // its root is the project's
 	Run   int64
 
-	mu    sync.Mutex
-	guard *warden // made for the first command
+	mu      sync.Mutex
+	guard   *warden // made for the first command
+	clients rest.Clients
 }
 
 // Parcel is one delivery.
@@ -31,7 +33,7 @@ const MaxOutput = 1 << 20
 
 // Close ends whatever the run's commands have left running.
 func (c *Courier) Close() {
-	if c.guard != nil {
+	if c.clients.Close(); c.guard != nil {
 		c.guard.close()
 	}
 }

@@ -13,6 +13,8 @@ import (
 // Check fails if a recipient is not there. Before the job runs, a slip in its name costs nothing; after the decision, it cannot be mended.
 func Check(ctx context.Context, vault *secret.Vault, to stage.Recipient) error {
 	switch {
+	case to.Service != nil:
+		return to.Service.Check(ctx, vault)
 	case to.Kafka != nil:
 		return to.Kafka.Check(ctx, vault)
 	case to.Queue != nil:
@@ -24,6 +26,8 @@ func Check(ctx context.Context, vault *secret.Vault, to stage.Recipient) error {
 // Deliver gives a target's rows to their recipient.
 func (c *Courier) Deliver(ctx context.Context, step sequence.Path, to stage.Recipient, try *delivery.Try) error {
 	switch {
+	case to.Service != nil:
+		return to.Service.Deliver(ctx, try)
 	case to.Kafka != nil:
 		return to.Kafka.Deliver(ctx, try)
 	case to.Queue != nil:

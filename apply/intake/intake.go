@@ -75,6 +75,8 @@ func (in *Intake) Take(ctx context.Context, s *stage.Stage, session *database.Se
 		return in.takeQuery(ctx, s, session, record, saved)
 	case s.Source.Messages != nil:
 		return in.takeMessages(ctx, s, record, saved)
+	case s.Source.Listing != nil:
+		return in.takeListing(ctx, s.Source, record, saved)
 	case s.Program != nil:
 		return in.takeOutput(ctx, s, record, saved)
 	case s.Source.Set != nil:

@@ -11,18 +11,24 @@ import (
 	"github.com/partita-etl/partita/plan/stage"
 )
 
+// Courier returns the job's own, which lasts as long as the intake.
+func (in *Intake) Courier() *deliver.Courier {
+	if in.courier == nil {
+		in.courier = &deliver.Courier{Vault: in.Run.Vault, Run: in.Run.Run.Number}
+	}
+	return in.courier
+}
+
 // takeOutput lets a program's output stream into the job, unless it is to be saved first.
 func (in *Intake) takeOutput(ctx context.Context, s *stage.Stage, record, saved *ledger.Input) (flow.Attachment, error) {
 	if saved != nil && saved.Query == nil {
 		return in.restoreFiles(saved)
-	} else if in.courier == nil {
-		in.courier = &deliver.Courier{Vault: in.Run.Vault, Run: in.Run.Run.Number}
 	}
 	parcel := deliver.Parcel{Path: in.Path, Log: func(text string) { in.Run.Log(in.Path, text) }}
 	if !record.Saved {
-		return in.courier.Source(ctx, parcel, s), nil
+		return in.Courier().Source(ctx, parcel, s), nil
 	}
-	found, err := in.saveOutput(ctx, s.Source.Files.Path, record, func(to io.Writer) error { return in.courier.Pipe(ctx, parcel, s.Program, nil, to) })
+	found, err := in.saveOutput(ctx, s.Source.Files.Path, record, func(to io.Writer) error { return in.Courier().Pipe(ctx, parcel, s.Program, nil, to) })
 	return tabular.Pinned{Files: []*tabular.File{found}}, err
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/kafka"
 	"github.com/partita-etl/partita/engine/queue"
+	"github.com/partita-etl/partita/engine/rest"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/lang"
@@ -32,6 +33,7 @@ func kinds() []kind {
 		{databaseSchemes(), checkDatabase},
 		{store.Schemes(), checkStore},
 		{[]string{"smtp", "smtps"}, checkMail},
+		{rest.Schemes, checkService},
 		brokerKind(kafka.Form, kafka.Ping),
 		brokerKind(queue.Form, queue.Ping),
 	}

@@ -101,6 +101,14 @@ func (o *Oracle) try(ctx context.Context, t Trial, dir string, started time.Time
 			attachments[s.Source.Node] = &database.Reading{Session: sessions.Of(e)}
 		} else if s.Program != nil {
 			attachments[s.Source.Node] = courier.Source(ctx, deliver.Parcel{Log: func(string) {}}, s)
+		} else if s.Call != nil {
+			if attachments[s.Call.Node], err = courier.Calling(s.Call); err != nil {
+				return outcome{}, &flow.StageError{Stage: s.Address(), Err: err}
+			}
+		} else if s.Source != nil && s.Source.Listing != nil {
+			if attachments[s.Source.Node], err = courier.Listed(ctx, s.Source); err != nil {
+				return outcome{}, &flow.StageError{Stage: s.Address(), Err: err}
+			}
 		} else if s.Source != nil && s.Source.Messages != nil {
 			inbox, err := s.Source.Messages.Open(ctx, &message.Visit{Vault: vault, Log: func(string) {}})
 			if err != nil {

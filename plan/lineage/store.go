@@ -33,7 +33,7 @@ var awaited = regexp.MustCompile(`\$\{[^}]*\}`)
 func storeOf(p *plan.Plan, s *stage.Stage) *Store {
 	store := &Store{Job: p.Job, Stage: s, links: slices.DeleteFunc(slices.Clone(LinksOf(s)), func(l *link.Link) bool { return l.Rejects })}
 	switch {
-	case s.Program != nil || s.Delivery != nil && s.Table == nil || s.Role == "stage":
+	case s.Program != nil || s.Delivery != nil && s.Table == nil || s.Role == "stage" || s.Source != nil && s.Source.Listing != nil:
 	case s.Table != nil:
 		store.addTable(s.Table.Endpoint, s.Table.Name.Value)
 	case s.File != nil:

@@ -17,7 +17,11 @@ func columnsOf(fields []record.Field) []vector.Column {
 // Import adds the fields of the record in a column.
 func (b *Builder) Import(s Stream, i *record.Import, detail string) (rows, rejects Stream) {
 	i.Rejects.Origin = s.origin
-	step := b.through(i, "import", detail, s, []vector.ID{i.Record.ID, s.origin})
+	action, needs := "import", []vector.ID{i.Record.ID}
+	if i.Provider != nil {
+		action, needs = "call", vector.IDs(columnsOf(i.Provider.Fields()))
+	}
+	step := b.through(i, action, detail, s, append(needs, s.origin))
 	return b.extended(step, s, columnsOf(i.Fields)...), b.extended(step, s, rejectColumns(i.Rejects)...)
 }
 

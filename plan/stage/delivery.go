@@ -4,6 +4,7 @@ import (
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/kafka"
 	"github.com/partita-etl/partita/engine/queue"
+	"github.com/partita-etl/partita/engine/rest"
 	"github.com/partita-etl/partita/plan/command"
 )
 
@@ -46,6 +47,7 @@ func (s *Stage) Promise() Promise {
 // Recipient has one of its fields set. It is kept beside the rows as JSON, so it names its secrets and holds none.
 type Recipient struct {
 	Program *command.Call      `json:"program,omitempty"`
+	Service *rest.Destination  `json:"service,omitempty"`
 	Kafka   *kafka.Destination `json:"kafka,omitempty"`
 	Queue   *queue.Destination `json:"queue,omitempty"`
 	Table   *database.Endpoint `json:"table,omitempty"`

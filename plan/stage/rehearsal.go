@@ -51,7 +51,7 @@ func (l *Lowering) Lower(s *Stage) {
 		_, bound := s.bound()
 		r.Runs[s] = bound || s.Kind == rowGeneratorKind.Name
 	} else {
-		r.Runs[s] = slices.ContainsFunc(s.Inputs, func(in *link.Input) bool { return r.fed[in.From] })
+		r.Runs[s] = s.Call == nil && slices.ContainsFunc(s.Inputs, func(in *link.Input) bool { return r.fed[in.From] })
 	}
 	if r.Runs[s] {
 		s.Spec.Lower(l)

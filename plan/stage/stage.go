@@ -8,6 +8,7 @@ import (
 	"github.com/partita-etl/partita/engine/dataset"
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/rest"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/engine/tabular"
@@ -45,6 +46,7 @@ type Stage struct {
 	Secrets    []secret.Ref  // besides a database's password
 	StoredKeys string        // the name under which its highest key is kept
 	Peek       *Peek
+	Call       *Call
 
 	Written        link.Columns   // by a target
 	Stored         []schema.Field // those of a source or a target, as its file or table has them
@@ -73,7 +75,8 @@ type Source struct {
 	Table     string
 	Words     []string // of its query
 
-	Messages *Messages // if it reads a broker's
+	Listing  *rest.Listing // if it reads a service, whose rows are its one file
+	Messages *Messages     // if it reads a broker's
 }
 
 // Consumes names what the stage takes messages from for good, if anything.

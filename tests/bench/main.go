@@ -37,6 +37,7 @@ var suites = map[string]func(*bench) error{
 	"databases": (*bench).databases,
 	"compare":   (*bench).compare,
 	"messages":  (*bench).messages,
+	"rest":      (*bench).rest,
 	"sets":      (*bench).sets,
 	"stores":    (*bench).stores,
 	"small":     (*bench).small,

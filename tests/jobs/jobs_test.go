@@ -194,8 +194,8 @@ func TestEveryKindHasAProject(t *testing.T) {
 	archives, err := filepath.Glob("testdata/*.txtar")
 	harness.Must(t, err)
 	for _, kind := range stage.Kinds {
-		// tests/database and tests/messages run their own under the same settings.
-		if !slices.Contains([]string{"database", "kafka", "queue"}, kind.Name) && !slices.ContainsFunc(archives, func(path string) bool {
+		// tests/database, tests/messages and tests/rest run their own under the same settings.
+		if !slices.Contains([]string{"database", "kafka", "queue", "rest"}, kind.Name) && !slices.ContainsFunc(archives, func(path string) bool {
 			return strings.Contains(harness.Read(t, "", path), kind.Role+` "`+kind.Name+`"`)
 		}) {
 			t.Errorf("no project uses %s %q", kind.Role, kind.Name)

@@ -64,8 +64,8 @@ func (c *coverage) add(j *job, p *plan.Plan, found *verdict.Verdict) {
 	}
 }
 
-// verifiedElsewhere is the kinds that tests/database, tests/mainframe, tests/messages and tests/jobs verify.
-var verifiedElsewhere = []string{"database", "complex_flat_file", "dataset", "file_set", "lookup_file_set", "external", "kafka", "queue"}
+// verifiedElsewhere is the kinds that tests/database, tests/mainframe, tests/messages, tests/rest and tests/jobs verify.
+var verifiedElsewhere = []string{"database", "complex_flat_file", "dataset", "file_set", "lookup_file_set", "external", "kafka", "queue", "rest"}
 
 // enoughJobs is how many it takes to be sure of meeting everything.
 const enoughJobs = 1000

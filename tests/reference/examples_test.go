@@ -21,6 +21,10 @@ const sampleSchemas = `schema "order" {
   note     = nullable(string)
 }
 
+schema "region" {
+  region = string
+}
+
 schema "customer" {
   customer = string
   region   = string
@@ -31,6 +35,7 @@ const sampleJob = `
 module "std" { source = "std" }
 connection "warehouse" { url = "sqlite:warehouse.db" }
 connection "kafka" { url = "kafka://kafka.example.com" }
+connection "shop" { url = "https://shop.example.com/api" }
 connection "mq" { url = "amqp://mq.example.com" }
 job "sample" {
   parameter "day" { type = date }
