@@ -45,7 +45,7 @@ func (c *Commit) Make(ctx context.Context) (err error) {
 	intent := &ledger.Intent{ID: rand.Text(), Keys: c.Keys, Consumed: c.Consumed}
 	for _, consumed := range c.Consumed {
 		if consumed.Offsets != nil { // a broker forgets them in time
-			intent.Keys[consumed.Place] = consumed.Offsets.Position.String()
+			intent.Keys[consumed.Place] = consumed.Offsets.Remembered()
 		}
 	}
 	if intent.Files, err = c.Files.Sync(); err != nil {

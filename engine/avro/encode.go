@@ -24,7 +24,8 @@ func SchemaOf(name string, fields []record.Field) (string, error) {
 	for _, f := range fields {
 		if !isName(f.Heading()) {
 			return "", fmt.Errorf("column %s: %q cannot name an Avro field", f.Name, f.Heading())
-		} else if f.Type.Nullable {
+		}
+		if f.Type.Nullable {
 			members = append(members, fmt.Sprintf(`{"name":%q,"type":["null",%s],"default":null}`, f.Heading(), typeOf(f.Type)))
 		} else {
 			members = append(members, fmt.Sprintf(`{"name":%q,"type":%s}`, f.Heading(), typeOf(f.Type)))

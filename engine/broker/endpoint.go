@@ -52,7 +52,7 @@ func (f Form) Parse(text string) (a Address, _ error) {
 		return a, fmt.Errorf("it does not start with %s://", strings.Join(f.Schemes, ":// or "))
 	}
 	end := strings.IndexAny(rest+"/", "/?#")
-	for _, host := range strings.Split(rest[:end], ",") {
+	for host := range strings.SplitSeq(rest[:end], ",") {
 		u, err := url.Parse(scheme + "://" + host + rest[end:])
 		if err != nil {
 			return a, errors.Unwrap(err)

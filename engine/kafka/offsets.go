@@ -22,8 +22,8 @@ type Position struct {
 	Next     []int64 `json:"next"` // by partition
 }
 
-// String is what a later visit is given as remembered.
-func (p Position) String() string {
+// Remembered returns what a later visit is to be given.
+func (p Position) Remembered() string {
 	text, _ := json.Marshal(p) // it has only text and numbers
 	return string(text)
 }

@@ -102,8 +102,8 @@ func TestAvroIsWrittenAsAnotherLibraryReadsIt(t *testing.T) {
 	harness.Equal(t, registered.ID, int(binary.BigEndian.Uint32(body[1:])))
 	_, err := avro.MustParse(registered.Schema.Schema).Decode(body[5:], &got)
 	harness.Must(t, err)
-	harness.Equal(t, "-7 true 18446744073709551615 -999999999999999999999999999999999999.99 0.1 1e+300 é [0 255] 1969-12-31 23h59m59.999999s 0001-01-01T00:00:00Z 9999-12-31T23:59:59.999999Z\n",
-		fmt.Sprintln(got.ID, got.OK, got.Big.FloatString(0), got.Sum.FloatString(2), got.F, got.D, *got.Name, got.Raw,
+	harness.Equal(t, "-7 true 18446744073709551615 -999999999999999999999999999999999999.99 0.1 1e+300 é 00ff 1969-12-31 23h59m59.999999s 0001-01-01T00:00:00Z 9999-12-31T23:59:59.999999Z\n",
+		fmt.Sprintln(got.ID, got.OK, got.Big.FloatString(0), got.Sum.FloatString(2), got.F, got.D, *got.Name, hex.EncodeToString(got.Raw),
 			got.Day.Format(time.DateOnly), got.Clock, got.Local.Format(time.RFC3339Nano), got.At.Format(time.RFC3339Nano)))
 }
 
