@@ -97,26 +97,28 @@ func (o *Oracle) try(ctx context.Context, t Trial, dir string, started time.Time
 	courier := &deliver.Courier{Vault: vault}
 	defer courier.Close()
 	for _, s := range p.Stages {
-		if e, uses := s.Endpoint(); uses {
+		switch e, uses := s.Endpoint(); {
+		case uses:
 			attachments[s.Source.Node] = &database.Reading{Session: sessions.Of(e)}
-		} else if s.Program != nil {
+		case s.Program != nil:
 			attachments[s.Source.Node] = courier.Source(ctx, deliver.Parcel{Log: func(string) {}}, s)
-		} else if s.Call != nil {
+		case s.Call != nil:
 			if attachments[s.Call.Node], err = courier.Calling(s.Call); err != nil {
 				return outcome{}, &flow.StageError{Stage: s.Address(), Err: err}
 			}
-		} else if s.Source != nil && s.Source.Listing != nil {
+		case s.Source == nil:
+		case s.Source.Listing != nil:
 			if attachments[s.Source.Node], err = courier.Listed(ctx, s.Source); err != nil {
 				return outcome{}, &flow.StageError{Stage: s.Address(), Err: err}
 			}
-		} else if s.Source != nil && s.Source.Messages != nil {
+		case s.Source.Messages != nil:
 			inbox, err := s.Source.Messages.Open(ctx, &message.Visit{Vault: vault, Log: func(string) {}})
 			if err != nil {
 				return outcome{}, &flow.StageError{Stage: s.Address(), Err: vault.RedactError(err)}
 			}
 			defer inbox.Close()
 			attachments[s.Source.Node] = &message.Reading{Inbox: inbox, Vault: vault}
-		} else if s.Source != nil && s.Source.Set != nil {
+		case s.Source.Set != nil:
 			set, err := intake.OpenSet(dir, s.Source)
 			if err != nil {
 				return outcome{}, &flow.StageError{Stage: s.Address(), Err: err}
