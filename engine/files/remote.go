@@ -23,6 +23,8 @@ const (
 // Remote is one state of a file in a store. Reading it fails with an Unreadable.
 type Remote interface {
 	Open(Access) Handle
+	// Span returns how far apart the places may be that are read in turn, for the access still to be Forward.
+	Span() int64
 	// CheckUnchanged fails with ErrChanged unless the store still has that state.
 	CheckUnchanged() error
 }

@@ -15,7 +15,6 @@ const (
 	maxPageBytes   = 1 << 30
 	maxHeaderBytes = 64 << 20
 	readAhead      = 4 << 10
-	remoteAhead    = 4 << 20 // at most, where each read is a request
 )
 
 var errHugePage = errors.New("a page is over 1 GiB, the limit; write the file with smaller pages or row groups")

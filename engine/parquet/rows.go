@@ -79,20 +79,6 @@ func (r *rowReader) seek(u unit) error {
 	return nil
 }
 
-// startWindows has a store send the starts of all the columns at once, and as much of each as there is room for.
-func (r *rowReader) startWindows() error {
-	const requests = 16
-	if !r.unit.IsRemote() {
-		return nil
-	}
-	return flow.Parallel(requests, len(r.columns), func(i int) error {
-		pages := &r.columns[i].chunk.pages
-		pages.ahead = min(max(r.lane.Share()/len(r.columns), readAhead), remoteAhead)
-		_, err := pages.peek(1)
-		return err
-	})
-}
-
 func (r *rowReader) emitAll(u unit) error {
 	if err := r.seek(u); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
 )
@@ -31,7 +30,7 @@ type file struct {
 }
 
 func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error) {
-	if err := listed.OpenFor(files.Scattered); err != nil {
+	if err := listed.OpenFor(accessToFooter(listed)); err != nil {
 		return nil, err
 	}
 	f = &file{File: listed}
@@ -49,6 +48,11 @@ func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error)
 		}
 		b.place = place
 		f.bindings = append(f.bindings, b)
+	}
+	if f.IsRemote() && f.isReadForward() {
+		if err := f.Open(); err != nil {
+			return nil, err
+		}
 	}
 	f.unread.Store(f.Rows)
 	return f, f.done(0)

@@ -27,12 +27,12 @@ func (c *Client) Objects(ctx context.Context, infos ...Info) []*Object {
 
 // Open returns a handle that many goroutines may read from at once.
 func (o *Object) Open(access files.Access) files.Handle {
-	if access == files.Scattered {
-		return &handle{o, o.fetch, func() {}}
-	}
 	o.cache.enter()
-	return &handle{o, func(p []byte, offset int64) error { return o.cache.read(o.index, p, offset) }, func() { o.cache.leave(o.index) }}
+	return &handle{o, access}
 }
+
+// Span implements files.Remote.
+func (o *Object) Span() int64 { return blocksBehind / 2 * o.cache.blockBytes }
 
 // CheckUnchanged fails with files.ErrChanged unless the store still has the file as it was.
 func (o *Object) CheckUnchanged() error {
@@ -56,8 +56,14 @@ func (o *Object) persist(f func(*connection, string) error) error {
 
 type handle struct {
 	*Object
-	fill    func([]byte, int64) error
-	release func()
+	access files.Access
+}
+
+func (h *handle) fill(p []byte, offset int64) error {
+	if h.access == files.Scattered {
+		return h.fetch(p, offset)
+	}
+	return h.cache.read(h.index, p, offset)
 }
 
 func (h *handle) ReadAt(p []byte, offset int64) (int, error) {
@@ -77,6 +83,6 @@ func (h *handle) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (h *handle) Close() error {
-	h.release()
+	h.cache.leave(h.index)
 	return nil
 }

@@ -98,10 +98,20 @@ func (f *File) IsRemote() bool { return f.remote != nil }
 // Open gives the file its handle, for reading most of it.
 func (f *File) Open() error { return f.OpenFor(files.Forward) }
 
-// OpenFor gives the file its handle.
+// Span is that of files.Remote, or 0 on this machine.
+func (f *File) Span() int64 {
+	if f.IsRemote() {
+		return f.remote.Span()
+	}
+	return 0
+}
+
+// OpenFor gives the file its handle or, in a store, another in the place of the one that it has.
 func (f *File) OpenFor(access files.Access) error {
 	if f.IsRemote() {
-		f.Handle = f.remote.Open(access)
+		handle := f.remote.Open(access)
+		f.Close()
+		f.Handle = handle
 		return nil
 	}
 	handle, err := os.Open(f.path)

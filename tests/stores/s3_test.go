@@ -3,6 +3,7 @@ package stores
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -179,4 +180,31 @@ func TestAJobThatWaitsForAServerCanBeStopped(t *testing.T) {
 		}
 		harness.Must(t, listener.Close())
 	})
+}
+
+func TestParquetIsFetchedByWhatIsRead(t *testing.T) {
+	direct := newS3(t)
+	var requests, bytes atomic.Int64
+	s := behind(t, direct, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		var first, last int64
+		if _, err := fmt.Sscanf(r.Header.Get("Range"), "bytes=%d-%d", &first, &last); err == nil {
+			requests.Add(1)
+			bytes.Add(last - first + 1)
+		}
+		next.ServeHTTP(w, r)
+	})
+	p := newProject(t, s, copying("write", at("in.csv"), inStore+at("a.parquet"))+copying("all", inStore+at("a.parquet"), at("out.csv"))+
+		copying("ids", inStore+at("a.parquet")+`select = ["id"]`, at("out.csv")), "in.csv", header+rows(0, 150_000))
+	p.ChunkBytes = 60_000 // five row groups
+	p.Succeeds("write")
+	size := int64(len(direct.Read("a.parquet")))
+	p.Succeeds("all")
+	if sameText(t, p.Read("in.csv"), p.Read("out.csv")); requests.Load() > 4 {
+		t.Errorf("all of it took %d requests", requests.Load())
+	}
+	bytes.Store(0)
+	p.Succeeds("ids")
+	if harness.Equal(t, 150_001, strings.Count(p.Read("out.csv"), "\n")); bytes.Load() > size/3 {
+		t.Errorf("one column took %d bytes of %d", bytes.Load(), size)
+	}
 }
