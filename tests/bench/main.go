@@ -38,6 +38,7 @@ var suites = map[string]func(*bench) error{
 	"compare":   (*bench).compare,
 	"messages":  (*bench).messages,
 	"rest":      (*bench).rest,
+	"mysql":     (*bench).mysql,
 	"sets":      (*bench).sets,
 	"stores":    (*bench).stores,
 	"small":     (*bench).small,
