@@ -58,13 +58,12 @@ type Column struct {
 	// Type holds what the column stores without loss. It has the kind Null where only the database can judge a value.
 	Type schema.Type
 
-	zoneless     bool // it keeps a timestamptz too, as its time in UTC
-	emptyIsNull  bool
-	identity     bool // the database numbers it, unless it is told otherwise
-	bytes        int  // the most that its text may have in its encoding, if that is limited
-	triggers     bool // an insert into its table runs some
-	codePage     int
-	irreversible string // what its table is, if that cannot roll back
+	zoneless    bool // it keeps a timestamptz too, as its time in UTC
+	emptyIsNull bool
+	identity    bool // the database numbers it, unless it is told otherwise
+	bytes       int  // the most that its text may have in its encoding, if that is limited
+	codePage    int
+	of          tableFacts
 
 	native  string      // the database's own name for its type, where a dialect needs it
 	oid     uint32      // of its type in PostgreSQL
@@ -78,6 +77,14 @@ type Column struct {
 	partitions bool           // its values name the table's partitions
 	required   bool           // a null is refused before it is sent
 	vets       []vet
+}
+
+// tableFacts is what a dialect may know of a column's table.
+type tableFacts struct {
+	irreversible string // what it is, if it cannot roll back
+	triggers     bool   // an insert runs some
+	columns      int
+	uniques      map[string][]string // the columns of each unique index
 }
 
 // Refusal is an error that a row's values caused. The other rows may still be written.

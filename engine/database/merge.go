@@ -54,6 +54,10 @@ func (m merging) insertUnmatched(afterVerb string, within Statement) Statement {
 	return SQL("INSERT"+afterVerb+" INTO ? (?) SELECT ? ? AND ? ORDER BY s.?", m.table, namesOf("", m.columns), namesOf("s.", m.columns), m.unmatched(), within, rowColumn)
 }
 
+func (m merging) insertAll(afterVerb string, within Statement) Statement {
+	return SQL("INSERT"+afterVerb+" INTO ? (?) SELECT ? FROM ? s WHERE ? ORDER BY s.?", m.table, namesOf("", m.columns), namesOf("s.", m.columns), m.staged, within, rowColumn)
+}
+
 // mergeInto is apply by the standard's MERGE.
 func (m merging) mergeInto(within Statement) Statement {
 	s := SQL("MERGE INTO ? t USING (SELECT ? FROM ? s WHERE ?) s ON (?)", m.table, namesOf("s.", m.columns), m.staged, within, m.sameKeys())

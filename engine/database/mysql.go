@@ -1,6 +1,7 @@
 package database
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"database/sql/driver"
@@ -48,7 +49,7 @@ func openMySQL(ctx context.Context, e Endpoint, root, password string) (Conn, er
 	m := &mysql{driven: driven{line: a.newDialer(a.host), driver: mysqlRules{}}, database: a.database, lockSeconds: e.lockSeconds()}
 	config := mysqldriver.NewConfig()
 	config.User, config.Passwd, config.DBName = cmp.Or(e.User, a.user), password, a.database
-	config.Net, config.Addr, config.DialFunc = "tcp", net.JoinHostPort(a.host, cmp.Or(a.port, "3306")), m.line.DialContext
+	config.Net, config.Addr, config.DialFunc = "tcp", net.JoinHostPort(a.host, cmp.Or(a.port, "3306")), m.dial
 	config.ClientFoundRows, config.MaxAllowedPacket, config.Logger, config.ConnectionAttributes = true, 0, &mysqldriver.NopLogger{}, "program_name:partita"
 	if config.TLS, err = a.security(root, a.host); err != nil {
 		return nil, err
@@ -68,6 +69,22 @@ func openMySQL(ctx context.Context, e Endpoint, root, password string) (Conn, er
 	}
 	m.maria, m.loadsFiles = strings.Contains(facts[0], "MariaDB"), facts[1] == "1" && !a.options.Has("bulk")
 	return m, nil
+}
+
+// buffered spares most of the driver's reads, which are of 4 KiB.
+type buffered struct {
+	net.Conn
+	reader *bufio.Reader
+}
+
+func (b buffered) Read(p []byte) (int, error) { return b.reader.Read(p) }
+
+func (m *mysql) dial(ctx context.Context, network, to string) (net.Conn, error) {
+	conn, err := m.line.DialContext(ctx, network, to)
+	if err != nil {
+		return nil, err
+	}
+	return buffered{conn, bufio.NewReaderSize(conn, 128<<10)}, nil
 }
 
 type mysqlRules struct{}
@@ -187,18 +204,30 @@ func (m *mysql) place(table Name) (within, name string) {
 func (m *mysql) Columns(ctx context.Context, table Name) (columns []Column, _ error) {
 	within, name := m.place(table)
 	this := SQL("table_schema = ? AND table_name = ?", Text(within), Text(name))
-	facts, err := First(ctx, m, SQL("SELECT (SELECT t.engine FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine WHERE ? AND e.savepoints <> 'YES'), "+
-		"(SELECT count(*) FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ? AND event_manipulation = 'INSERT')", this, Text(within), Text(name)))
-	if err != nil {
-		return nil, err
-	}
-	err = Each(ctx, m, SQL("SELECT column_name, CAST(column_type AS CHAR) FROM information_schema.columns WHERE ? ORDER BY ordinal_position", this), func(values [][]byte) error {
-		c := mysqlColumn(string(values[0]), string(values[1]))
-		if c.triggers = facts[1] != "0"; facts[0] != "" {
-			c.irreversible = "a " + facts[0] + " table"
-		}
-		columns = append(columns, c)
+	err := Each(ctx, m, SQL("SELECT column_name, CAST(column_type AS CHAR) FROM information_schema.columns WHERE ? ORDER BY ordinal_position", this), func(values [][]byte) error {
+		columns = append(columns, mysqlColumn(string(values[0]), string(values[1])))
 		return nil
 	})
+	if columns == nil || err != nil {
+		return nil, err
+	}
+	facts := tableFacts{columns: len(columns), uniques: map[string][]string{}}
+	err = Each(ctx, m, SQL("SELECT 'engine', t.engine, NULL FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine WHERE ? AND e.savepoints <> 'YES' "+
+		"UNION ALL SELECT 'trigger', NULL, NULL FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ? AND event_manipulation = 'INSERT' "+
+		"UNION ALL SELECT 'unique', index_name, IF(sub_part IS NULL, column_name, NULL) FROM information_schema.statistics WHERE ? AND non_unique = 0",
+		this, Text(within), Text(name), this), func(values [][]byte) error {
+		switch which := string(values[1]); string(values[0]) {
+		case "engine":
+			facts.irreversible = "a " + which + " table"
+		case "trigger":
+			facts.triggers = true
+		default:
+			facts.uniques[which] = append(facts.uniques[which], string(values[2]))
+		}
+		return nil
+	})
+	for i := range columns {
+		columns[i].of = facts
+	}
 	return columns, err
 }

@@ -2,8 +2,10 @@ package database
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,15 +69,48 @@ func (g mysqlGrammar) createTable(table Name, definitions Statement) Statement {
 // A statement can open a temporary table only once, so the rows to be superseded go in a second.
 var mysqlStaged, mysqlSuperseded = Name{"partita_staged"}, Name{"partita_superseded"}
 
-// staging has its index from the start, since adding one would commit.
+// uniqueAmong returns the columns of one of the table's unique indexes that has only keys, if there is one.
+func uniqueAmong(keys []Column) []string {
+	for _, index := range keys[0].of.uniques {
+		if !slices.ContainsFunc(index, func(name string) bool {
+			return !slices.ContainsFunc(keys, func(c Column) bool { return c.Name == name })
+		}) {
+			return index
+		}
+	}
+	return nil
+}
+
+// These keep an index within the limits of 3,072 bytes and 16 columns, and a prefix within the shortest TEXT.
+const mysqlKeyBytes, mysqlKeyColumns, mysqlTinyPrefix = 2800, 16, 63
+
+// indexOn indexes the first characters of each string.
+func indexOn(keys []Column) Statement {
+	keys = keys[:min(len(keys), mysqlKeyColumns)]
+	return SQL(", KEY (?)", joined(keys, ", ", func(c Column) Piece {
+		most := mysqlKeyBytes / 4 / len(keys)
+		if c.native == "tinytext" || c.native == "tinyblob" {
+			most = min(most, mysqlTinyPrefix)
+		}
+		if c.Type.IsString() || c.Type.Kind == schema.Binary {
+			return SQL(fmt.Sprintf("?(%d)", min(most, cmp.Or(c.Type.Length, c.bytes, most))), Name{c.Name})
+		}
+		return Name{c.Name}
+	}))
+}
+
+// staging has its indexes from the start, since adding one would commit. Where neither side had one on the keys, an UPDATE would compare all pairs of rows.
 func (mysqlGrammar) staging(table Name, columns, keys []Column) staging {
-	name := mysqlStaged
+	var index Statement
+	if uniqueAmong(keys) == nil {
+		index = indexOn(keys)
+	}
 	return staging{
-		name: name,
-		make: []Statement{SQL("CREATE TEMPORARY TABLE ? (? BIGINT NOT NULL PRIMARY KEY) ENGINE = InnoDB SELECT 0 AS ?, ? ?",
-			name, rowColumn, rowColumn, namesOf("t.", columns), noRowsOf("(SELECT 1 AS n)", table))},
-		index: []Statement{SQL("CREATE TEMPORARY TABLE ? ENGINE = InnoDB ?", mysqlSuperseded, merging{staged: name, keys: keys}.superseded())},
-		drop:  []Statement{SQL("DROP TEMPORARY TABLE ?, ?", name, mysqlSuperseded)},
+		name: mysqlStaged,
+		make: []Statement{SQL("CREATE TEMPORARY TABLE ? (? BIGINT NOT NULL PRIMARY KEY?) ENGINE = InnoDB SELECT 0 AS ?, ? ?",
+			mysqlStaged, rowColumn, index, rowColumn, namesOf("t.", columns), noRowsOf("(SELECT 1 AS n)", table))},
+		index: []Statement{SQL("CREATE TEMPORARY TABLE ? ENGINE = InnoDB ?", mysqlSuperseded, merging{staged: mysqlStaged, keys: keys}.superseded())},
+		drop:  []Statement{SQL("DROP TEMPORARY TABLE ?, ?", mysqlStaged, mysqlSuperseded)},
 	}
 }
 
@@ -83,10 +118,21 @@ func (mysqlGrammar) supersede(m merging) Statement {
 	return SQL("DELETE s FROM ? old STRAIGHT_JOIN ? s ON s.? = old.?", mysqlSuperseded, m.staged, rowColumn, rowColumn)
 }
 
+// upsertsAtOnce reports whether ON DUPLICATE KEY would do the same as an update and an insert. It would match on any unique index, and first tries each row as a new one.
+func (m merging) upsertsAtOnce() bool {
+	table := m.keys[0].of
+	return m.mode == Upsert && m.others != nil && len(table.uniques) == 1 && m.table[len(m.table)-1] != "s" &&
+		len(uniqueAmong(m.keys)) == len(m.keys) && len(m.columns) == table.columns && !table.triggers
+}
+
 func (mysqlGrammar) apply(m merging, within Statement) (statements []Statement) {
-	if m.mode == Delete {
+	switch {
+	case m.upsertsAtOnce():
+		set := joined(m.others, ", ", func(c Column) Piece { return SQL("?.? = s.?", m.table, Name{c.Name}, Name{c.Name}) })
+		return []Statement{SQL("? ON DUPLICATE KEY UPDATE ?", m.insertAll("", within), set)}
+	case m.mode == Delete:
 		statements = append(statements, SQL("DELETE t FROM ? t JOIN ? s ON ? WHERE ?", m.table, m.staged, m.sameKeys(), within))
-	} else if m.others != nil {
+	case m.others != nil:
 		statements = append(statements, SQL("UPDATE ? t JOIN ? s ON ? SET ? WHERE ?", m.table, m.staged, m.sameKeys(), equated("t.", m.others, ", "), within))
 	}
 	if m.mode == Upsert {
@@ -124,7 +170,9 @@ func mysqlColumn(name, declared string) Column {
 	case "char", "varchar":
 		c.Type = schema.Type{Kind: schema.String, Length: size}
 	case "binary":
-		c.vets = holdsJustBytes(size)
+		c.bytes, c.vets = size, holdsJustBytes(size)
+	case "varbinary":
+		c.bytes = size
 	case "time":
 		c.keepClock(schema.Time, size)
 	case "datetime", "timestamp":

@@ -65,16 +65,15 @@ func (oracleGrammar) staging(table Name, columns, _ []Column) staging {
 
 // apply deletes without MERGE, which can delete only what it has updated.
 func (oracleGrammar) apply(m merging, within Statement) []Statement {
-	verb := "INSERT"
 	switch {
 	case m.mode == Delete:
 		return m.updateFrom("", within)
 	case m.mode.Keyed():
 		return []Statement{m.mergeInto(within)}
 	case m.direct:
-		verb += " /*+ APPEND */"
+		return []Statement{m.insertAll(" /*+ APPEND */", within)}
 	}
-	return []Statement{SQL(verb+" INTO ? (?) SELECT ? FROM ? s WHERE ? ORDER BY s.?", m.table, namesOf("", m.columns), namesOf("s.", m.columns), m.staged, within, rowColumn)}
+	return []Statement{m.insertAll("", within)}
 }
 
 // oracleType is a column's, as ALL_TAB_COLUMNS has it.

@@ -37,8 +37,8 @@ func columnsFor(fields []schema.Field, all []Column, table Name) (columns []Colu
 	places, err := placeFields(fields, names, "the table "+table.String())
 	for i, place := range places {
 		c := all[place]
-		if c.irreversible != "" {
-			return nil, fmt.Errorf("%s is %s, which cannot roll back a load", table, c.irreversible)
+		if c.of.irreversible != "" {
+			return nil, fmt.Errorf("%s is %s, which cannot roll back a load", table, c.of.irreversible)
 		}
 		c.take(fields[i].Type)
 		columns = append(columns, c)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -14,7 +13,7 @@ import (
 )
 
 // mysqlRows is how many orders are used, since MySQL loads them several times slower than PostgreSQL.
-const mysqlRows = 300_000
+const mysqlRows = 500_000
 
 func loadData(file, table string) string {
 	return "LOAD DATA LOCAL INFILE '../data/" + file + "' INTO TABLE " + table + ` FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '"' ESCAPED BY '' IGNORE 1 LINES`
@@ -30,7 +29,7 @@ func mysqlJobs() []databaseJob {
 	return []databaseJob{
 		{"load", filled[:2], filled[2:], true},
 		{"upsert", filled, []string{
-			"CREATE TEMPORARY TABLE next LIKE bench_orders", loadData("orders_next.csv", "next"),
+			"CREATE TEMPORARY TABLE next SELECT * FROM bench_orders LIMIT 0", loadData("orders_next.csv", "next"),
 			"INSERT INTO bench_orders SELECT * FROM next ON DUPLICATE KEY UPDATE " + strings.Join(set, ", "),
 		}, true},
 		{"extract", filled, selectAll, false},
@@ -57,7 +56,8 @@ func (b *bench) mysql() error {
 	err = errors.Join(err, os.Setenv("MYSQL_PWD", os.Getenv("PARTITA_TEST_PASSWORD")),
 		write(filepath.Join(dir, "partita.hcl"), bytes.ReplaceAll(project, []byte("PARTITA_TEST_POSTGRES"), []byte("PARTITA_TEST_MYSQL"))))
 	for _, name := range []string{"orders.csv", "orders_next.csv"} {
-		err = cmp.Or(err, copyLines(filepath.Join(b.dir, "data", name), filepath.Join(dir, "..", "data", name), 1+mysqlRows))
+		_, headErr := command{"sh", "-c", fmt.Sprintf(`mkdir -p ../data && head -n %d "../../data/$0" >"../data/$0"`, 1+mysqlRows), name}.run(dir)
+		err = cmp.Or(err, headErr)
 	}
 	heading("Job", "Partita s", "mysql s", "Of its rate", "Partita MiB")
 	for _, job := range mysqlJobs() {
@@ -100,24 +100,9 @@ func (b *bench) mysqlJob(server *url.URL, dir string, job databaseJob) error {
 func checkExtracts(dir string) error {
 	want, wantErr := digestOf(filepath.Join(dir, "..", "data", "orders.csv"))
 	got, gotErr := digestOf(filepath.Join(dir, "partita", "out.csv"))
-	peer, err := os.ReadFile(filepath.Join(dir, "out.tsv"))
-	if err = cmp.Or(err, wantErr, gotErr); err == nil && (got.asSet != want.asSet || bytes.Count(peer, []byte("\n")) != 1+mysqlRows) {
+	_, err := command{"sh", "-c", fmt.Sprintf("test $(wc -l <out.tsv) = %d", 1+mysqlRows)}.run(dir)
+	if err = cmp.Or(err, wantErr, gotErr); err == nil && got.asSet != want.asSet {
 		return errors.New("an extract does not have the rows that were loaded")
 	}
 	return err
-}
-
-// copyLines copies a file's first lines.
-func copyLines(from, to string, n int) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = in.Close() }()
-	var first []byte
-	lines := bufio.NewScanner(in)
-	for ; n > 0 && lines.Scan(); n-- {
-		first = append(append(first, lines.Bytes()...), '\n')
-	}
-	return cmp.Or(lines.Err(), write(to, first))
 }

@@ -137,7 +137,7 @@ func TestAnUpsertLeavesARefusedKeyAsItWas(t *testing.T) {
 
 func TestARefusalWithNowhereToGoChangesNothing(t *testing.T) {
 	each(t, func(t *testing.T, db *harness.Database) {
-		db.Exec("create table t (id bigint, amount bigint constraint positive check (amount > 0))", "insert into t values (1, 1)")
+		db.Exec("create table t (id bigint, amount bigint, constraint positive check (amount > 0))", "insert into t values (1, 1)")
 		p := loading(t, db, account, `mode = "replace"`+"\n"+`on_reject = "fail"`, "2,2\n3,0\n4,0\n")
 		p.Edit("target.t.rejects", "source.rows\ncolumns { reject_reason = \"'none'\" }")
 		p.Write("bad.csv", "old")

@@ -38,7 +38,7 @@ func TestMySQLRoundsAndCutsNothing(t *testing.T) {
 			{"int not null", "nullable(int32)", "0", "0", "", "database_refused"},
 			{"year", "int64", "2026", "2026", "26", "overflow"},
 			{"varchar(2)", "string", "éé", "éé", "ab  ", "too_long"},
-			{"tinytext", "string", "a", "a", strings.Repeat("é", 128), "database_refused"},
+			{"tinytext character set utf8mb4", "string", "a", "a", strings.Repeat("é", 128), "database_refused"},
 			{"varchar(9) character set latin1", "string", "Peña", "Peña", "Łódź", "database_refused"},
 			{"enum('a', '7')", "string", "7", "7", "1", "database_refused"},
 			{"enum('a', '7')", "string", "a", "a", "b", "database_refused"},
@@ -63,6 +63,22 @@ func TestMySQLKeepsTextAndKeysAsTheyAre(t *testing.T) {
 		loading(t, db, account, "", "0,1\n").Succeeds("load")
 		db.Has("select * from t", "0|1")
 	})
+}
+
+func TestAMySQLUpsertGoesByItsKeysAlone(t *testing.T) {
+	db := harness.NewMySQL(t)
+	for table, want := range map[string][]string{
+		"id varchar(9) primary key, amount bigint":                           {"ab|5", "ac|1"},
+		"id varchar(9) primary key, amount bigint, n int not null default 0": {"ab|5", "ac|1"},
+		"id varchar(9) primary key, amount bigint unique":                    {"ab|5"}, // 1 is still taken by the old row of another key
+		"id varchar(9), amount bigint, unique (id(1))":                       {"ab|5"},
+		"id tinytext, amount bigint":                                         {"ab|5", "ac|1"},
+		"id varchar(3000), amount bigint":                                    {"ab|5", "ac|1"},
+	} {
+		db.Exec("drop table if exists t", "create table t ("+table+")", "insert into t (id, amount) values ('ab', 0), ('z', 1)")
+		loading(t, db, "id = string\namount = int64", "mode = \"upsert\"\nkeys = [\"id\"]", "ac,1\nab,5\n").Succeeds("load")
+		db.Has("select id, amount from t order by id", append(want, "z|1")...)
+	}
 }
 
 func TestATriggerRefusesOneRow(t *testing.T) {
