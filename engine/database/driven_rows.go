@@ -81,7 +81,7 @@ func (r *drivenRows) Next() [][]byte {
 func (r *drivenRows) show(column int) []byte {
 	f, start, raw := &r.forms[column], len(r.text), r.raw[column]
 	if f.unread && raw != nil {
-		raw = f
+		raw = struct{}{} // of no type that is read
 	}
 	switch value := raw.(type) {
 	case nil:

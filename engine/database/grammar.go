@@ -105,7 +105,7 @@ func (standard) staging(table Name, columns, _ []Column) staging {
 
 // noRowsOf is the end of a query of a table, as t, with no rows. Its join with one row makes each column nullable, and none an identity.
 func noRowsOf(oneRow string, table Name) Statement {
-	return SQL("FROM "+oneRow+" one LEFT JOIN ? t ON 1 = 0 WHERE 1 = 0", table)
+	return SQL("FROM "+oneRow+" partita_one LEFT JOIN ? t ON 1 = 0 WHERE 1 = 0", table)
 }
 
 func (standard) supersede(m merging) Statement {

@@ -48,7 +48,7 @@ func TestOracleMergesAndCreatesBesideTheTransaction(t *testing.T) {
 	s, script, beside := oracleSession(t, oracleFacts)
 	load(t, s, Load{Table: Name{"FACTS"}, Mode: Upsert, Keys: []int{0}, Create: true}, "7,0.05", "8,")
 	staged := stagedAs(beside)
-	beside.hasSaid(t, `CREATE GLOBAL TEMPORARY TABLE `+staged+` ("partita_row" PRIMARY KEY, "ID", "AMOUNT") ON COMMIT DELETE ROWS AS SELECT CAST(0 AS NUMBER(19)), t."ID", t."AMOUNT" FROM dual one LEFT JOIN "FACTS" t ON 1 = 0 WHERE 1 = 0`, "(close)")
+	beside.hasSaid(t, `CREATE GLOBAL TEMPORARY TABLE `+staged+` ("partita_row" PRIMARY KEY, "ID", "AMOUNT") ON COMMIT DELETE ROWS AS SELECT CAST(0 AS NUMBER(19)), t."ID", t."AMOUNT" FROM dual partita_one LEFT JOIN "FACTS" t ON 1 = 0 WHERE 1 = 0`, "(close)")
 	script.hasSaid(t,
 		`LOCK TABLE "FACTS" IN SHARE ROW EXCLUSIVE MODE WAIT 600`,
 		"SAVEPOINT partita",

@@ -49,7 +49,7 @@ func TestSQLServerMerges(t *testing.T) {
 	load(t, &Session{writer: conn}, Load{Table: Name{"dbo", "a]b"}, Mode: Upsert, Keys: []int{0}}, "7,1.5000", "8,")
 	script.hasSaid(t,
 		`DECLARE @got INT, @name NVARCHAR(255) = @p1; EXEC @got = sp_getapplock @Resource = @name, @LockMode = 'Exclusive'; SELECT @got | "partita table a]b"`,
-		"SELECT CAST(0 AS BIGINT) AS [partita_row], t.[ID], t.[Amount] INTO [#partita_staged] FROM (SELECT 1 AS n) one LEFT JOIN [dbo].[a]]b] t ON 1 = 0 WHERE 1 = 0",
+		"SELECT CAST(0 AS BIGINT) AS [partita_row], t.[ID], t.[Amount] INTO [#partita_staged] FROM (SELECT 1 AS n) partita_one LEFT JOIN [dbo].[a]]b] t ON 1 = 0 WHERE 1 = 0",
 		"SAVE TRANSACTION partita",
 		"(copy) [#partita_staged][partita_row ID Amount] [0 7 1.5000] [1 8 <nil>]",
 		"CREATE CLUSTERED INDEX partita_staged_rows ON [#partita_staged] ([partita_row])",

@@ -43,7 +43,7 @@ func (s *SQL) derive(d *deriving) {
 	s.Database.MayCreate, s.Secrets = s.Run.Set, append(s.Secrets, s.Database.Password)
 	s.Statements, s.Question = stage.Statements(s.Database, &s.Run, d.diags), stage.Statement(s.Database, &s.Query, d.diags)
 	if s.Transacts() {
-		stage.KeepWhole(s.Database, s.Run.Statements, d.diags, "Write transaction = false.")
+		stage.KeepWhole(s.Database, slices.Concat(s.Run.Statements, s.Query.Statements), d.diags, "Write transaction = false.")
 	}
 	if !s.Query.Set {
 		d.eitherOf(s.Run.Attr, s.Query.Attr, "run or query", true)

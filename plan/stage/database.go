@@ -99,7 +99,6 @@ func KeepWhole(e database.Endpoint, statements []lang.Statement, diags *diag.Lis
 // Statement is Statements where there may be no more than one.
 func Statement(e database.Endpoint, sql *lang.SQL, diags *diag.List) database.Statement {
 	statements := append(Statements(e, sql, diags), nil)
-	KeepWhole(e, sql.Statements, diags, "Move it to an sql step with transaction = false.")
 	if len(sql.Statements) > 1 {
 		diags.Error(diag.InvalidValue, sql.Statements[1].At, "only one statement can stand here").WithFix("Move the others to an sql step of a sequence.")
 	}

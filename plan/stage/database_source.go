@@ -57,6 +57,7 @@ func (d *databaseSource) Derive(s *Stage) {
 	if selection.Query = Statement(s.Source.Endpoint, &d.Query, s.diags()); d.Table.Set {
 		selection.Table, selection.Exact = s.tableName(s.Source.Endpoint, &d.Table)
 	}
+	KeepWhole(s.Source.Endpoint, d.Query.Statements, s.diags(), "Move it to an sql step with transaction = false.")
 	if s.Source.Table = d.Table.Value; len(d.Query.Statements) > 0 {
 		s.Source.Words = d.Query.Statements[0].Words
 	}
