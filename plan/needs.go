@@ -69,6 +69,11 @@ func (p *Plan) Consumed() (places []string) {
 	return places
 }
 
+// HoldsRows reports whether the job keeps rows from one phase to the next, or whole fetches of messages.
+func (p *Plan) HoldsRows() bool {
+	return len(p.Graph.Phases) > 1 || slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.Source != nil && s.Source.Messages != nil })
+}
+
 // Databases returns each that the job writes, once.
 func (p *Plan) Databases() (endpoints []database.Endpoint) {
 	for _, s := range p.Stages {

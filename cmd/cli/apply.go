@@ -153,7 +153,7 @@ func (s *session) toApply(ctx context.Context, name string) (units []*lang.Job, 
 }
 
 func applyOne(ctx context.Context, p planned, options apply.Options, result *view.Result) (_ int64, err error) {
-	apply.TuneRuntime(options.Memory, p.job == nil || len(p.job.Graph.Phases) > 1)
+	apply.TuneRuntime(options.Memory, p.job == nil || p.job.HoldsRows())
 	if p.steps != nil {
 		options.Log = view.NewLog(os.Stderr, false).Print
 		if result.Sequence, err = apply.RunSequence(ctx, p.steps, options); err != nil {

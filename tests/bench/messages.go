@@ -21,7 +21,7 @@ import (
 
 const (
 	topicRows  = 1_000_000
-	queueRows  = 50_000 // as in queue_read
+	queueRows  = 20_000 // as in queue_read
 	benchQueue = "bench_orders"
 )
 

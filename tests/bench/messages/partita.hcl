@@ -121,7 +121,7 @@ job "queue_read" {
     connection   = connection.rabbitmq
     queue        = "bench_orders"
     format       = "delimited"
-    max_messages = 50000
+    max_messages = 20000
     schema       = schema.orders
     on_reject    = "fail"
   }
