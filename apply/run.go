@@ -105,8 +105,8 @@ func (a *applier) run(ctx context.Context, s subject, invocation string, work fu
 	if r.Active, err = o.begin(hold); err != nil {
 		return nil, err
 	}
-	if o.Run = r.Run.Number; a.Options.Started != nil && s.Header == a.asked {
-		a.Options.Started(o.Run)
+	if o.Run = r.Run.Number; a.Started != nil && s.Header == a.asked {
+		a.Started(o.Run)
 	}
 	for _, notice := range o.Notices {
 		r.Active.Log("", notice)

@@ -54,7 +54,10 @@ func (r *Result) match(a, b *side, ignore []string) (columns []reconcile.Column,
 	}
 	inB, all := placesAmong(a.names, b.names), slices.Concat(a.names, b.names, a.unread, b.unread)
 	if len(a.names) > 0 && slices.Max(inB) < 0 {
-		return nil, fmt.Errorf("%s and %s have no column name in common\nIf one has no header, say so, as in --set-a header=false; for other names, use --set-a columns=NAME,NAME,...", a.Name, b.Name)
+		return nil, fmt.Errorf("%s and %s have no column name in common\nIf one has no header, say so, as in --set-a header=false. A title needs skip_lines=N, and other names columns=NAME,NAME", a.Name, b.Name)
+	}
+	if a.doubtful && b.doubtful && len(a.names) == len(b.names) && slices.Min(inB) >= 0 && !slices.Equal(slices.Sorted(slices.Values(a.names)), slices.Sorted(slices.Values(b.names))) {
+		return nil, fmt.Errorf("the first rows of %s and %s are spelt differently, and may be data\nSay whether they name the columns, with --set header=true or header=false", a.Name, b.Name)
 	}
 	ignored := map[string]bool{}
 	for _, name := range ignore {

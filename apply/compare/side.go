@@ -36,12 +36,13 @@ func ConnectionOf(name string) (connection, table string, ok bool) {
 // side is an input that is ready to be read.
 type side struct {
 	Input
-	reader *tabular.Standalone // nil if it has nothing in it
-	names  []string
-	types  []schema.Type // a string where nothing more is known
-	named  bool
-	unread []string
-	close  func()
+	reader   *tabular.Standalone // nil if it has nothing in it
+	names    []string
+	types    []schema.Type // a string where nothing more is known
+	named    bool
+	doubtful bool // its header may be a row
+	unread   []string
+	close    func()
 }
 
 func open(ctx context.Context, in Input, vault *secret.Vault) (s *side, err error) {
@@ -99,7 +100,7 @@ func (s *side) openFile(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	s.reader, s.named, s.unread = opened.Standalone, opened.Named, opened.Unread
+	s.reader, s.named, s.doubtful, s.unread = opened.Standalone, opened.Named, opened.Doubtful, opened.Unread
 	for _, t := range opened.Types {
 		s.types = append(s.types, t.Type)
 	}

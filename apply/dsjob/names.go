@@ -81,7 +81,7 @@ func Translate(job *lang.Job, given []string, lookupEnv func(string) (string, bo
 		useDefault := value == "$PROJDEF" || value == "(As pre-defined)"
 		switch {
 		case value == "$ENV" && isVariable:
-			found := false
+			var found bool
 			if value, found = lookupEnv(variable); !found {
 				return v, BadValue.Errorf("%s is to come from the environment, which lacks it", theirs)
 			}

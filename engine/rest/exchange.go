@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -76,9 +77,7 @@ func Exchange(ctx context.Context, client *http.Client, vault *secret.Vault, r *
 	if request.Header.Set("User-Agent", "partita"); len(r.Body) > 0 {
 		request.Header.Set("Content-Type", r.ContentType)
 	}
-	for name, values := range r.Header {
-		request.Header[name] = values // the library refuses a line break
-	}
+	maps.Copy(request.Header, r.Header) // the library refuses a line break
 	answer, err := client.Do(request)
 	if err != nil {
 		return nil, failure(ctx, r.Shown, err)

@@ -69,7 +69,7 @@ func (i *inference) namesColumns(names []string, below [][]string) bool {
 		i.note("The first row looks like data. If it names the columns, infer again with --set header=true.")
 		return false
 	}
-	if !slices.ContainsFunc(below, func(row []string) bool { return slices.ContainsFunc(row, isData) }) {
+	if i.doubtsHeader = likeBelow; !slices.ContainsFunc(below, func(row []string) bool { return slices.ContainsFunc(row, isData) }) {
 		i.note("The first row is taken to name the columns. If it is data, infer again with --set header=false.")
 	}
 	return true

@@ -43,6 +43,7 @@ type inference struct {
 
 	verbatim     bool // for Open
 	copybookText []byte
+	doubtsHeader bool
 }
 
 var (

@@ -20,6 +20,7 @@ import (
 type Opened struct {
 	*tabular.Standalone          // nil if the file has nothing in it
 	Named               bool     // its columns have names, and not only places
+	Doubtful            bool     // nothing shows that the row which names them is not data
 	Types               []Type   // by field: what its values are known to be
 	Unread              []string // the columns that it cannot read
 }
@@ -47,11 +48,12 @@ func Open(ctx context.Context, path string, options Options) (*Opened, error) {
 	default:
 		err = i.survey()
 	}
-	if errors.Is(err, errNothing) || err == nil && len(i.Columns) == 0 && !i.ownColumns && i.rows == 0 && i.unread == nil && i.Notes == nil {
+	switch none := len(i.Columns) == 0 && !i.ownColumns; {
+	case errors.Is(err, errNothing), err == nil && none && i.rows == 0 && i.unread == nil && i.Notes == nil:
 		return &Opened{}, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if len(i.Columns) == 0 && !i.ownColumns {
+	case none:
 		return nil, i.noColumns()
 	}
 	return i.open(copybook != "" || schemaFile != "")
@@ -103,7 +105,7 @@ func (i *inference) useCopybook(path string) (err error) {
 }
 
 func (i *inference) open(described bool) (*Opened, error) {
-	o, columns := &Opened{Named: described || i.stated("header") != "false" && i.format != "fixed", Unread: i.unread}, slices.Clone(i.Columns)
+	o, columns := &Opened{Named: described || i.stated("header") != "false" && i.format != "fixed", Doubtful: i.doubtsHeader, Unread: i.unread}, slices.Clone(i.Columns)
 	typed := described || i.format == "parquet"
 	for n := range columns {
 		if !typed {

@@ -1,12 +1,14 @@
 package compare
 
 import (
+	"errors"
 	"fmt"
 	"math/big"
 	"strings"
 	"testing"
 
 	"github.com/partita-etl/partita/apply/compare"
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/reconcile"
 	"github.com/partita-etl/partita/schema"
 	"github.com/partita-etl/partita/tests/harness"
@@ -126,6 +128,8 @@ func TestLayouts(t *testing.T) {
 		"empty objects":                {file: "a.jsonl", a: "{}\n", b: "id,name\n", want: "no columns"},
 		"too few columns":              {a: "1,Ann\n", want: "has 2 columns and no header"},
 		"only words":                   {a: "Ann,Lee\n", b: "first,last\nAnn,Lee\n", want: "header=false"},
+		"words that may be a header":   {a: "Ann,Lee\nBo,Ek\n", b: "ANN,LEE\nBo,Ek\n", want: "may be data"},
+		"words that are one":           {a: "First,Last\nBo,Ek\n", b: "FIRST,LAST\nBo,Ek\n", settings: settings{"header": "true"}, want: "equal"},
 		"all ignored":                  {a: ours, ignore: []string{"id", "name", "amount"}, want: "no column left"},
 		"a slip":                       {a: ours, ignore: []string{"amout"}, want: `Did you mean "amount"`},
 	} {
@@ -222,6 +226,26 @@ func FuzzNumerals(f *testing.F) {
 		if harness.Equal(t, want.FloatString(places), string(shortest)); schema.IsPaddedDecimal([]byte(text)) {
 			_, fraction, _ := strings.Cut(text, ".")
 			harness.Equal(t, want.FloatString(len(fraction)), string(schema.AppendUnpadded(nil, []byte(text))))
+		}
+	})
+}
+
+// FuzzOneMoreRow checks that any file which can be read equals itself, and not itself with its last line again.
+func FuzzOneMoreRow(f *testing.F) {
+	f.Add("id;name\r\n1;\"a\"\"b\"\r\n", "2; 0001.50")
+	f.Add("", "a,b")
+	f.Fuzz(func(t *testing.T, start, line string) {
+		if strings.ContainsAny(line, "\r\n\"") || !strings.ContainsAny(line, "123456789") || strings.Contains(start, "\r") && !strings.Contains(start, "\n") {
+			return
+		}
+		text := start + "\n" + line + "\n"
+		p := harness.NewProject(t, "", "a.txt", text, "b.txt", text+line+"\n")
+		a, options := compare.Input{Name: "a.txt"}, compare.Options{Dir: p.Dir}
+		if r, err := compare.Run(t.Context(), [2]compare.Input{a, a}, options); err == nil && r.Same != r.A.Rows || errors.Is(err, flow.ErrBug) {
+			t.Errorf("it differs from itself: %+v, %v", r, err)
+		}
+		if verdict(t, a, compare.Input{Name: "b.txt"}, options) == "equal" {
+			t.Error("a row more is no difference")
 		}
 	})
 }

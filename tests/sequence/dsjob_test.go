@@ -1,11 +1,13 @@
 package sequence
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/partita-etl/partita/apply/dsjob"
 	"github.com/partita-etl/partita/apply/ledger"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/tests/harness"
 )
 
@@ -56,4 +58,21 @@ func TestAResetByDSJobNeverLoadsTwice(t *testing.T) {
 	harness.Must(t, historyOf(p, "job.add").Reset(t.Context()))
 	p.Succeeds("add")
 	harness.Equal(t, "id\n1\n", p.Read("out.csv"))
+}
+
+// FuzzParameterFiles checks that a value reaches its parameter as it is, whatever stands above it.
+func FuzzParameterFiles(f *testing.F) {
+	f.Add("\ufeff# note\r\n$APT_X=1\r\nsite=EAST\n site.$region =$PROJDEF", " a=b #c")
+	module, _ := harness.Load(f, harness.Source(regions))
+	f.Fuzz(func(t *testing.T, above, value string) {
+		dir := t.TempDir()
+		harness.Write(t, dir, "values", above+"\nname=x"+value+"x\n")
+		given, err := dsjob.ReadParameters(filepath.Join(dir, "values"))
+		if err != nil || strings.Contains(value, "\n") {
+			return
+		}
+		if values, err := dsjob.Translate(module.Jobs.All[0], given, lang.NoVariables); err == nil {
+			harness.Equal(t, "x"+value+"x", values.Set["name"])
+		}
+	})
 }
