@@ -14,24 +14,29 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-// behind returns a new database, which is reached through a proxy.
-func behind(t *testing.T, p *harness.Proxy) *harness.Database {
-	db := harness.NewPostgres(t)
+// behind returns a database as it is reached through a proxy.
+func behind(p *harness.Proxy, db *harness.Database) *harness.Database {
 	address, err := url.Parse(db.URL)
-	harness.Must(t, err)
+	harness.Must(db.TB, err)
 	through := *db
 	address.Host = p.Via(address.Host)
-	through.URL = address.String() + "&sslmode=disable"
+	if through.URL = address.String(); db.Postgres {
+		through.URL += "&sslmode=disable"
+	}
 	return &through
 }
 
 // The ledger's connection is cut too, so the run also loses its lock.
 func TestAConnectionCutAtEachMessageInTurn(t *testing.T) {
-	for name, databases := range map[string]int{"load": 1, "nightly": 2} {
+	for _, name := range []string{"load", "nightly"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := harness.NewProxy(t)
-			w := newBusyWorld(t, name, behind(t, p), []*harness.Database{behind(t, p), behind(t, p)}[:databases]...)
+			targets := []*harness.Database{behind(p, harness.NewPostgres(t))}
+			if name == "nightly" {
+				targets = append(targets, behind(p, harness.NewMySQL(t)))
+			}
+			w := newBusyWorld(t, name, behind(p, harness.NewPostgres(t)), targets...)
 			w.Succeeds(name, "day=1")
 			day := 1
 			for cut := true; cut; {
