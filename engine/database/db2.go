@@ -33,7 +33,7 @@ var db2Product = &product{
 		if !strings.Contains(dbms, "/") { // on z/OS, the name has no platform
 			return nil
 		}
-		return statements(fmt.Sprint("SET CURRENT LOCK TIMEOUT ", min(max(int(e.LockTimeout.Seconds()), 1), longest)))
+		return statements(fmt.Sprint("SET CURRENT LOCK TIMEOUT ", min(e.lockSeconds(), longest)))
 	},
 	refine: func(c *Column, described odbc.Column) {
 		const shortDigits, longDigits = 16, 34
@@ -78,7 +78,7 @@ func (db2SQL) staging(table Name, columns, _ []Column) staging {
 		name: name,
 		make: []Statement{SQL("DECLARE GLOBAL TEMPORARY TABLE ? AS (SELECT CAST(0 AS BIGINT) AS ?, ? FROM ?) WITH NO DATA ON COMMIT DELETE ROWS LOGGED WITH REPLACE",
 			name, rowColumn, namesOf("", columns), table)},
-		index: []Statement{SQL("CREATE INDEX SESSION.PARTITA_STAGED_ROWS ON ? (?)", name, rowColumn)},
+		index: []Statement{SQL("CREATE INDEX SESSION.PARTITA_ROWS ON ? (?)", name, rowColumn)},
 		drop:  []Statement{SQL("DROP TABLE ?", name)},
 	}
 }

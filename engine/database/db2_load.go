@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/partita-etl/partita/engine/odbc"
@@ -35,7 +34,7 @@ func (c *odbcConn) recoverHanded(ctx context.Context, h *handing) error {
 	if _, err := c.Columns(ctx, h.Table); err == nil || !strings.Contains(err.Error(), loadPending) {
 		return err
 	}
-	text, _, _, err := c.render(SQL("INSERT INTO ? VALUES (?)", h.Table, marks(len(h.Fields))))
+	text, _, _, err := c.render(SQL("INSERT INTO ? VALUES ?", h.Table, marks(len(h.Fields))))
 	if err != nil {
 		return err
 	}
@@ -49,21 +48,15 @@ func (c *odbcConn) recoverHanded(ctx context.Context, h *handing) error {
 
 // takeHanded runs LOAD, which commits by itself, and leaves out the rows that it refuses without saying which.
 func (c *odbcConn) takeHanded(ctx context.Context, h *handing) error {
-	if h.rows == 0 && h.Mode == Append {
-		return nil
-	} else if h.rows == 0 {
-		return h.publish(func() error { return run(ctx, c, SQL("DELETE FROM ?", h.Table)) })
+	if h.rows == 0 {
+		return h.publish(ctx, func() error { return run(ctx, c, SQL("DELETE FROM ?", h.Table)) })
 	}
-	statement, err := c.prepareInsert(ctx, h.Table, h.all)
+	statement, err := c.prepareInsert(ctx, h.Table, h.columns, h.all, 1)
 	if err != nil {
 		return err
 	}
 	defer statement.Close()
-	order := make([]int, len(h.all))
-	for i, column := range h.all {
-		order[i] = slices.IndexFunc(h.columns, func(c Column) bool { return c.Name == column.Name })
-	}
-	return h.publish(func() error {
+	return h.publish(ctx, func() error {
 		statement.Streams = true
 		if err := statement.Set(db2UseLoad, map[Mode]int{Append: db2LoadInsert, Replace: db2LoadReplace}[h.Mode]); err != nil {
 			return c.classify(err)
@@ -71,7 +64,7 @@ func (c *odbcConn) takeHanded(ctx context.Context, h *handing) error {
 		var loaded, deleted uint64
 		err := c.classify(errors.Join(statement.Count(db2RowsLoaded, &loaded), statement.Count(db2RowsDeleted, &deleted)))
 		if err == nil {
-			err = h.blocks(func(block Records) error { return c.insertBy(statement, h.columns, order, block) })
+			err = h.blocks(func(block Records) error { return c.classify(statement.send(block)) })
 		}
 		if err == nil { // this commits, so after a failure the load is left for the next try to take back
 			err = c.classify(statement.Set(db2UseLoad, db2LoadOff))

@@ -43,6 +43,8 @@ type traits struct {
 	noConstraints bool
 	// fold, if set, is what becomes of a name that is written without quotes.
 	fold func(string) string
+	// foldsAll is set where that holds for new tables and for parameters too, although a plan could not know it.
+	foldsAll bool
 }
 
 // staging is a keyed load's temporary table. None of its statements may end the transaction.
@@ -50,6 +52,7 @@ type staging struct {
 	name              Name
 	make, index, drop []Statement // index runs once it is full
 	beside            Statement   // if set, it creates the table, over another connection, where that is missing
+	declared          bool        // its columns are not copies of the table's, and may keep less
 }
 
 // rowColumn holds a staged row's number.

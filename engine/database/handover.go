@@ -140,19 +140,22 @@ func (h *handing) load(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := run(ctx, h.conn, h.Before...); err != nil {
-		return fmt.Errorf("before: %w", err)
-	}
 	if err := h.describeAll(ctx); err != nil {
 		return err
+	}
+	if h.rows == 0 && h.Mode == Append {
+		return h.publish(ctx, func() error { return nil })
 	}
 	return to.takeHanded(ctx, h)
 }
 
-// publish runs what changes the table, once the ledger knows of it.
-func (h *handing) publish(change func() error) error {
+// publish runs before, and then what changes the table, once the ledger knows of it.
+func (h *handing) publish(ctx context.Context, change func() error) error {
 	if err := h.keep(publishing); err != nil {
 		return err
+	}
+	if err := run(ctx, h.conn, h.Before...); err != nil {
+		return fmt.Errorf("before: %w", err)
 	}
 	return change()
 }

@@ -82,7 +82,7 @@ func hiveText(s Statement) (string, error) {
 	var text strings.Builder
 	for _, part := range s {
 		if strings.Contains(part.Name.String(), "${") {
-			return "", fmt.Errorf("Hive would take a part of the name %s for a variable", part.Name)
+			return "", fmt.Errorf("the server would take a part of the name %s for a variable", part.Name)
 		}
 		if text.WriteString(part.Text + part.Name.quoted("`", "`")); part.Arg != nil {
 			text.WriteString(hiveLiteral(*part.Arg))

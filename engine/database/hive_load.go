@@ -1,7 +1,6 @@
 package database
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/hex"
@@ -38,9 +37,6 @@ type hiveUpload struct {
 func (c *hiveConn) recoverHanded(context.Context, *handing) error { return nil } // each try starts by dropping the table of pieces
 
 func (c *hiveConn) takeHanded(ctx context.Context, h *handing) error {
-	if h.rows == 0 && h.Mode == Append {
-		return nil
-	}
 	u := &hiveUpload{handing: h, name: append(slices.Clone(h.Table[:len(h.Table)-1]), fmt.Sprintf("partita_staged_%016x", xxh3.HashString(h.try.ID)))}
 	defer u.drop(ctx)
 	lines, err := u.send(ctx)
@@ -54,7 +50,7 @@ func (c *hiveConn) takeHanded(ctx context.Context, h *handing) error {
 	if by := partitioning(h.all); by != nil {
 		return c.writePartitions(ctx, h, by, rows)
 	}
-	return h.publish(func() error { return run(ctx, c, SQL(hiveInsert(h.Mode)+" ? SELECT * FROM ?", h.Table, rows)) })
+	return h.publish(ctx, func() error { return run(ctx, c, SQL(hiveInsert(h.Mode)+" ? SELECT * FROM ?", h.Table, rows)) })
 }
 
 func hiveInsert(mode Mode) string {
@@ -98,7 +94,7 @@ func (u *hiveUpload) add(values [][]byte) (err error) {
 		case value == nil:
 			u.piece = append(u.piece, hiveNull...)
 		case t.Kind == schema.Binary:
-			if u.raw, err = hex.AppendDecode(u.raw[:0], bytes.TrimPrefix(value, []byte(binaryPrefix))); err != nil {
+			if u.raw, err = hex.AppendDecode(u.raw[:0], bare(t.Kind, value)); err != nil {
 				return errDamaged
 			}
 			u.piece = base64.StdEncoding.AppendEncode(u.piece, u.raw)
@@ -115,7 +111,7 @@ func (u *hiveUpload) add(values [][]byte) (err error) {
 
 func (u *hiveUpload) pieceLines() Statement {
 	if len(u.piece) == 0 {
-		return SQL("SELECT '' AS line FROM (SELECT 1 AS one) one WHERE one = 0")
+		return SQL("SELECT CAST(NULL AS STRING) AS line FROM (SELECT 1 AS one) one WHERE one = 0")
 	}
 	return Statement{{Text: "SELECT explode(split('" + string(u.piece[:len(u.piece)-len(hiveRowEnd)]) + "', '" + hiveRowEnd + "')) AS line"}}
 }
@@ -210,7 +206,7 @@ func (c *hiveConn) writePartitions(ctx context.Context, h *handing, by []Column,
 	}
 	changes := []Statement{SQL(hiveInsert(h.Mode)+" ? PARTITION (?) SELECT * FROM ?", h.Table, namesOf("", by), rows)}
 	if h.Mode == Append {
-		return h.publish(func() error { return run(ctx, c, changes...) })
+		return h.publish(ctx, func() error { return run(ctx, c, changes...) })
 	}
 	texts := joined(by, ", ", func(c Column) Piece { return SQL("CAST(? AS STRING)", Name{c.Name}) })
 	nothing := joined(h.all[:len(h.all)-len(by)], ", ", func(Column) Piece { return SQL("NULL") })
@@ -228,7 +224,7 @@ func (c *hiveConn) writePartitions(ctx context.Context, h *handing, by []Column,
 	if err != nil {
 		return err
 	}
-	return h.publish(func() error {
+	return h.publish(ctx, func() error {
 		if err := run(ctx, c, changes...); err != nil {
 			return err
 		}

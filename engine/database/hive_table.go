@@ -1,7 +1,6 @@
 package database
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -110,7 +109,7 @@ func hiveVets(c Column, details string) (vets []vet) {
 		vets = append(vets, lacksBytes(marks, "has a line end or a delimiter, which the table's text files cannot hold"), isNot(null, "is how the table's text files spell a null"))
 	}
 	if c.Type.IsTemporal() && (hiveORCFormat.MatchString(details) || hiveTextFormat.MatchString(details)) {
-		vets = append(vets, isInBothCalendars)
+		vets = append(vets, inBothCalendars) // Java's older classes move the others
 	}
 	return vets
 }
@@ -125,16 +124,6 @@ func isNot(text, cause string) vet {
 		}
 		return nil
 	}
-}
-
-var skippedDay = &schema.Problem{Reason: schema.NoSuchDate.Reason, Cause: "is one of the ten days that the table's calendar skips"}
-
-// isInBothCalendars refuses the days that Java's older classes move to 15 October 1582.
-func isInBothCalendars(_ schema.Kind, value []byte) *schema.Problem {
-	if bytes.Compare(value, []byte("1582-10-05")) >= 0 && bytes.Compare(value, []byte("1582-10-15")) < 0 {
-		return skippedDay
-	}
-	return nil
 }
 
 func (c *hiveConn) checkHanded(ctx context.Context, h *handing) error {

@@ -95,7 +95,10 @@ func (w *loader) makeStaging(ctx context.Context) error {
 			return err
 		}
 	}
-	return run(ctx, w.conn, w.staging.make...)
+	if err := run(ctx, w.conn, w.staging.make...); err != nil || !w.staging.declared {
+		return err
+	}
+	return w.fitStaging(ctx)
 }
 
 func (w *loader) merge(ctx context.Context, limit int64) (err error) {

@@ -31,7 +31,7 @@ func (p *product) connect(ctx context.Context, a *odbcAddress, e Endpoint, passw
 	if err != nil {
 		return nil, p.classify(err)
 	}
-	conn.LooseSizes, conn.SingleBinaries = p.untyped, p == sqliteProduct
+	conn.Untyped, conn.SingleBinaries, conn.KnownWide = p.untyped, p == sqliteProduct, a.encoding == odbc.UTF16
 	return &odbcConn{product: p, conn: conn, receipts: e.Receipts}, nil
 }
 
@@ -54,11 +54,19 @@ func (c *odbcConn) render(s Statement) (text string, parameters []odbc.Parameter
 	if err := c.checkNames(s); err != nil {
 		return "", nil, nil, err
 	}
+	s = slices.Clone(s)
+	for i, part := range s {
+		if part.Bare {
+			s[i].Name = part.Name.folded(c.traits().fold)
+		}
+	}
 	quote := cmp.Or(c.quote, `"`)
 	text, args := s.render(notation{open: quote, shut: quote, mark: "?"})
 	for _, arg := range args {
 		var value []byte
-		if !arg.Null {
+		if !arg.Null && arg.Type.Kind == schema.TimestampTZ && !c.needsZoneMinutes { // it may meet one that is kept as text
+			value = []byte(arg.Text)
+		} else if !arg.Null {
 			value = odbcSpelling([]byte{}, arg.Type.Kind, []byte(arg.Text))
 		}
 		if c.endsAtZero && slices.Contains(value, 0) {
@@ -96,58 +104,6 @@ func firstWord(text string) string {
 	return ""
 }
 
-func (c *odbcConn) Insert(ctx context.Context, table Name, columns []Column, records Records) error {
-	statement, err := c.prepareInsert(ctx, table, columns)
-	if err != nil {
-		return err
-	}
-	defer statement.Close()
-	return c.insertBy(statement, columns, nil, records)
-}
-
-// marks lists some parameters that have no values yet.
-func marks(n int) Statement { return Statement{{Text: "?" + strings.Repeat(", ?", n-1)}} }
-
-func (c *odbcConn) prepareInsert(ctx context.Context, table Name, columns []Column) (*odbc.Statement, error) {
-	text, _, _, err := c.render(SQL(cmp.Or(c.insert, "INSERT")+" INTO ? (?) VALUES (?)", table, namesOf("", columns), marks(len(columns))))
-	if err != nil {
-		return nil, err
-	}
-	statement, err := c.conn.Prepare(ctx, text)
-	return statement, c.classify(err)
-}
-
-// insertBy runs a statement for each record. An order, if there is one, has the column of each parameter.
-func (c *odbcConn) insertBy(statement *odbc.Statement, columns []Column, order []int, records Records) error {
-	parameters, kinds := make([]odbc.Parameter, len(columns)), make([]schema.Kind, len(columns))
-	for i := range columns {
-		if len(order) == i {
-			order = append(order, i)
-		}
-		parameters[i], kinds[i] = c.parameter(columns[order[i]]), columns[order[i]].sent().Kind
-	}
-	var splitter recordSplitter
-	row, spelled, next := make([][]byte, len(columns)), []byte{0}, 0
-	_, err := statement.ExecuteEach(parameters, func() ([][]byte, error) {
-		if next++; next > records.len() {
-			return nil, nil
-		}
-		values, err := splitter.split(records.record(next - 1))
-		if spelled = spelled[:0]; len(values) != len(row) {
-			return nil, cmp.Or(err, errDamaged)
-		}
-		for i, place := range order {
-			if row[i] = values[place]; row[i] != nil && respelled(kinds[i]) {
-				start := len(spelled)
-				spelled = odbcSpelling(spelled, kinds[i], row[i])
-				row[i] = spelled[start:]
-			}
-		}
-		return row, nil
-	})
-	return c.classify(err)
-}
-
 // Columns asks for no rows of the table, which finds it just as any later statement will.
 func (c *odbcConn) Columns(ctx context.Context, table Name) (columns []Column, err error) {
 	t, w := c.traits(), narrower{conn: c}
@@ -179,6 +135,9 @@ func (c *odbcConn) Columns(ctx context.Context, table Name) (columns []Column, e
 func (c *odbcConn) Begin(context.Context) error {
 	if c.conn.Number(odbc.TransactionCapable) == odbc.NoTransactions {
 		return errors.New("the driver has no transactions, so a failed job could not be undone; write with an sql step that has transaction = false")
+	}
+	if c.choosesIsolation { // an older snapshot would hide the rows of a job that this one has waited for
+		_ = c.conn.Set(odbc.Isolation, odbc.ReadCommitted) // a database that lacks it has a stricter one
 	}
 	return c.begin()
 }
@@ -225,5 +184,11 @@ func (c *odbcConn) end(err error) error {
 }
 
 func (c *odbcConn) Close() { c.conn.Close() }
+
+func (c *odbcConn) traits() traits {
+	t := c.product.traits()
+	t.foldsAll = true
+	return t
+}
 
 func (*odbcConn) packer([]Column) packer { return nil }

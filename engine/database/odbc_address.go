@@ -103,20 +103,20 @@ func (a *odbcAddress) needsTLS() bool { return !a.plain && (a.caFile != "" || !t
 
 // connectionString has the URL's own options in the place of any that would be derived from it.
 func (a *odbcAddress) connectionString(p *product, e Endpoint, password string) (string, error) {
-	derived := []setting{{"DSN", a.dsn}}
+	all := []setting{{"DSN", a.dsn}}
 	if a.dsn == "" {
-		derived = []setting{{"DRIVER", p.driver}}
+		all = []setting{{"DRIVER", p.driver}}
 	}
 	if a.host != "" && p.locate != nil {
 		located, err := p.locate(a)
 		if err != nil {
 			return "", err
 		}
-		derived = append(derived, located...)
+		all = append(all, located...)
 	} else if a.host != "" {
-		derived = append(derived, setting{"Server", a.host}, setting{"Port", a.port}, setting{"Database", a.database})
+		all = append(all, setting{"Server", a.host}, setting{"Port", a.port}, setting{"Database", a.database})
 	}
-	all := append(derived, setting{"UID", cmp.Or(e.User, a.user)}, setting{"PWD", password})
+	all = append(all, setting{"UID", cmp.Or(e.User, a.user)}, setting{"PWD", password})
 	for _, option := range a.options {
 		if i := indexOf(all, option.keyword); i >= 0 {
 			all[i].value = option.value
@@ -142,7 +142,8 @@ func joinSettings(settings []setting) (string, error) {
 		switch {
 		case strings.ContainsRune(s.value, 0):
 			return "", fmt.Errorf("the value of %s has a zero byte", s.keyword)
-		case strings.ContainsAny(s.value, ";{}") || strings.TrimSpace(s.value) != s.value:
+		case strings.ContainsAny(s.value, ";{}") || strings.TrimSpace(s.value) != s.value ||
+			s.keyword == "PWD" && strings.ContainsAny(s.value, "+%"): // PostgreSQL's driver would decode it as a URL
 			parts = append(parts, s.keyword+"={"+strings.ReplaceAll(s.value, "}", "}}")+"}")
 		case s.value != "":
 			parts = append(parts, s.keyword+"="+s.value)

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,35 +13,46 @@ import (
 
 // The products here have dialects of their own too, whose SQL they share.
 
+// unlimitedVarchar is the size that the driver is told to give one with no limit. It is just under that of text.
+const unlimitedVarchar = 8189
+
 var postgresProduct = &product{
-	grammar: &postgres{}, name: "PostgreSQL", dbms: "postgresql", longestName: maxNameBytes, byteNames: true, endsAtZero: true,
+	grammar: &postgres{}, name: "PostgreSQL", dbms: "postgresql", longestName: maxNameBytes, byteNames: true, endsAtZero: true, groupsRows: true,
 	required: func(Endpoint) []setting {
 		// The driver would otherwise undo work by itself at an error, and change line ends. Its own cursors crash when a connection is cut.
 		return []setting{
 			{"UseDeclareFetch", "0"}, {"Protocol", "7.4-0"}, {"LFConversion", "0"},
-			{"BoolsAsChar", "0"}, {"ByteaAsLongVarBinary", "1"}, {"TextAsLongVarchar", "1"}, {"UnknownSizes", "1"}, {"UpdatableCursors", "0"},
+			{"BoolsAsChar", "0"}, {"ByteaAsLongVarBinary", "1"}, {"TextAsLongVarchar", "1"}, {"UnknownSizes", "0"}, {"MaxVarcharSize", strconv.Itoa(unlimitedVarchar)}, {"UpdatableCursors", "0"},
 		}
 	},
 	session: func(e Endpoint, _ string) []Statement {
 		return statements(fmt.Sprintf(postgresSettings, e.LockTimeout.Milliseconds()))
 	},
-	reading:       statements("SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; SET cursor_tuple_fraction = 1"),
-	pages:         true,
-	checkDeferred: statements("SET CONSTRAINTS ALL IMMEDIATE"),
-	reserve:       func(ctx context.Context, c *odbcConn, name Name) error { return run(ctx, c, postgresLock(name)) },
+	reading:          statements("SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY; SET cursor_tuple_fraction = 1"),
+	choosesIsolation: true,
+	pages:            true,
+	checkDeferred:    statements("SET CONSTRAINTS ALL IMMEDIATE"),
+	reserve:          func(ctx context.Context, c *odbcConn, name Name) error { return run(ctx, c, postgresLock(name)) },
 	refine: func(c *Column, described odbc.Column) {
+		const maxPostgresScale = 1000
 		switch described.TypeName {
 		case "timestamptz":
 			c.Type.Kind = schema.TimestampTZ
-		case "time": // the driver does not tell its digits
-			c.zeros = 0
+		case "varchar", "char": // which the driver may call long
+			if c.Type.Length = described.Size; described.Size == unlimitedVarchar {
+				c.Type.Length = 0
+			}
+		case "numeric":
+			if described.Digits > maxPostgresScale { // the driver takes a negative scale for a large one
+				c.keepDecimal(described.Size, described.Digits-2048)
+			}
 		}
 	},
 	refusals: codes{states: postgresRefusals}, passing: codes{states: postgresPassing},
 }
 
 var sqliteProduct = &product{
-	grammar: &sqlite{}, name: "SQLite", dbms: "sqlite", encoding: odbc.UTF8, untyped: true, endsAtZero: true, insert: "INSERT" + orAbort,
+	grammar: &sqlite{}, name: "SQLite", dbms: "sqlite", encoding: odbc.UTF8, untyped: true, endsAtZero: true, groupsRows: true, insert: "INSERT" + orAbort,
 	required: func(e Endpoint) []setting {
 		return []setting{{"StepAPI", "1"}, {"BigInt", "1"}, {"FKSupport", "1"}, {"SyncPragma", "EXTRA"}, {"Timeout", strconv.FormatInt(e.LockTimeout.Milliseconds(), 10)}}
 	},
@@ -70,7 +82,7 @@ func describedProduct(ctx context.Context, conn *odbc.Conn) (*product, error) {
 		ddlCommits: conn.Number(odbc.TransactionCapable) != odbc.AllTransacts,
 	}
 	p := &product{
-		name: conn.Text(odbc.DBMSName), quote: strings.TrimSpace(conn.Text(odbc.IdentifierQuote)), reserve: reserveByReceipt, text: odbc.WVarchar,
+		name: conn.Text(odbc.DBMSName), quote: strings.TrimSpace(conn.Text(odbc.IdentifierQuote)), reserve: reserveByReceipt, text: odbc.WVarchar, choosesIsolation: true,
 		longestName: int(min(conn.Number(odbc.MaxColumnName), conn.Number(odbc.MaxTableName))),
 	}
 	types, err := conn.Types(ctx)
@@ -79,12 +91,14 @@ func describedProduct(ctx context.Context, conn *odbc.Conn) (*product, error) {
 	return p, p.classify(err)
 }
 
+var countingType = regexp.MustCompile(`(?i)identity|serial|counter|auto`)
+
 // typeNamesOf takes the first that a driver lists for each ODBC type, which is the closest.
 func typeNamesOf(types []odbc.TypeInfo) *typeNames {
-	const keyLength = 255
-	n, seen := &typeNames{byKind: map[schema.Kind]string{}}, map[odbc.Type]bool{}
+	// Whatever is listed, an int64 must be a number, or staged rows would be chosen by the text of theirs.
+	n, seen := &typeNames{byKind: map[schema.Kind]string{}, decimal: "DECIMAL(%d, %d)", mostDigits: 19}, map[odbc.Type]bool{}
 	for _, t := range types { // in the order of their numbers, so each wide type comes before its narrow one
-		if seen[t.Type] || t.Unsigned || t.Counts {
+		if seen[t.Type] || t.Unsigned && unsignedKinds[odbcKinds[t.Type]] != schema.Null || countingType.MatchString(t.Name) {
 			continue
 		}
 		seen[t.Type] = true
@@ -94,9 +108,11 @@ func typeNamesOf(types []odbc.TypeInfo) *typeNames {
 		case (t.Type == odbc.WChar || t.Type == odbc.Char) && n.char == "":
 			n.char, n.longestChar = t.Name+"(%d)", t.Size
 		case (t.Type == odbc.WVarchar || t.Type == odbc.Varchar) && n.varchar == "":
-			n.varchar, n.longestVarchar, n.keyText = t.Name+"(%d)", t.Size, fmt.Sprintf("%s(%d)", t.Name, min(t.Size, keyLength))
+			n.varchar, n.longestVarchar, n.keyText = t.Name+"(%d)", t.Size, fmt.Sprintf("%s(%d)", t.Name, min(t.Size, usualKeyLength))
 		case (t.Type == odbc.WLongVarchar || t.Type == odbc.LongVarchar) && n.text == "":
 			n.text = t.Name
+		case t.Type == odbc.Double: // a FLOAT may be shorter
+			n.byKind[kind] = t.Name
 		case kind != schema.Null && kind != schema.String && kind != schema.Decimal && kind != schema.Time && n.byKind[kind] == "":
 			n.byKind[kind] = t.Name
 		}

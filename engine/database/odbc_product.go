@@ -26,13 +26,16 @@ type product struct {
 	session  func(e Endpoint, dbms string) []Statement
 
 	// Its names and statements.
-	quote         string // if not a double quote
-	longestName   int    // in characters, or in bytes if byteNames is set; 0 if the database itself refuses one that is too long
-	byteNames     bool
-	insert        string      // if more than INSERT
-	reading       []Statement // run before a transaction that only reads
-	checkDeferred []Statement
-	reserve       func(context.Context, *odbcConn, Name) error
+	quote            string // if not a double quote
+	longestName      int    // in characters, or in bytes if byteNames is set; 0 if the database itself refuses one that is too long
+	byteNames        bool
+	insert           string      // if more than INSERT
+	reading          []Statement // run before a transaction that only reads
+	checkDeferred    []Statement
+	reserve          func(context.Context, *odbcConn, Name) error
+	choosesIsolation bool
+	// groupsRows is set where the driver runs a statement for each row of an array, so that longer ones are faster.
+	groupsRows bool
 	// pages is set where the driver holds a whole result in memory, so that a reader declares a cursor.
 	pages bool
 	// survivesErrors is set where a query of a missing table leaves the transaction as it was.
@@ -41,9 +44,10 @@ type product struct {
 	viewsByStatement bool
 
 	// Its values.
-	untyped    bool      // a column's declared type does not bind its values
-	text       odbc.Type // of a bound string, if not Varchar
-	endsAtZero bool      // the driver cuts text at a zero byte
+	untyped          bool      // a column's declared type does not bind its values
+	text             odbc.Type // of a bound string, if not Varchar
+	endsAtZero       bool      // the driver cuts text at a zero byte
+	needsZoneMinutes bool
 	// refine corrects what a column's ODBC type says that it keeps.
 	refine func(*Column, odbc.Column)
 
@@ -64,7 +68,7 @@ func (c codes) hasState(state string) bool {
 
 func (c codes) has(d odbc.Diagnostic) bool {
 	return c.hasState(d.State) || slices.Contains(c.numbers, max(d.Native, -d.Native)) ||
-		slices.ContainsFunc(c.phrases, func(phrase string) bool { return strings.Contains(d.Message, phrase) })
+		slices.ContainsFunc(c.phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(d.Message), phrase) })
 }
 
 var (

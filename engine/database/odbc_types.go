@@ -1,12 +1,10 @@
 package database
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 
 	"github.com/partita-etl/partita/engine/odbc"
-	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -35,10 +33,12 @@ func (p *product) column(described odbc.Column) Column {
 		c.keepDecimal(described.Size, described.Digits)
 	case kind == schema.String && described.Type != odbc.LongVarchar && described.Type != odbc.WLongVarchar:
 		c.Type.Length = described.Size
+	case described.Type == odbc.Binary && described.Size > 0:
+		c.vets = holdsJustBytes(described.Size)
 	case kind == schema.Binary && described.Type != odbc.LongVarbinary && described.Size > 0:
 		c.vets = append(c.vets, holdsBytes(described.Size))
 	case kind == schema.Time || kind == schema.Timestamp:
-		c.zeros = max(microDigits-described.Digits, 0)
+		c.keepClock(kind, described.Digits)
 	}
 	if p.refine != nil {
 		p.refine(&c, described)
@@ -56,9 +56,9 @@ func (p *product) column(described odbc.Column) Column {
 func (p *product) parameter(c Column) odbc.Parameter {
 	const timestampSize = len("2000-01-01 00:00:00.000000")
 	switch t, own := c.sent(), odbcKinds[c.described.Type]; {
-	case t.Kind == schema.Bool && (own == schema.Bool || own == schema.Null):
+	case t.Kind == schema.Bool:
 		return odbc.Parameter{Type: odbc.Bit, Size: 1}
-	case t.Kind == schema.Bool || t.IsInteger() && t.Kind != schema.Uint64:
+	case t.IsInteger() && t.Kind != schema.Uint64:
 		return odbc.Parameter{Type: odbc.Bigint}
 	case t.Kind == schema.Float32:
 		return odbc.Parameter{Type: odbc.Real}
@@ -89,13 +89,10 @@ func respelled(kind schema.Kind) bool {
 
 // odbcSpelling appends a value as a driver takes it.
 func odbcSpelling(dst []byte, kind schema.Kind, value []byte) []byte {
-	switch kind {
-	case schema.Bool:
-		return append(dst, "01"[vector.Bit(value[0] == 't')])
-	case schema.Binary:
-		return append(dst, bytes.TrimPrefix(value, []byte(binaryPrefix))...)
-	case schema.TimestampTZ:
+	if kind == schema.TimestampTZ {
 		return append(append(dst, value...), ":00"...)
+	} else if respelled(kind) {
+		value = bare(kind, value)
 	}
 	return append(dst, value...)
 }

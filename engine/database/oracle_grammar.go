@@ -90,7 +90,6 @@ var (
 		"CHAR": schema.String, "VARCHAR2": schema.String, "CLOB": schema.String, "LONG": schema.String,
 		"NCHAR": schema.String, "NVARCHAR2": schema.String, "NCLOB": schema.String,
 	}
-	notInItsCalendar = &schema.Problem{Reason: schema.NoSuchDate.Reason, Cause: "is one of the ten days of 1582 that Oracle's calendar lacks"}
 )
 
 // column says what one keeps. Oracle itself rounds numbers and times, and moves a date that it lacks, with no error.
@@ -115,7 +114,7 @@ func (r *oracleRules) column(name string, t oracleType) Column {
 		}
 	}
 	if c.Type.IsTemporal() {
-		c.vets = []vet{outside("1582-10-05", "1582-10-15", notInItsCalendar)}
+		c.vets = []vet{inBothCalendars}
 	}
 	return c
 }

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -65,12 +66,34 @@ func standing(name Name, create Statement) staging {
 func (g plainSQL) staging(table Name, columns, keys []Column) staging {
 	name := g.stagingName(table, columns)
 	create := g.createTable(name, SQL("?, PRIMARY KEY (?)", g.stagedDefinitions(columns, keys), rowColumn))
-	if g.ddlCommits {
-		return standing(name, create)
+	s := standing(name, create)
+	if !g.ddlCommits { // without an index, some databases read all the staged rows for each of the table's
+		index := SQL("CREATE INDEX ? ON ? (?)", Name{name[0] + "_k"}, name, namesOf("", keys))
+		s = staging{name: name, make: []Statement{create}, index: []Statement{index}, drop: []Statement{SQL("DROP TABLE ?", name)}}
 	}
-	// Without an index, some databases read all the staged rows for each of the table's.
-	index := SQL("CREATE INDEX ? ON ? (?)", Name{name[0] + "_k"}, name, namesOf("", keys))
-	return staging{name: name, make: []Statement{create}, index: []Statement{index}, drop: []Statement{SQL("DROP TABLE ?", name)}}
+	s.declared = true
+	return s
+}
+
+// fitStaging has the values refused that the staging table would round or cut.
+func (w *loader) fitStaging(ctx context.Context) error {
+	staged, err := w.conn.Columns(ctx, w.staging.name)
+	if len(staged) != len(w.columns)+1 {
+		return cmp.Or(err, fmt.Errorf("%s is not the table that was made for this load; drop it", w.staging.name))
+	}
+	for i, s := range staged[1:] {
+		c := &w.columns[i]
+		if c.Type.Kind == schema.Null && s.Type.Kind == c.loaded.Kind {
+			c.Type = s.Type
+		}
+		if c.Type.Kind == s.Type.Kind {
+			c.zeros = max(c.zeros, s.zeros)
+		}
+		if c.Type.IsString() && s.Type.IsString() && !s.Type.Holds(c.Type) {
+			c.Type.Length = s.Type.Length
+		}
+	}
+	return nil
 }
 
 func (plainSQL) supersede(m merging) Statement {

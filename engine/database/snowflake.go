@@ -22,7 +22,7 @@ var snowflakeProduct = &product{
 	},
 	session: func(e Endpoint, _ string) []Statement {
 		return statements(fmt.Sprint("ALTER SESSION SET TIMEZONE = 'UTC', CLIENT_TIMESTAMP_TYPE_MAPPING = 'TIMESTAMP_NTZ', QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE, ",
-			"TRANSACTION_ABORT_ON_ERROR = FALSE, ABORT_DETACHED_QUERY = TRUE, LOCK_TIMEOUT = ", max(int(e.LockTimeout.Seconds()), 1)))
+			"TRANSACTION_ABORT_ON_ERROR = FALSE, ABORT_DETACHED_QUERY = TRUE, LOCK_TIMEOUT = ", e.lockSeconds()))
 	},
 	// It has no LOCK TABLE, and only a statement that could change rows takes the table's lock.
 	reserve: func(ctx context.Context, c *odbcConn, name Name) error {

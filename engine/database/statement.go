@@ -16,6 +16,8 @@ type Part struct {
 	Text string `json:"text,omitempty"`
 	Name Name   `json:"name,omitempty"`
 	Arg  *Arg   `json:"arg,omitempty"`
+	// Bare is set for a name that was given without quotes.
+	Bare bool `json:"bare,omitempty"`
 }
 
 // Name is an identifier, after any that qualify it.

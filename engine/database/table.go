@@ -17,11 +17,11 @@ func (n Name) folded(fold func(string) string) (name Name) {
 }
 
 // findTable returns the table of a name or else, unless that is exact, the one that the name would mean without quotes.
-// It returns the name as it is, and no columns, if there is neither.
+// If there is neither, it returns no columns, and the name that a new table would get.
 func findTable(ctx context.Context, conn Conn, name Name, exact bool) (Name, []Column, error) {
 	columns, err := conn.Columns(ctx, name)
 	if other := name.folded(conn.traits().fold); columns == nil && err == nil && !exact && !slices.Equal(name, other) {
-		if columns, err = conn.Columns(ctx, other); columns != nil {
+		if columns, err = conn.Columns(ctx, other); columns != nil || conn.traits().foldsAll {
 			name = other
 		}
 	}
@@ -68,6 +68,9 @@ func placeFields(fields []schema.Field, names []string, owner string) ([]int, er
 func tableOf(g grammar, fold func(string) string, table Name, fields []schema.Field, keys []int) Statement {
 	var definitions []Statement
 	var primary []Name
+	if t := g.traits(); t.foldsAll {
+		fold = t.fold
+	}
 	for i, f := range fields {
 		key, required := slices.Contains(keys, i), ""
 		if (!f.Type.Nullable || key) && !g.traits().noConstraints {

@@ -14,7 +14,7 @@ var teradataDialect = &Dialect{
 
 var teradataProduct = &product{
 	grammar: teradataSQL{plainSQL{names: teradataTypes, ddlCommits: true}}, name: "Teradata", dbms: "teradata", driver: "Teradata Database ODBC Driver 20.00",
-	longestName: 128, survivesErrors: true, viewsByStatement: true,
+	longestName: 128, survivesErrors: true, viewsByStatement: true, needsZoneMinutes: true,
 	locate: func(a *odbcAddress) ([]setting, error) {
 		settings := []setting{{"DBCName", a.host}, {"Database", a.database}}
 		if a.needsTLS() {

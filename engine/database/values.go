@@ -73,3 +73,5 @@ func outside(low, high string, problem *schema.Problem) vet {
 		return nil
 	}
 }
+
+var inBothCalendars = outside("1582-10-05", "1582-10-15", &schema.Problem{Reason: schema.NoSuchDate.Reason, Cause: "is one of the ten days of 1582 that the table's calendar lacks"})

@@ -128,8 +128,17 @@ func (c *Conn) guard(ctx context.Context, exchange func() error) error {
 	if err := cmp.Or(context.Cause(ctx), c.broken); err != nil {
 		return err
 	}
-	stop := context.AfterFunc(ctx, func() { _ = c.socket.SetDeadline(time.Now().Add(patience)) }) // a closed socket needs none
-	defer stop()
+	hurried := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(hurried)
+		_ = c.socket.SetDeadline(time.Now().Add(patience)) // a closed socket needs none
+	})
+	defer func() {
+		if !stop() {
+			<-hurried
+			_ = c.socket.SetDeadline(time.Time{})
+		}
+	}()
 	if err := exchange(); err != nil {
 		c.broken = cmp.Or(context.Cause(ctx), fault.OfNetwork(err))
 	}
@@ -161,7 +170,7 @@ func errorOf(state, message string) *Error {
 
 // tidy makes a call whose failure changes nothing, even after the work has been interrupted.
 func tidy[Request any, Reply reply](c *Conn, method func(context.Context, Request) (Reply, error), request Request) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	_, _ = call(ctx, c, method, request)
 }

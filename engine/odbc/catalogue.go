@@ -12,7 +12,6 @@ type TypeInfo struct {
 	Type     Type
 	Size     int // its greatest
 	Unsigned bool
-	Counts   bool // the database gives its values
 }
 
 // eachListed calls f for each row that a function of the catalogue gives.
@@ -33,11 +32,11 @@ func (c *Conn) eachListed(ctx context.Context, list func(statement uintptr) outc
 
 // Types returns them in the order of their numbers, and the closest to each number first.
 func (c *Conn) Types(ctx context.Context) (types []TypeInfo, _ error) {
-	const name, number, size, unsigned, counts = 0, 1, 2, 9, 11
+	const name, number, size, unsigned = 0, 1, 2, 9
 	err := c.eachListed(ctx, func(statement uintptr) outcome { return c.getTypeInfo.call(statement, 0) }, func(values [][]byte) {
 		t, _ := strconv.Atoi(string(values[number])) // a null is no type, and no size
 		most, _ := strconv.Atoi(string(values[size]))
-		types = append(types, TypeInfo{string(values[name]), Type(t), most, string(values[unsigned]) == "1", string(values[counts]) == "1"})
+		types = append(types, TypeInfo{string(values[name]), Type(t), most, string(values[unsigned]) == "1"})
 	})
 	return types, err
 }

@@ -12,8 +12,10 @@ import (
 type Conn struct {
 	*library
 	handle
-	// LooseSizes is set for a database whose values may be longer than their columns' declared sizes.
-	LooseSizes bool
+	// Untyped is set for a database whose values need not have their columns' declared types and sizes.
+	Untyped bool
+	// KnownWide is set where the driver is said to have wide functions, which not every driver manager can tell.
+	KnownWide bool
 	// SingleBinaries is set for a driver that gives each binary value of an array the first one's length.
 	SingleBinaries bool
 
@@ -65,9 +67,6 @@ func (c *Conn) connect(connectionString string) error {
 		uintptr(unsafe.Pointer(&completed[0])), room, uintptr(unsafe.Pointer(&length)), noPrompt))
 }
 
-// Use changes how text crosses.
-func (c *Conn) Use(text Encoding) { c.text = text }
-
 // Set changes an attribute that is a number.
 func (c *Conn) Set(a Attribute, value int) error {
 	const isInteger = -6
@@ -107,12 +106,13 @@ func (c *Conn) checkCarries(statement string) error {
 	if c.text == UTF8 || !strings.ContainsFunc(statement, func(r rune) bool { return r > math.MaxInt8 }) {
 		return nil
 	}
-	const probe, room = "Łж語", 255
-	text, units := c.text.argument("SELECT '" + probe + "'")
-	echo, length := c.text.buffer(room), int32(0)
-	o := c.nativeSQL.wide.call(c.id, uintptr(unsafe.Pointer(&text[0])), units, uintptr(unsafe.Pointer(&echo[0])), room, uintptr(unsafe.Pointer(&length)))
-	if !o.failed() && !strings.Contains(c.text.terminated(echo), probe) {
+	var driver uintptr
+	c.getInfo.wide.call(c.id, uintptr(driverLibrary), uintptr(unsafe.Pointer(&driver)), unsafe.Sizeof(driver), 0)
+	switch has, known := c.driverHas(driver, "SQLExecDirectW"); {
+	case known && !has:
 		return errors.New("the statement has characters beyond ASCII, which this driver does not take as UTF-16; if it takes UTF-8, add encoding=utf8 to the URL")
+	case !known && !c.KnownWide:
+		return errors.New("the statement has characters beyond ASCII; add encoding=utf16 to the URL if this is a Unicode driver, and otherwise encoding=utf8")
 	}
 	return nil
 }

@@ -44,10 +44,12 @@ type cType int16
 
 const (
 	cChar   cType = 1
-	cFloat  cType = 7
 	cDouble cType = 8
 	cBinary cType = -2
+	cBit    cType = -7
 	cWide   cType = -8
+	// cSingle is a cDouble that holds a float32. Not every driver handles arrays of those.
+	cSingle cType = 7
 )
 
 // Attribute is a setting of a connection or a statement.
@@ -62,10 +64,8 @@ const (
 
 // Values of those attributes.
 const (
-	ReadOnly       = 1
-	ReadCommitted  = 2
-	RepeatableRead = 4
-	Serializable   = 8
+	ReadOnly      = 1
+	ReadCommitted = 2
 )
 
 // Info is a question about a driver or its database.
@@ -81,6 +81,7 @@ const (
 	MaxTableName       Info = 35
 	TransactionCapable Info = 46
 
+	driverLibrary     Info = 76
 	getDataExtensions Info = 81
 )
 

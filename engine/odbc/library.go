@@ -20,23 +20,24 @@ type function uintptr
 type textFunction struct{ narrow, wide function }
 
 type library struct {
+	manager     uintptr
 	environment handle
 
-	allocHandle, freeHandle, setEnvAttr, disconnect, endTran, freeStmt, cancel                            function
-	execute, moreResults, rowCount, numResultCols, bindParameter, bindCol, fetch, getData                 function
-	setPos, setConnectAttr, setStmtAttr, getStmtAttr, getTypeInfo                                         function
-	driverConnect, getInfo, getDiagRec, nativeSQL, prepare, execDirect, tables, describeCol, colAttribute textFunction
+	allocHandle, freeHandle, setEnvAttr, disconnect, endTran, freeStmt, cancel                 function
+	execute, moreResults, rowCount, numResultCols, bindParameter, bindCol, fetch, getData      function
+	setPos, setConnectAttr, setStmtAttr, getStmtAttr, getTypeInfo                              function
+	driverConnect, getInfo, getDiagRec, prepare, execDirect, tables, describeCol, colAttribute textFunction
 }
 
 var loaded = sync.OnceValues(func() (*library, error) { return load(os.Getenv(LibraryVariable)) })
 
 func load(path string) (_ *library, err error) {
-	find, err := openLibrary(path)
+	manager, err := openLibrary(path)
 	if err != nil {
 		return nil, err
 	}
 	one := func(name string) function {
-		address, missing := find("SQL" + name)
+		address, missing := find(manager, "SQL"+name)
 		if missing != nil {
 			err = fmt.Errorf("this is not an ODBC driver manager: %w", missing)
 		}
@@ -44,12 +45,13 @@ func load(path string) (_ *library, err error) {
 	}
 	both := func(name string) textFunction { return textFunction{one(name), one(name + "W")} }
 	l := &library{
+		manager:     manager,
 		allocHandle: one("AllocHandle"), freeHandle: one("FreeHandle"), setEnvAttr: one("SetEnvAttr"), disconnect: one("Disconnect"),
 		endTran: one("EndTran"), freeStmt: one("FreeStmt"), cancel: one("Cancel"), execute: one("Execute"), moreResults: one("MoreResults"),
 		rowCount: one("RowCount"), numResultCols: one("NumResultCols"), bindParameter: one("BindParameter"), bindCol: one("BindCol"),
 		fetch: one("Fetch"), getData: one("GetData"), setPos: one("SetPos"), getTypeInfo: one("GetTypeInfoW"),
 		setConnectAttr: one("SetConnectAttrW"), setStmtAttr: one("SetStmtAttrW"), getStmtAttr: one("GetStmtAttrW"),
-		driverConnect: both("DriverConnect"), getInfo: both("GetInfo"), getDiagRec: both("GetDiagRec"), nativeSQL: both("NativeSql"),
+		driverConnect: both("DriverConnect"), getInfo: both("GetInfo"), getDiagRec: both("GetDiagRec"),
 		prepare: both("Prepare"), execDirect: both("ExecDirect"), tables: both("Tables"), describeCol: both("DescribeCol"), colAttribute: both("ColAttribute"),
 	}
 	if err != nil {

@@ -4,8 +4,12 @@ package odbc
 
 import "errors"
 
-func openLibrary(string) (func(name string) (uintptr, error), error) {
-	return nil, errors.New("this build of Partita has no ODBC, which needs 64-bit Linux, macOS or Windows and a build without the tag noodbc")
-}
+var errLeftOut = errors.New("this build of Partita has no ODBC, which needs 64-bit Linux, macOS or Windows and a build without the tag noodbc")
 
-func (function) call(...uintptr) outcome { panic("no library was loaded") }
+func openLibrary(string) (uintptr, error) { return 0, errLeftOut }
+
+func find(uintptr, string) (uintptr, error) { return 0, errLeftOut }
+
+func (*library) driverHas(uintptr, string) (has, known bool) { return false, false }
+
+func (function) call(...uintptr) outcome { panic(errLeftOut) }

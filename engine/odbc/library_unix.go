@@ -6,11 +6,12 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"unsafe"
 
 	"github.com/ebitengine/purego"
 )
 
-func openLibrary(path string) (find func(name string) (uintptr, error), first error) {
+func openLibrary(path string) (_ uintptr, first error) {
 	paths := []string{"libodbc.so.2"}
 	if path != "" {
 		paths = []string{path}
@@ -20,10 +21,22 @@ func openLibrary(path string) (find func(name string) (uintptr, error), first er
 	for _, path := range paths {
 		library, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 		if first = cmp.Or(first, err); err == nil {
-			return func(name string) (uintptr, error) { return purego.Dlsym(library, name) }, nil
+			return library, nil
 		}
 	}
-	return nil, fmt.Errorf("cannot load the ODBC driver manager (%w); install unixODBC, or put its library's path in %s", first, LibraryVariable)
+	return 0, fmt.Errorf("cannot load the ODBC driver manager (%w); install unixODBC, or put its library's path in %s", first, LibraryVariable)
+}
+
+func find(library uintptr, name string) (uintptr, error) { return purego.Dlsym(library, name) }
+
+// driverHas asks libltdl, by which unixODBC loads drivers, and which some builds of it keep to themselves.
+func (l *library) driverHas(driver uintptr, name string) (has, known bool) {
+	lookUp, err := find(l.manager, "lt_dlsym")
+	if err != nil || driver == 0 {
+		return false, false
+	}
+	address, _, _ := purego.SyscallN(lookUp, driver, uintptr(unsafe.Pointer(unsafe.StringData(name+"\x00"))))
+	return address != 0, true
 }
 
 //go:uintptrescapes

@@ -13,7 +13,7 @@ import (
 )
 
 // Parameter is the type that a question mark has in the database.
-// Its values are given as text: numbers, dates and times as ODBC spells them, and bytes in hex.
+// Its values are given as text: numbers, dates and times as ODBC spells them, a bit as 0 or 1, and bytes in hex.
 type Parameter struct {
 	Type         Type
 	Size, Digits int // a string's or a binary value's size grows to fit
@@ -22,13 +22,15 @@ type Parameter struct {
 // form returns how values of a type cross.
 func (t Type) form(text Encoding) cType {
 	switch t {
+	case Bit:
+		return cBit
 	case Real:
-		return cFloat
+		return cSingle
 	case Float, Double:
 		return cDouble
 	case Binary, Varbinary, LongVarbinary, Blob:
 		return cBinary
-	case Numeric, Decimal, DecFloat, Tinyint, Smallint, Integer, Bigint, Bit, Date, Time, Timestamp:
+	case Numeric, Decimal, DecFloat, Tinyint, Smallint, Integer, Bigint, Date, Time, Timestamp:
 		return cChar
 	}
 	return text.cType()
@@ -60,9 +62,9 @@ type parameterColumn struct {
 	array   []byte
 }
 
-// ExecuteEach runs the statement for each row that next gives, until that is nil, and returns how many rows were changed.
+// ExecuteEach runs the statement for each row that next gives, until that is nil.
 // A nil value is a null. After an error, any of the rows may have been written.
-func (s *Statement) ExecuteEach(parameters []Parameter, next func() ([][]byte, error)) (changed int64, err error) {
+func (s *Statement) ExecuteEach(parameters []Parameter, next func() ([][]byte, error)) (err error) {
 	a, wanted := s.newArrays(parameters), mostParameterRows
 	if s.conn.SingleBinaries && slices.ContainsFunc(a.columns, func(c parameterColumn) bool { return c.form == cBinary }) {
 		wanted = 1
@@ -72,29 +74,29 @@ func (s *Statement) ExecuteEach(parameters []Parameter, next func() ([][]byte, e
 		err = cmp.Or(s.point(attrParamStatus, lend(s, &a.statuses[0])), s.point(attrParamsProcessed, lend(s, &a.processed)))
 	}
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for before := 0; ; {
 		values, err := next()
 		if err != nil {
-			return 0, err
+			return err
 		}
 		if a.rows > 0 && (values == nil || !a.hasRoom(values)) {
-			n, err := s.executeArrays()
+			err := s.executeArrays()
 			if failure, ok := errors.AsType[*Error](err); ok && failure.Row > 0 {
 				failure.Row += before
 			}
 			if err != nil {
-				return 0, err
+				return err
 			}
-			changed, before = changed+n, before+a.rows
+			before += a.rows
 			a.empty()
 		}
 		if values == nil {
-			return changed, nil
+			return nil
 		}
 		if err := a.add(values); err != nil {
-			return 0, err
+			return err
 		}
 	}
 }
@@ -163,11 +165,13 @@ func (t cType) appendParsed(dst, text []byte) ([]byte, error) {
 	switch t {
 	case cWide:
 		return UTF16.appendEncoded(dst, text), nil
+	case cBit:
+		return append(dst, text[0]-'0'), nil
 	case cBinary:
 		return hex.AppendDecode(dst, text)
-	case cFloat:
+	case cSingle:
 		f, err := strconv.ParseFloat(string(text), 32)
-		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(f))), err
+		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f)), err
 	case cDouble:
 		f, err := strconv.ParseFloat(string(text), 64)
 		return binary.LittleEndian.AppendUint64(dst, math.Float64bits(f)), err
@@ -175,13 +179,21 @@ func (t cType) appendParsed(dst, text []byte) ([]byte, error) {
 	return append(dst, text...), nil
 }
 
+// number returns what a driver is told.
+func (t cType) number() uintptr {
+	if t == cSingle {
+		t = cDouble
+	}
+	return signed(t)
+}
+
 // stride returns the bytes that each value takes in an array, with any terminator.
 func (t cType) stride(longest int) int {
 	switch t {
-	case cFloat:
-		return 4
-	case cDouble:
+	case cSingle, cDouble:
 		return 8
+	case cBit:
+		return 1
 	}
 	return max(longest+t.terminator(), 1)
 }
@@ -212,7 +224,7 @@ func (s *Statement) bind(pinned *runtime.Pinner) error {
 		}
 		pinned.Pin(&c.array[0])
 		pinned.Pin(&c.lengths[0])
-		if err := s.check(s.conn.bindParameter.call(s.id, uintptr(i+1), input, signed(c.form), signed(c.Type), uintptr(size), uintptr(c.Digits),
+		if err := s.check(s.conn.bindParameter.call(s.id, uintptr(i+1), input, c.form.number(), signed(c.Type), uintptr(size), uintptr(c.Digits),
 			uintptr(unsafe.Pointer(&c.array[0])), uintptr(stride), uintptr(unsafe.Pointer(&c.lengths[0])))); err != nil {
 			return err
 		}
@@ -220,7 +232,7 @@ func (s *Statement) bind(pinned *runtime.Pinner) error {
 	return nil
 }
 
-func (s *Statement) executeArrays() (changed int64, err error) {
+func (s *Statement) executeArrays() (err error) {
 	var pinned runtime.Pinner
 	defer pinned.Unpin()
 	a := s.arrays
@@ -235,7 +247,7 @@ func (s *Statement) executeArrays() (changed int64, err error) {
 		err = s.run()
 	}
 	if err == nil && !s.Streams {
-		changed, err = s.drain()
+		_, err = s.drain()
 	}
 	if err == nil && (a.firstFailed() > 0 || a.rows > 1 && a.processed > 0 && a.processed < uint64(a.rows) || slices.Contains(a.statuses, statusUnused)) {
 		err = &Error{Diagnostics: []Diagnostic{{State: "HY000", Message: "the driver left out some rows of an array, and gave no reason"}}}
@@ -243,7 +255,7 @@ func (s *Statement) executeArrays() (changed int64, err error) {
 	if failure, ok := errors.AsType[*Error](err); ok {
 		failure.Row = a.firstFailed()
 	}
-	return changed, err
+	return err
 }
 
 // firstFailed counts from 1, and returns 0 for none.

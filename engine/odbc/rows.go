@@ -89,9 +89,12 @@ func (c *Column) longest(form cType) int {
 func (r *Rows) layOut() int {
 	conn := r.s.conn
 	asksAgain, inBlocks := conn.extensions&getsBound != 0, conn.extensions&getsInBlock != 0
-	bounded, width := !conn.LooseSizes, 0
+	bounded, width := !conn.Untyped, 0
 	for _, c := range r.Columns {
 		a := columnArray{form: c.Type.form(conn.text)}
+		if conn.Untyped && a.form != cBinary { // the driver would make a null of what it cannot convert
+			a.form = conn.text.cType()
+		}
 		longest := c.longest(a.form)
 		bounded = bounded && longest > 0
 		if asksAgain && inBlocks {
@@ -119,7 +122,7 @@ func (r *Rows) bind() error {
 	for i := 0; i < len(r.arrays) && err == nil; i++ {
 		if a := &r.arrays[i]; a.stride > 0 {
 			a.values, a.lengths = make([]byte, rows*a.stride), make([]int64, rows)
-			err = s.check(s.conn.bindCol.call(s.id, uintptr(i+1), signed(a.form), lend(s, &a.values[0]), uintptr(a.stride), lend(s, &a.lengths[0])))
+			err = s.check(s.conn.bindCol.call(s.id, uintptr(i+1), a.form.number(), lend(s, &a.values[0]), uintptr(a.stride), lend(s, &a.lengths[0])))
 		}
 	}
 	return err
@@ -193,7 +196,7 @@ func (t cType) within(buffer []byte, length int64) ([]byte, bool) {
 	switch {
 	case length == nullData:
 		return nil, true
-	case t == cFloat || t == cDouble:
+	case t == cSingle || t == cDouble || t == cBit:
 		return buffer, true
 	case length < 0 || length > int64(room):
 		return buffer[:room], false
@@ -205,10 +208,12 @@ func (t cType) appendText(dst, value []byte) []byte {
 	switch t {
 	case cWide:
 		return UTF16.appendDecoded(dst, value)
+	case cBit:
+		return strconv.AppendUint(dst, uint64(value[0]), 10)
 	case cBinary:
 		return hex.AppendEncode(dst, value)
-	case cFloat:
-		return strconv.AppendFloat(dst, float64(math.Float32frombits(binary.LittleEndian.Uint32(value))), 'f', -1, 32)
+	case cSingle:
+		return strconv.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(value)), 'f', -1, 32)
 	case cDouble:
 		return strconv.AppendFloat(dst, math.Float64frombits(binary.LittleEndian.Uint64(value)), 'f', -1, 64)
 	}
@@ -232,7 +237,7 @@ func (r *Rows) ask(column int) ([]byte, error) {
 		stride := a.form.stride(room)
 		r.long = slices.Grow(r.long, stride)
 		buffer := r.long[len(r.long):][:stride]
-		o := s.conn.getData.call(s.id, uintptr(column+1), signed(a.form), uintptr(unsafe.Pointer(&buffer[0])), uintptr(stride), uintptr(unsafe.Pointer(&length)))
+		o := s.conn.getData.call(s.id, uintptr(column+1), a.form.number(), uintptr(unsafe.Pointer(&buffer[0])), uintptr(stride), uintptr(unsafe.Pointer(&length)))
 		if o == noData {
 			return nil, errors.New("the driver gave only a part of a value")
 		} else if o.failed() {

@@ -206,5 +206,8 @@ func (s *Statement) describe(number uintptr) (c Column, _ error) {
 	attribute.call(s.id, number, fieldTypeName, uintptr(unsafe.Pointer(&name[0])), longestName, uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(&unsigned)))
 	attribute.call(s.id, number, fieldUnsigned, 0, 0, uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(&unsigned)))
 	c.TypeName, c.Unsigned = text.terminated(name), unsigned == 1
+	if (c.Type == Float || c.Type == Double) && slices.Contains([]string{"NUMBER", "NUMERIC", "DECIMAL", "DECFLOAT"}, strings.ToUpper(c.TypeName)) {
+		c.Type, c.Size, c.Digits = Decimal, 0, 0 // Oracle's and Teradata's exact numbers of no stated scale, whose digits a float would lose
+	}
 	return c, nil
 }

@@ -70,7 +70,7 @@ func Statements(e database.Endpoint, sql *lang.SQL, diags *diag.List) (statement
 			case b == nil:
 				statement = append(statement, database.Part{Text: part.Text})
 			case b.Parameter.Type.Identifier:
-				statement = append(statement, database.Part{Name: e.ParseName(b.Value.Text)})
+				statement = append(statement, database.Part{Name: e.ParseName(b.Value.Text), Bare: !strings.Contains(b.Value.Text, `"`)})
 			default:
 				statement = append(statement, database.Part{Arg: new(database.ArgOf(b.Type(), b.Value))})
 			}

@@ -39,6 +39,8 @@ var suites = map[string]func(*bench) error{
 	"messages":  (*bench).messages,
 	"rest":      (*bench).rest,
 	"mysql":     (*bench).mysql,
+	"odbc":      (*bench).odbc,
+	"hive":      (*bench).hive,
 	"sets":      (*bench).sets,
 	"stores":    (*bench).stores,
 	"small":     (*bench).small,

@@ -15,7 +15,7 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2"
 )
 
-//go:embed *.sql *.hcl polars_peer.py all:sql databases rest mainframe messages stores
+//go:embed *.sql *.hcl polars_peer.py all:sql databases drivers rest mainframe messages stores
 var suite embed.FS
 
 // coreJobs have a Polars peer too.

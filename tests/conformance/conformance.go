@@ -26,6 +26,8 @@ type Connector struct {
 	Local bool
 	// Lacks, if set, reports a value of a type, both as a job writes them, that the system cannot hold.
 	Lacks func(typeName, value string) bool
+	// Slow is set where each job takes so long that only every third kill is tried.
+	Slow bool
 	// more, if set, runs the checks that only its kind of system has.
 	more func(*testing.T, Connector)
 	// Rows is how many fill several of its pages, blocks or fetches; 20,000 by default. Each has about 50 bytes.

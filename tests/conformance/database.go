@@ -15,7 +15,7 @@ import (
 )
 
 // lacked has the extremes that a database rejects, or turns into null.
-var lacked = map[string][]string{"Oracle": {`""`, "1582-10-10"}}
+var lacked = map[string][]string{"Oracle": {`""`, "1582-10-10"}, "Db2": {"23:59:59.999999", "1e-45", "5e-324"}}
 
 // Database returns the connector of a database. Each place is a table with a random name, which is dropped at the end.
 // Its connections can be cut only if its URL has a port, and no certificate is checked.

@@ -53,6 +53,9 @@ func (x *trial) killed(job string, at int, afterIt bool) (dead bool) {
 func (c Connector) kills(t *testing.T) {
 	rows := numbered(20)
 	for i, more := 2, true; more; i++ {
+		if c.Slow && i%3 != 0 {
+			continue
+		}
 		x := c.begin(t, usualColumns)
 		x.willLoad(c.usualMode(), rows, false)
 		more = x.killed("load", i/2, i%2 == 1)

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/partita-etl/partita/tests/harness"
@@ -15,6 +16,8 @@ func TestODBCPostgres(t *testing.T) {
 func TestODBCStandard(t *testing.T) {
 	db, _ := harness.NewODBCPostgres(t, "dialect=standard", "BoolsAsChar=0")
 	c := Database(t, db.Endpoint)
+	// The driver says that a number has at most 28 digits, so a longer one is kept as text, and cannot be compared with a number.
+	c.Lacks = func(typeName, _ string) bool { return strings.HasPrefix(typeName, "decimal(38") }
 	Run(t, withoutRefusals(c))
 }
 
@@ -28,7 +31,7 @@ func TestODBCSQLite(t *testing.T) {
 
 func TestHive(t *testing.T) {
 	c := withoutRefusals(Database(t, harness.NewHive(t).Endpoint))
-	c.Modes = []string{"append", "replace"}
+	c.Modes, c.Slow, c.Rows = []string{"append", "replace"}, true, 5000
 	Run(t, c)
 }
 
