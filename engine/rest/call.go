@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"context"
 	"crypto/rand"
 	"net/http"
 	"sync"
@@ -51,6 +52,7 @@ type caller struct {
 	writer    record.Writer
 
 	mu      sync.Mutex
+	next    int // row
 	records vector.Vector
 }
 
@@ -60,38 +62,54 @@ var responseTooLong = &schema.Problem{Reason: schema.TooLong.Reason, Cause: "is 
 func (c *caller) Supply(b *vector.Batch, hold func(bytes int) error, refuse func(row int, bad *record.Unwritable)) (*vector.Vector, error) {
 	held := c.writer.Start(b)
 	c.records.Fill(b.Rows, schema.Value{Null: true})
+	c.next = 0
 	calls, ctx := errgroup.WithContext(c.lane.Context())
-	for row := 0; row < b.Rows && ctx.Err() == nil; row++ {
-		line, bad := c.writer.Append(nil, row)
-		if bad != nil {
-			c.mu.Lock()
-			refuse(row, bad)
-			c.mu.Unlock()
-			continue
-		}
-		c.slots <- struct{}{}
+	for range min(c.AtOnce, b.Rows) {
 		calls.Go(func() error {
-			defer func() { <-c.slots }()
-			target, body := cutLine(line)
-			request := c.requester.request(c.Endpoint.Locate(target), body, schema.MaxTextBytes)
-			if c.Method != http.MethodGet {
-				request.keyed(KeyHeader, rand.Text())
+			for row, line := c.claim(refuse); line != nil; row, line = c.claim(refuse) {
+				target, a := c.ask(ctx, line)
+				if a.err != nil && !a.isAboutRow() {
+					return a.err
+				}
+				c.mu.Lock()
+				if problem := c.take(row, &a); problem != nil {
+					refuse(row, &record.Unwritable{Value: []byte(target), Problem: problem})
+				}
+				err := hold(held + c.records.Size())
+				if c.mu.Unlock(); err != nil {
+					return err
+				}
 			}
-			a := c.requester.client.do(ctx, request)
-			c.mu.Lock()
-			defer c.mu.Unlock()
-			if a.err != nil && !a.isAboutRow() {
-				return a.err
-			} else if problem := c.take(row, &a); problem != nil {
-				refuse(row, &record.Unwritable{Value: []byte(target), Problem: problem})
-			}
-			return hold(held + c.records.Size())
+			return nil
 		})
 	}
-	if err := calls.Wait(); err != nil {
-		return nil, err
+	return &c.records, calls.Wait()
+}
+
+// claim returns the next row that makes a request, or no line at the batch's end.
+func (c *caller) claim(refuse func(row int, bad *record.Unwritable)) (row int, line []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for c.next < c.records.Len() {
+		row, c.next = c.next, c.next+1
+		line, bad := c.writer.Append(nil, row)
+		if bad == nil {
+			return row, line
+		}
+		refuse(row, bad)
 	}
-	return &c.records, c.lane.Context().Err()
+	return 0, nil
+}
+
+func (c *caller) ask(ctx context.Context, line []byte) (target string, _ answer) {
+	c.slots <- struct{}{}
+	defer func() { <-c.slots }()
+	target, body := cutLine(line)
+	request := c.requester.request(c.Endpoint.Locate(target), body, schema.MaxTextBytes)
+	if c.Method != http.MethodGet {
+		request.keyed(KeyHeader, rand.Text())
+	}
+	return target, c.requester.client.do(ctx, request)
 }
 
 // take keeps a row's response, or says why the row is rejected.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,7 +40,8 @@ type progress struct {
 const (
 	// A round of requests is no more than these, which bounds the memory and what a kill repeats.
 	roundRequests = 256
-	roundBytes    = 16 << 20
+	roundBytes    = 4 << 20  // or a request for each worker
+	fullBody      = 16 << 20 // takes no further row
 	keepEvery     = time.Second
 	mostRefused   = 1000
 )
@@ -92,16 +94,27 @@ func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 	if s.requester, err = d.newRequester(client); err != nil {
 		return delivery.Withdrawn(err)
 	}
+	if err := s.sendAll(ctx); err != nil {
+		return err
+	}
+	if len(s.Refused) == 0 {
+		return nil
+	}
+	return errors.Join(fmt.Errorf("the service refused %d of %d requests, and took the others; the run's log lists them\nThe first: %w\n"+
+		"The next apply sends just those again. To give them up, use partita runs settle --force", len(s.Refused), s.requests, s.refusal), s.keep())
+}
+
+// sendAll makes each round's requests while it reads the next round's.
+func (s *sending) sendAll(ctx context.Context) error {
 	// The first request goes alone: if the service plainly does not take it, the job can fail whole.
-	for most := 1; ; most = roundRequests {
-		round, err := s.nextRound(most)
-		if err != nil {
-			return err
-		} else if len(round) == 0 {
-			break
-		}
+	round, unread := s.nextRound(1)
+	for untouched := s.try.Bookmark == ""; len(round) > 0 && unread == nil; untouched = false {
+		var next []*posting
+		var reading sync.WaitGroup
+		reading.Go(func() { next, unread = s.nextRound(roundRequests) })
 		s.send(ctx, round)
-		if first := round[0].answer; most == 1 && try.Bookmark == "" && first.err != nil && !first.mayStand {
+		reading.Wait()
+		if first := round[0].answer; untouched && first.err != nil && !first.mayStand {
 			return delivery.Withdrawn(first.err)
 		}
 		if err := s.note(round); err != nil || time.Since(s.kept) > keepEvery {
@@ -109,12 +122,9 @@ func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 				return err
 			}
 		}
+		round = next
 	}
-	if len(s.Refused) == 0 {
-		return nil
-	}
-	return errors.Join(fmt.Errorf("the service refused %d of %d requests, and took the others; the run's log lists them\nThe first: %w\n"+
-		"The next apply sends just those again. To give them up, use partita runs settle --force", len(s.Refused), s.requests, s.refusal), s.keep())
+	return unread
 }
 
 func (s *sending) keep() error {
@@ -125,7 +135,7 @@ func (s *sending) keep() error {
 
 // nextRound returns some of the requests that are yet to be taken.
 func (s *sending) nextRound(most int) (round []*posting, _ error) {
-	for size := 0; len(round) < most && size < roundBytes; {
+	for size := 0; len(round) < most && (size < roundBytes || len(round) < s.AtOnce && size < 4*fullBody); {
 		p, err := s.nextPosting()
 		if p == nil {
 			return round, err
@@ -142,7 +152,7 @@ func (s *sending) nextPosting() (*posting, error) {
 	p, target := &posting{number: s.requests, firstRow: s.rows + 1}, ""
 	body, closing := s.opening()
 	body = slices.Grow(body, s.lastSize+s.lastSize/16)
-	for ; p.rows < max(s.RowsPerRequest, 1) && len(body) < roundBytes; p.rows++ {
+	for ; p.rows < max(s.RowsPerRequest, 1) && len(body) < fullBody; p.rows++ {
 		line, err := s.readLine()
 		if errors.Is(err, io.EOF) && len(line) == 0 {
 			break
