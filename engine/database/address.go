@@ -100,6 +100,7 @@ type dialer struct {
 
 	mu   sync.Mutex
 	open []net.Conn
+	down bool
 }
 
 var followsRedirects = []string{"follow"}
@@ -115,12 +116,15 @@ func (d *dialer) DialContext(ctx context.Context, network, to string) (net.Conn,
 		return nil, fmt.Errorf("the server sends the connection on to %s; if that host may have the password too, add redirects=follow to the URL", host)
 	}
 	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, to)
-	if err == nil {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.open = append(d.open, conn)
+	if err != nil {
+		return nil, err
 	}
-	return conn, err
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.open = append(d.open, conn); d.down { // it hung up while this was dialled
+		_ = conn.Close()
+	}
+	return conn, nil
 }
 
 // HostName has SQL Server's driver ask for hosts by their names.
@@ -133,5 +137,5 @@ func (d *dialer) hangUp() {
 	for _, conn := range d.open {
 		_ = conn.Close() // it may be closed already
 	}
-	d.open = nil
+	d.open, d.down = nil, true
 }

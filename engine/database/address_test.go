@@ -1,9 +1,15 @@
 package database
 
 import (
+	"context"
+	"errors"
+	"io"
 	"net"
 	"strings"
 	"testing"
+
+	"github.com/partita-etl/partita/engine/fault"
+	"github.com/partita-etl/partita/engine/secret"
 )
 
 func TestAWrongURLIsNamed(t *testing.T) {
@@ -34,5 +40,38 @@ func TestARedirectIsFollowedOnlyIfTheURLSaysSo(t *testing.T) {
 		_, err = line.DialContext(t.Context(), "tcp", elsewhere.Addr().String())
 		line.hangUp()
 		same(t, follows, err == nil)
+	}
+}
+
+// That much of each driver can be run with no server.
+func TestAServerThatHangsUpOrSaysNothingFailsTheOpening(t *testing.T) {
+	t.Setenv("SOME_PASSWORD", "p@ss/word?")
+	for _, hangsUp := range []bool{true, false} {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+		must(t, err)
+		reached := make(chan net.Conn, 16)
+		go func() {
+			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+				if reached <- conn; hangsUp {
+					_ = conn.Close()
+				}
+			}
+		}()
+		for _, scheme := range []string{"mysql", "sqlserver", "oracle"} {
+			ctx, cancel := context.WithCancel(t.Context())
+			go func() {
+				if conn := <-reached; !hangsUp {
+					cancel()
+					_, _ = io.Copy(io.Discard, conn)
+					_ = conn.Close()
+				}
+			}()
+			_, err := Endpoint{URL: scheme + "://etl@" + listener.Addr().String() + "/sales", Password: "env:SOME_PASSWORD"}.Open(ctx, &secret.Vault{})
+			_, passing := errors.AsType[*fault.Passing](err)
+			if cancel(); hangsUp && !passing || !hangsUp && !errors.Is(err, context.Canceled) {
+				t.Errorf("%s gives %v", scheme, err)
+			}
+		}
+		must(t, listener.Close())
 	}
 }
