@@ -69,9 +69,11 @@ func (p *Plan) Consumed() (places []string) {
 	return places
 }
 
-// HoldsRows reports whether the job keeps rows from one phase to the next, or whole fetches of messages.
+// HoldsRows reports whether the job keeps rows from one phase to the next, or whole fetches of messages or of a database's rows.
 func (p *Plan) HoldsRows() bool {
-	return len(p.Graph.Phases) > 1 || slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.Source != nil && s.Source.Messages != nil })
+	return len(p.Graph.Phases) > 1 || slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool {
+		return s.Source != nil && (s.Source.Messages != nil || s.Source.Selection != nil)
+	})
 }
 
 // Databases returns each that the job writes, once.
