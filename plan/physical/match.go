@@ -6,6 +6,7 @@ import (
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/engine/vector"
+	"github.com/partita-etl/partita/plan/link"
 )
 
 // Table is rows held for matching.
@@ -85,9 +86,16 @@ func (b *Builder) Unmatched(table *Table, matched Stream) Stream {
 	return b.output(step, rest, table.columns)
 }
 
+// Unmatched is how a table's rows that matched nothing stand beside the joined ones.
+type Unmatched struct {
+	Columns    []op.Rename  // from the table's
+	Keys       link.Columns // that come from whichever side has a row. They are new, since a copy of a key shares its ID and must stay null.
+	JoinedKeys []op.Rename
+}
+
 // Join is Expand for a join, whose rows have no order. With unmatched, the
-// table's rows that matched nothing follow, under those renames.
-func (b *Builder) Join(s Stream, j *op.Join, table *Table, unmatched []op.Rename, detail string) Stream {
+// table's rows that matched nothing follow.
+func (b *Builder) Join(s Stream, j *op.Join, table *Table, unmatched *Unmatched, detail string) Stream {
 	out := b.Expand(s.Shuffled(), j, table, detail)
 	if unmatched == nil {
 		return out
@@ -98,7 +106,7 @@ func (b *Builder) Join(s Stream, j *op.Join, table *Table, unmatched []op.Rename
 	for i, c := range offers {
 		same[i] = op.Rename{From: c.ID, To: c.ID}
 	}
-	all := b.union([]Stream{out, rest}, [][]op.Rename{same, unmatched}, offers, "the joined rows, then the unmatched ones")
+	all := b.union([]Stream{out, rest}, [][]op.Rename{append(same, unmatched.JoinedKeys...), unmatched.Columns}, slices.Concat(offers, unmatched.Keys.Vectors()), "the joined rows, then the unmatched ones")
 	all.origin = s.origin
 	return all
 }

@@ -43,7 +43,8 @@ type join struct {
 // leg joins one more input to the rows so far.
 type leg struct {
 	Matching
-	take, unmatched []op.Rename
+	take      []op.Rename
+	unmatched *physical.Unmatched
 }
 
 func (j *join) kind() string      { return cmp.Or(j.Kind.Value, "inner") }
@@ -122,7 +123,7 @@ func (j *join) addColumns(s *Stage, g *leg, columns link.Columns) link.Columns {
 		return columns
 	}
 	if j.keepsRight() {
-		columns, g.unmatched = slices.Clone(columns), []op.Rename{}
+		columns, g.unmatched = slices.Clone(columns), &physical.Unmatched{}
 		for i := range columns {
 			columns[i].Type.Nullable = true
 		}
@@ -140,10 +141,10 @@ func (j *join) addColumn(s *Stage, g *leg, columns link.Columns, c link.Column) 
 		if !j.keepsRight() {
 			return columns
 		}
-		merged := g.left.columns[key]
-		merged.Type.Nullable = c.Type.Nullable || merged.Type.Nullable && j.keepsLeft()
-		s.origins.note(merged.ID, c.ID)
-		g.unmatched = append(g.unmatched, op.Rename{From: g.right.columns[key].ID, To: merged.ID})
+		left, u := g.left.columns[key], g.unmatched
+		merged := s.newColumn(c.Name, left.Type.OrNull(c.Type.Nullable || left.Type.Nullable && j.keepsLeft()), left.ID, c.ID)
+		u.Keys, u.JoinedKeys = append(u.Keys, merged), append(u.JoinedKeys, op.Rename{From: left.ID, To: merged.ID})
+		u.Columns = append(u.Columns, op.Rename{From: g.right.columns[key].ID, To: merged.ID})
 		return columns.With(merged)
 	case columns.Has(c.Name):
 		if !j.Select.Set || j.Select.Has(c.Name) {
@@ -157,7 +158,7 @@ func (j *join) addColumn(s *Stage, g *leg, columns link.Columns, c link.Column) 
 	}
 	taken := s.newColumn(c.Name, c.Type.OrNull(c.Type.Nullable || j.keepsLeft()), c.ID)
 	if g.take = append(g.take, op.Rename{From: c.ID, To: taken.ID}); j.keepsRight() {
-		g.unmatched = append(g.unmatched, op.Rename{From: c.ID, To: taken.ID})
+		g.unmatched.Columns = append(g.unmatched.Columns, op.Rename{From: c.ID, To: taken.ID})
 	}
 	return columns.With(taken)
 }
