@@ -140,7 +140,7 @@ func checkStart(h *plan.Header, needs plan.Needs, options Options) error {
 
 func requireValues(h *plan.Header) error {
 	var diags diag.List
-	if plan.RequireValues(h.Parameters, &diags); len(diags) > 0 {
+	if plan.RequireValues(h.Needed, &diags); len(diags) > 0 {
 		return &Refused{diags}
 	}
 	return nil

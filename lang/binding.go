@@ -25,6 +25,7 @@ type Binding struct {
 	Columns   []SortKey
 
 	state  bindingState
+	used   bool // by something that the run needs
 	secret bool // by where its value came from
 }
 

@@ -1,8 +1,11 @@
 package lang
 
 import (
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/schema"
@@ -19,6 +22,21 @@ func (s *ParameterSet) ValuesNames() (names []string) {
 		names = append(names, v.Name)
 	}
 	return names
+}
+
+// takeUsualChoices chooses the values blocks that the job names, where the run has chosen none.
+func (s *Scope) takeUsualChoices(diags *diag.List) {
+	for _, choice := range s.job.Values.items {
+		if _, found := s.module.ParameterSets.Find(choice.Name); !found {
+			diags.Error(diag.UnknownReference, choice.At, "there is no parameter set %q", choice.Name).WithFix("Remove it.").Suggest(choice.Name, s.module.ParameterSets.Names())
+		}
+		name, known := s.module.constantDecoder(diags).known(choice.value, cty.String)
+		if _, chosen := s.inputs.given(choice.Name); known && !chosen {
+			passed := map[string]Passed{choice.Name: {Text: name.AsString(), From: s.job.Address(), At: choice.value.Range()}}
+			maps.Copy(passed, s.inputs.Passed)
+			s.inputs.Passed = passed
+		}
+	}
 }
 
 // bindChoice notes which values block a run has chosen, if any. As a binding, the choice is shown, stored and resumed like any other value.

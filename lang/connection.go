@@ -2,6 +2,7 @@ package lang
 
 import (
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -13,6 +14,18 @@ import (
 type Connection struct {
 	Definition
 	body *hclsyntax.Body
+	own  bool // of a job, a sequence or a container, whose parameters it can read
+}
+
+// ownConnections takes those of a job, a sequence or a container out of its body.
+func ownConnections(body *hclsyntax.Body, diags *diag.List) (found Definitions[*Connection], rest *hclsyntax.Body) {
+	blocks, rest := splitBody(body, "connection")
+	for _, block := range blocks {
+		if head, ok := headOf(block, diags, "NAME"); ok {
+			found.add(&Connection{Definition{Block: head, Whole: block.Range()}, block.Body, true}, block.Type)
+		}
+	}
+	return found, rest
 }
 
 // Server is a connection, or a ledger block, in one environment.
@@ -30,12 +43,16 @@ type Server struct {
 
 var passwordParameter = regexp.MustCompile(`(?i)[?&;](\w*password|\w*pwd|token)=`)
 
-// server decodes a body that sees the project's parameter sets, and nothing else.
-func (s *Scope) server(name string, body *hclsyntax.Body, head hcl.Range, diags *diag.List) (*Server, bool) {
+// onlySets returns a scope that sees the project's parameter sets, and nothing else.
+func (s *Scope) onlySets() *Scope {
 	shared := s.outermost().With(nil)
 	shared.inSet = true
+	return shared
+}
+
+func (s *Scope) server(name string, body *hclsyntax.Body, head hcl.Range, diags *diag.List) (*Server, bool) {
 	server, before := &Server{Name: name}, len(*diags)
-	(&Decoder{Scope: shared, Diags: diags}).Decode(body, head, server)
+	(&Decoder{Scope: s, Diags: diags}).Decode(body, head, server)
 	if url := server.URL; url.OK() && (passwordInURL.MatchString(url.Value) || passwordParameter.MatchString(url.Value)) {
 		diags.Error(diag.LiteralSecret, url.At, "the URL holds a password, and URLs are shown and stored").WithFix(`Take it out, and write password = secret("env:NAME").`)
 	}
@@ -52,7 +69,10 @@ func (s *Scope) outermost() *Scope {
 
 // Server decodes a connection, and reports whether it is sound.
 func (s *Scope) Server(c *Connection, diags *diag.List) (*Server, bool) {
-	return s.server("connection."+c.Name, c.body, c.Head, diags)
+	if !c.own {
+		s = s.onlySets()
+	}
+	return s.With(nil).server("connection."+c.Name, c.body, c.Head, diags)
 }
 
 // HasLedger reports whether an environment has a ledger block.
@@ -61,14 +81,14 @@ func (e *Environment) HasLedger() bool { return e.ledger != nil }
 // Ledger returns the environment's ledger block, or nil if it has none or that is wrong.
 func (s *Scope) Ledger(diags *diag.List) *Server {
 	if block := s.inputs.Environment.ledger; block != nil {
-		if server, ok := s.server("the ledger", block.Body, block.DefRange(), diags); ok {
+		if server, ok := s.onlySets().server("the ledger", block.Body, block.DefRange(), diags); ok {
 			return server
 		}
 	}
 	return nil
 }
 
-// ConnectionRef names one of the project's connections.
+// ConnectionRef names a connection of the job, the sequence or the container, or else of the project.
 type ConnectionRef struct {
 	Attr
 	Server *Server
@@ -77,11 +97,30 @@ type ConnectionRef struct {
 func (*ConnectionRef) typeName() string { return "connection" }
 
 func (r *ConnectionRef) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
-	c, ok := resolveOwn(d, "connection", func(m *Module) *Definitions[*Connection] { return &m.Connections }, e)
+	c, ok := d.Scope.ownConnection(reference(e))
 	if ok {
-		r.Server, ok = d.Scope.Server(c, d.Diags)
+		d.Diags.Add(c.Diagnostics)
+	} else if c, ok = resolveOwn(d, "connection", func(m *Module) *Definitions[*Connection] { return &m.Connections }, e); !ok {
+		return false
+	}
+	before := d.Scope.outermost().UsedBindings()
+	if r.Server, ok = d.Scope.Server(c, d.Diags); d.Offline {
+		for _, b := range d.Scope.outermost().bound {
+			b.used = slices.Contains(before, b)
+		}
 	}
 	return ok
+}
+
+func (s *Scope) ownConnection(reference []string) (*Connection, bool) {
+	switch {
+	case len(reference) != 2 || reference[0] != "connection":
+	case s.use != nil:
+		return s.use.connections.Find(reference[1])
+	case s.job != nil:
+		return s.job.connections.Find(reference[1])
+	}
+	return nil, false
 }
 
 // resolveOwn is resolve for what only the project itself can define.

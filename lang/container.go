@@ -17,17 +17,19 @@ type Container struct {
 	Description Text                 `hcl:"description"`
 	Parameters  []ContainerParameter `hcl:"parameter"`
 
-	stages []*Stage
-	ports  []*hclsyntax.Block // decoded for each use, since they can depend on its parameters
-	module *Module
+	stages      []*Stage
+	ports       []*hclsyntax.Block // decoded for each use, since they can depend on its parameters
+	module      *Module
+	connections Definitions[*Connection]
 }
 
 func newContainer(m *Module, definition Definition, body *hclsyntax.Body) *Container {
 	c := &Container{Definition: definition, module: m}
-	stages, rest := splitBody(body, roles...)
+	stages, rest := splitBody(withoutGaps(body, &c.Diagnostics), roles...)
+	c.connections, rest = ownConnections(rest, &c.Diagnostics)
 	c.ports, rest = splitBody(rest, "input", "output")
 	parameters, rest := splitBody(rest, "parameter")
-	refuseBlocks(&c.Diagnostics, rest, slices.Concat(roles, []string{"parameter", "input", "output"})...)
+	refuseBlocks(&c.Diagnostics, rest, slices.Concat(roles, []string{"parameter", "connection", "input", "output"})...)
 	d := m.constantDecoder(&c.Diagnostics)
 	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, c.Head, c)
 	for _, p := range c.Parameters {

@@ -109,6 +109,8 @@ type Decoder struct {
 	Scope *Scope
 	Diags *diag.List
 	Links []LinkRef // every one that was decoded
+
+	Offline bool // the stage is bound to a file, so its connection needs no values
 }
 
 // Decode fills the struct that spec points to, as far as the body allows. head is blamed for what is missing.

@@ -19,12 +19,14 @@ type Job struct {
 	Module      *Module     // that has it
 	Description Text        `hcl:"description"`
 	Parameters  []Parameter `hcl:"parameter"`
+	Values      Arguments   `hcl:"values"` // the block of each parameter set that it takes, unless the run chooses another
 	Stages      []*Stage
 
-	OnError    []*Stage // a sequence's steps for a failure
-	Parallel   Count    // the most jobs that a sequence runs at once
-	batch      *hclsyntax.Block
-	dependence func() dependence
+	OnError     []*Stage // a sequence's steps for a failure
+	Parallel    Count    // the most jobs that a sequence runs at once
+	batch       *hclsyntax.Block
+	connections Definitions[*Connection]
+	dependence  func() dependence
 }
 
 // Address returns how the job or sequence is named.
@@ -38,6 +40,7 @@ type Stage struct {
 	Kind   string
 	KindAt hcl.Range
 	Body   *hclsyntax.Body
+	Gaps   diag.List // those that an import has left in it
 }
 
 // Address returns how links name the stage.
@@ -56,9 +59,10 @@ func newJob(m *Module, definition Definition, body *hclsyntax.Body) *Job {
 // decode reads what jobs and sequences share, from a body whose own blocks, of some types, have been taken out.
 func (j *Job) decode(m *Module, body *hclsyntax.Body, own ...string) {
 	j.dependence = sync.OnceValue(func() dependence { return m.dependenceOf(j.Whole) })
-	parameters, rest := splitBody(body, "parameter")
+	parameters, rest := splitBody(withoutGaps(body, &j.Diagnostics), "parameter")
+	j.connections, rest = ownConnections(rest, &j.Diagnostics)
 	j.batch, rest = onlyBlock(rest, "batch", &j.Diagnostics)
-	refuseBlocks(&j.Diagnostics, rest, slices.Concat(own, []string{"parameter", "batch"})...)
+	refuseBlocks(&j.Diagnostics, rest, slices.Concat(own, []string{"parameter", "connection", "batch"})...)
 	d := m.constantDecoder(&j.Diagnostics)
 	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, j.Head, j)
 	checkParameters(d, j.Parameters)
@@ -100,7 +104,8 @@ func stagesOf(blocks []*hclsyntax.Block, diags *diag.List) (stages []*Stage) {
 		if !ok {
 			continue
 		}
-		stage := &Stage{Block: head, Role: block.Type, Kind: block.Labels[0], KindAt: block.LabelRanges[0], Body: block.Body}
+		stage := &Stage{Block: head, Role: block.Type, Kind: block.Labels[0], KindAt: block.LabelRanges[0]}
+		stage.Body = withoutGaps(block.Body, &stage.Gaps)
 		if first, repeated := seen[stage.Address()]; repeated {
 			Duplicate(diags, stage.Role, stage.Label, first)
 			continue

@@ -218,7 +218,7 @@ func (m *Module) addBlock(block *hclsyntax.Block) {
 	case "module":
 		m.Imports.add(newImport(m, definition, block.Body), block.Type)
 	case "connection":
-		m.Connections.add(&Connection{definition, block.Body}, block.Type)
+		m.Connections.add(&Connection{Definition: definition, body: block.Body}, block.Type)
 	case "sequence":
 		m.Sequences.add(newSequence(m, definition, block.Body), block.Type)
 	default:

@@ -58,6 +58,7 @@ func (m *Module) constantDecoder(diags *diag.List) *Decoder {
 // NewScope binds a job's own parameters, and checks the names given on the command line.
 func (m *Module) NewScope(job *Job, inputs Inputs, diags *diag.List) *Scope {
 	s := &Scope{module: cmp.Or(job.Module, m), job: job, inputs: inputs, bound: map[string]*Binding{}}
+	s.takeUsualChoices(diags)
 	for _, set := range s.module.ParameterSets.All {
 		s.bindChoice(set, diags)
 	}
@@ -66,6 +67,9 @@ func (m *Module) NewScope(job *Job, inputs Inputs, diags *diag.List) *Scope {
 			Duplicate(diags, "name", p.Label, set.Label)
 		}
 		s.Parameter([]string{p.Name}, p.At, diags)
+	}
+	for _, b := range s.bound {
+		b.used = false
 	}
 	if len(inputs.Set) == 0 {
 		return s
@@ -90,6 +94,11 @@ func (s *Scope) parameterNames() []string {
 // Bindings returns the parameters that have been used, by name.
 func (s *Scope) Bindings() []*Binding {
 	return slices.SortedFunc(maps.Values(s.bound), func(a, b *Binding) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// UsedBindings is Bindings without the job's own that nothing reads, and without those that only a bound stage's connection does.
+func (s *Scope) UsedBindings() []*Binding {
+	return slices.DeleteFunc(s.Bindings(), func(b *Binding) bool { return !b.used })
 }
 
 // With returns the scope with a step's values too.
@@ -141,6 +150,7 @@ func (s *Scope) Parameter(path []string, at hcl.Range, diags *diag.List) *Bindin
 		s.bound[name] = b
 		s.bind(b, set, diags)
 	}
+	b.used = true
 	return b.usable(at, diags)
 }
 

@@ -18,6 +18,7 @@ type Header struct {
 	Definition *lang.Job
 	Options    Options
 	Parameters []*lang.Binding
+	Needed     []*lang.Binding    // those that must have values: in a run with bound stages, only those that are read
 	Batch      *lang.Batch        // if it has one
 	Ledger     *database.Endpoint // if the environment states one
 }
@@ -28,8 +29,12 @@ func NewHeader(m *lang.Module, job *lang.Job, scope *lang.Scope, options Options
 	if !options.Unrecorded {
 		h.Ledger = Ledger(scope, diags)
 	}
-	if h.Parameters = scope.Bindings(); options.Complete {
-		RequireValues(h.Parameters, diags)
+	h.Parameters = scope.Bindings()
+	if h.Needed = h.Parameters; len(options.Bound) > 0 {
+		h.Needed = scope.UsedBindings()
+	}
+	if options.Complete {
+		RequireValues(h.Needed, diags)
 	}
 	return h
 }

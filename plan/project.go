@@ -15,6 +15,9 @@ import (
 func FindJob(m *lang.Module, name string, diags *diag.List) *lang.Job {
 	all := m.Runnables()
 	found := slices.DeleteFunc(slices.Clone(all), func(j *lang.Job) bool { return name != "" && name != j.Name && name != j.Address() })
+	if len(found) == 0 { // it may be the name that an imported job had
+		found = slices.DeleteFunc(slices.Clone(all), func(j *lang.Job) bool { return j.Name != lang.NameFor(name) })
+	}
 	names := slices.Concat(m.Jobs.Names(), m.Sequences.Names())
 	switch {
 	case len(found) == 1:

@@ -58,6 +58,9 @@ func (c *columnParser) cut(position int) {
 	case c.quoted && c.records.scan.quotes != 0 && d.quote != 0:
 		c.unquote(spans)
 	}
+	if d.quotedNull && c.records.quote != 0 {
+		tabular.MarkNulls(v, c.Type, c.Spelling.NullMarker(), true)
+	}
 }
 
 // cutSpans also reports whether any is empty.

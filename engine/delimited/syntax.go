@@ -10,12 +10,13 @@ import (
 // Syntax is what marks fields and records. The zero one is that of CSV, with the delimiter left to the header.
 // Neither of the delimiter and the ending holds the other, or the quote, or the escape.
 type Syntax struct {
-	Delimiter string
-	Ending    string // by default a text's own line ends
-	Quote     byte   // by default "
-	Unquoted  bool   // there is none
-	Escape    byte   // if set, it makes a quote, a delimiter, a line end or itself plain text
-	Final     bool   // the last field has a delimiter too
+	Delimiter  string
+	Ending     string // by default a text's own line ends
+	Quote      byte   // by default "
+	Unquoted   bool   // there is none
+	Escape     byte   // if set, it makes a quote, a delimiter, a line end or itself plain text
+	QuotedNull bool   // null may stand in quotes too
+	Final      bool   // the last field has a delimiter too
 }
 
 // QuoteMark returns the quote, or 0 if there is none.
@@ -56,13 +57,14 @@ type dialect struct {
 	escape            byte
 	escapable         []string
 	endsLines, final  bool
+	quotedNull        bool
 	spaced            bool // a space after a delimiter is part of it
 }
 
 func (s Syntax) dialect(delimiter, ending string) *dialect {
 	s.Delimiter, s.Ending = delimiter, ending
 	return &dialect{
-		marks: marks{delimiter[0], ending[0], s.QuoteMark()}, separator: []byte(delimiter), ending: []byte(ending),
+		marks: marks{delimiter[0], ending[0], s.QuoteMark()}, quotedNull: s.QuotedNull, separator: []byte(delimiter), ending: []byte(ending),
 		escape: s.Escape, escapable: s.Escapable(), endsLines: EndsLines(ending), final: s.Final,
 	}
 }

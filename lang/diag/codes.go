@@ -37,6 +37,7 @@ const (
 	LiteralSecret          Code = "literal-secret"
 	ModuleUnavailable      Code = "module-unavailable"
 	ModuleMismatch         Code = "module-mismatch"
+	ImportGap              Code = "import-gap"
 	InvalidCopybook        Code = "invalid-copybook"
 	TooLarge               Code = "too-large"
 )
@@ -78,6 +79,7 @@ var Codes = []struct {
 	{Cycle, "error", "Stages, steps, sequences, parameters, environments, containers or functions depend on each other in a circle."},
 	{ModuleUnavailable, "error", "A module cannot be read, is not in `partita.lock`, or has not been fetched."},
 	{ModuleMismatch, "error", "A module's content is not what `partita.lock` pins."},
+	{ImportGap, "error", "A [gap](migrating.md#gaps) marks something that `partita import` could not translate."},
 	{InvalidCopybook, "error", "A COBOL copybook has a mistake, or uses something that is not supported."},
 	{TooLarge, "error", "Containers, functions, modules, sequences, loops, schemas or copybooks expand past a stated limit."},
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/aggregate"
 	"github.com/partita-etl/partita/engine/expr"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/schema"
 )
@@ -114,6 +115,15 @@ func (c *compiler) call(n *ast.CallNode) *expr.Expr {
 		return c.column(n)
 	case anyColumnCall:
 		return c.anyColumn(n)
+	case lang.Gap:
+		reason := c.textOf(n)
+		if len(n.Arguments) > 0 {
+			if stated, ok := n.Arguments[0].(*ast.StringNode); ok {
+				reason = stated.Value
+			}
+		}
+		lang.ReportGap(c.Diags, c.rangeOf(n), reason)
+		return nil
 	}
 	f := expr.Lookup(name)
 	if f == nil {

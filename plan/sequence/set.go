@@ -25,7 +25,7 @@ func setKind() Kind {
 
 // Set is a step that computes values.
 type Set struct {
-	Values lang.Assignments `hcl:"values,required" doc:"The names and their expressions."`
+	Values lang.Assignments `hcl:"values" doc:"The names and their expressions. With none, the step only joins its triggers."`
 	Common
 
 	Results map[string]*string // once it is bound

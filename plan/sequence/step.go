@@ -117,6 +117,9 @@ func (d *deriving) expressions() rowexpr.Scope {
 
 // spec returns nil for an unknown kind.
 func (d *deriving) spec() Spec {
+	if d.diags.Add(d.step.Gaps.Noted()); d.step.Kind == lang.Unsupported && d.step.Gaps != nil {
+		return nil
+	}
 	var names []string
 	for _, kind := range Kinds() {
 		if names = append(names, kind.Name); kind.Name == d.step.Kind {

@@ -14,14 +14,14 @@ import (
 
 var delimitedFormat = &fileFormat{
 	name: "delimited", noun: "delimited text", stream: true,
-	settings: textSettings("header", "delimiter", "final_delimiter", "quote", "quote_all", "escape"),
+	settings: textSettings("header", "delimiter", "final_delimiter", "quote", "quote_all", "unquoted", "quoted_null", "escape"),
 	reader:   readDelimited, writer: writeDelimited,
 }
 
 func readDelimited(f *fileSource) fileReader {
 	f.spell(f.stage, f.files.Fields)
 	source := &delimited.Source{Source: &f.files, Syntax: f.syntax(f.stage, &f.Path, f.files.Fields), Header: f.hasHeader(), Margins: f.margins()}
-	if f.Schema.OK() {
+	if source.QuotedNull = f.QuotedNull.Value; f.Schema.OK() {
 		source.Width = len(f.Schema.Schema.Fields)
 	}
 	return fileReader{operator: source, sql: func(q *sql.Script) (rows, rejected *sql.Rows, fate string) { return q.Read(source) }}
@@ -29,6 +29,13 @@ func readDelimited(f *fileSource) fileReader {
 
 func writeDelimited(f *fileTarget) fileWriter {
 	f.spell(f.stage, f.fields)
+	for _, name := range f.Unquoted.Items {
+		if i := slices.IndexFunc(f.fields, func(field tabular.Field) bool { return field.Name == name.Name }); i >= 0 {
+			f.fields[i].Spelling.Bare = true
+		} else if !f.input.Broken {
+			f.stage.diags().Error(diag.UnknownColumn, name.At, "the file has no column %q", name.Name).Suggest(name.Name, f.written().Names())
+		}
+	}
 	target := &delimited.Target{Fields: f.fields, Syntax: f.syntax(f.stage, &f.Path, f.fields), QuoteAll: f.QuoteAll.Value, Packing: f.stage.File.Packing}
 	target.Delimiter, target.Ending = cmp.Or(target.Delimiter, ","), cmp.Or(target.Ending, "\n")
 	if !f.QuoteAll.Set && f.Schema.OK() {

@@ -30,6 +30,7 @@ type fileSource struct {
 	InStore
 	Formatted
 	SkipLines   lang.Count `hcl:"skip_lines" doc:"How many lines to pass over at the start of each file, whatever they hold."`
+	QuotedNull  lang.Flag  `hcl:"quoted_null" doc:"Takes the null marker of delimited text, or else an empty field, as null even in quotes."`
 	AllowShort  lang.Flag  `hcl:"allow_short" doc:"Lets a fixed-width line lack its trailing blanks."`
 	FileColumn  lang.Text  `hcl:"file_column" doc:"Adds a column of this name, with the name of each row's file."`
 	LineColumn  lang.Text  `hcl:"line_column" doc:"Adds a column of this name, with the line that each row starts on."`

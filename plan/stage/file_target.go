@@ -41,7 +41,8 @@ type fileTarget struct {
 	Collect lang.Collector `hcl:"collect" doc:"How the partitions become one file. It need not be stated."`
 	Schema  lang.SchemaRef `hcl:"schema" doc:"The columns to write, with their types, headers and formats. A row that does not fit is rejected."`
 	Formatted
-	QuoteAll lang.Flag `hcl:"quote_all" doc:"Quotes every value of delimited text, and not only those that need it."`
+	QuoteAll lang.Flag  `hcl:"quote_all" doc:"Quotes every value of delimited text, and not only those that need it."`
+	Unquoted lang.Names `hcl:"unquoted" doc:"The columns that quote_all leaves out."`
 	Rejecting
 	Described
 

@@ -64,10 +64,13 @@ func (j *Job) decode(block *lang.Stage, scope *lang.Scope, inside *container) {
 		}
 	}
 	d := &lang.Decoder{Scope: scope, Diags: s.diags()}
-	if s.Spec == nil {
+	_, d.Offline = s.bound()
+	switch {
+	case s.decodeGaps(d):
+	case s.Spec == nil:
 		d.Diags.Error(diag.UnknownBlock, block.KindAt, "there is no %q %s", block.Kind, block.Role).Suggest(block.Kind, names)
 		d.FindLinks(block.Body)
-	} else {
+	default:
 		d.Decode(block.Body, block.Head, s.Spec)
 	}
 	if spec, ok := s.Spec.(describedSpec); ok {

@@ -114,6 +114,9 @@ func (s *Stage) Extension() string {
 // bound returns the file that the stage is pointed at for this run, if any.
 func (s *Stage) bound() (lang.Text, bool) {
 	path, ok := s.job.Bound[s.Address()]
+	if !ok && s.Role != "stage" { // while the job is decoded
+		path, ok = s.job.Bound[s.Name]
+	}
 	return lang.Text{Attr: lang.Attr{Set: true}, Value: path}, ok
 }
 

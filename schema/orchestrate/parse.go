@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/partita-etl/partita/schema"
 )
@@ -34,10 +35,13 @@ func (t token) errorf(format string, args ...any) error {
 
 const marks = `{}()[],;:='"`
 
+var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\s+|//[^\r\n]*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w$#.-]+|.`)
+})
+
 func tokenize(source string) (tokens []token) {
 	line := 1
-	pattern := regexp.MustCompile(`(?s)\s+|//[^\r\n]*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w$#.-]+|.`)
-	for _, text := range pattern.FindAllString(strings.TrimPrefix(source, "\ufeff"), -1) {
+	for _, text := range tokenPattern().FindAllString(strings.TrimPrefix(source, "\ufeff"), -1) {
 		switch {
 		case strings.TrimSpace(text) == "" || strings.HasPrefix(text, "//"):
 		case len(text) > 1 && (text[0] == '\'' || text[0] == '"'):
@@ -70,7 +74,10 @@ func unescape(inner string) string {
 }
 
 // property is a key and its value, which is zero if it has none.
-type property struct{ key, value token }
+type property struct {
+	key, value token
+	inner      []property // where the value is a list in braces
+}
 
 type field struct {
 	schema.Field
@@ -78,7 +85,10 @@ type field struct {
 	properties []property
 }
 
-type parser struct{ tokens []token }
+type parser struct {
+	tokens []token
+	nested bool // in a property's braces
+}
 
 func (p *parser) peek(n int) token { return p.tokens[min(n, len(p.tokens)-1)] }
 
@@ -111,7 +121,7 @@ func (p *parser) atField() bool {
 
 // Parse reads a file in either spelling: with its fields in parentheses after the record's properties, or inside their braces.
 func Parse(source string) ([]schema.Field, schema.RecordFormat, error) {
-	p := &parser{tokenize(source)}
+	p := &parser{tokens: tokenize(source)}
 	properties, fields, err := p.record()
 	if err != nil {
 		return nil, schema.RecordFormat{}, err
@@ -159,14 +169,18 @@ func (p *parser) nullability(usual bool) bool {
 }
 
 // properties reads up to a closing brace or a field.
-func (p *parser) properties() (all []property, _ error) {
+func (p *parser) properties() (all []property, err error) {
 	for p.peek(0).isWord() && !p.atField() {
 		found := property{key: p.next()}
 		equals := p.skip("=")
 		if value := p.peek(0); value.isString || value.isWord() && !p.atField() {
 			found.value = p.next()
-		} else if equals && value.is("{") {
-			return nil, found.key.errorf("the property %s is not supported", found.key.text)
+		} else if equals && !p.nested && p.skip("{") {
+			p.nested = true
+			found.inner, err = p.properties()
+			if p.nested = false; err != nil || !p.skip("}") {
+				return nil, found.key.errorf("the property %s is not supported", found.key.text)
+			}
 		} else if equals {
 			return nil, value.errorf("%s lacks its value", found.key.text)
 		}

@@ -22,6 +22,7 @@ type Project struct {
 	testing.TB
 	apply.Options
 	Partitions int
+	Bound      map[string]string // as --bind gives them
 }
 
 // NewProject returns one with a main.hcl, and further files as pairs of a name and its content.
@@ -59,7 +60,7 @@ type Applied struct {
 func (p *Project) load(set []string) (*lang.Module, plan.Options) {
 	module, options := Load(p.TB, lang.Folder(p.Dir))
 	options.Partitions, options.Dir, options.Set = p.Partitions, p.Dir, map[string]string{}
-	options.LookupEnv = os.LookupEnv
+	options.LookupEnv, options.Bound = os.LookupEnv, p.Bound
 	for _, pair := range set {
 		name, value, _ := strings.Cut(pair, "=")
 		options.Set[name] = value

@@ -138,6 +138,8 @@ func (Dialect) ReadDelimited(s *sql.Script, source sql.Delimited) sql.Records {
 		text, marker := fmt.Sprintf("texts[%d]", i+1), f.Spelling.NullMarker()
 		if source.Fixed != nil {
 			text, marker = fixedText(source.Fixed.Cells, f.Position), source.Fixed.Cells[f.Position].Null
+		} else if source.Syntax.QuotedNull {
+			text = fmt.Sprintf("nullif(coalesce(%s, ''), %s)", text, literal(marker))
 		} else if marker != "" {
 			text = fmt.Sprintf("CASE WHEN raws[%d] <> %s THEN coalesce(%s, '') END", i+1, literal(marker), text)
 		}
