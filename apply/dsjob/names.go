@@ -8,6 +8,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/lang/nodes"
 )
@@ -67,12 +68,16 @@ func ReadParameters(path string) (given []string, _ error) {
 type Values struct {
 	Set           map[string]string // as --set takes them
 	Configuration string            // the file that $APT_CONFIG_FILE names, if it was given
+	Secrets       map[string]string // passwords, by the environment variables that an imported job reads them from
 	Unused        []string          // other settings of DataStage's engine
 }
 
-// Translate reads NAME=VALUE pairs for a job. The last value for a name wins.
-func Translate(job *lang.Job, given []string, lookupEnv func(string) (string, bool)) (Values, error) {
-	v := Values{Set: map[string]string{}}
+// Translate reads NAME=VALUE pairs for an invocation of a job. The last value for a name wins.
+func Translate(job *lang.Job, invocation string, given []string, lookupEnv func(string) (string, bool)) (Values, error) {
+	v := Values{Set: map[string]string{}, Secrets: map[string]string{}}
+	if name, _ := parameterNamed(job, datastage.InvocationID); name != "" {
+		v.Set[name] = invocation
+	}
 	for _, pair := range given {
 		theirs, value, _ := strings.Cut(pair, "=")
 		theirs = strings.TrimSpace(theirs)
@@ -101,6 +106,10 @@ func Translate(job *lang.Job, given []string, lookupEnv func(string) (string, bo
 		case name == "" && isVariable && strings.HasPrefix(variable, "APT_"):
 			if variable != nodes.Variable {
 				v.Unused = append(v.Unused, theirs)
+			}
+		case name == "" && datastage.NamesPassword(theirs):
+			if !useDefault {
+				v.Secrets[datastage.VariableFor(theirs)] = value
 			}
 		case name == "":
 			return v, BadParameter.Errorf("Error %d getting information for parameter '%s': the %s %s has none of that name", int(BadParameter), theirs, job.Kind, job.Name)

@@ -105,7 +105,7 @@ func (d *dsjobCall) run(r *runRequest, started func()) (*dsjob.Wave, error) {
 	if err := d.openJob(r.Names, true); err != nil {
 		return nil, err
 	}
-	values, err := dsjob.Translate(d.job, r.Parameters, os.LookupEnv)
+	values, err := dsjob.Translate(d.job, d.claim.Invocation, r.Parameters, os.LookupEnv)
 	if err != nil {
 		return nil, err
 	}
@@ -114,6 +114,9 @@ func (d *dsjobCall) run(r *runRequest, started func()) (*dsjob.Wave, error) {
 	}
 	if values.Configuration != "" {
 		err = os.Setenv(nodes.Variable, values.Configuration)
+	}
+	for variable, password := range values.Secrets {
+		err = errors.Join(err, os.Setenv(variable, password))
 	}
 	if err := errors.Join(err, d.loadNodes()); err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func Main(verifier Verifier) int {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
 	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand(),
 		s.connectionsCommand(),
-		s.compareCommand(), s.dsjobCommand(),
+		s.importCommand(), s.compareCommand(), s.dsjobCommand(),
 		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand())
 	root.SetArgs(commandLine())
 	err := root.Execute()

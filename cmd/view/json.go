@@ -10,6 +10,7 @@ import (
 	"github.com/partita-etl/partita/apply/verdict"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/infer"
+	"github.com/partita-etl/partita/plan/migrate"
 	"github.com/partita-etl/partita/plan/score"
 )
 
@@ -48,6 +49,12 @@ func (r *Result) json() any {
 			jsonHead
 			*compare.Result
 		}{head, r.Compared}
+	case r.Import != nil:
+		return struct {
+			jsonHead
+			Jobs []*migrate.Entry `json:"jobs"` // in place of the head's count
+			*migrate.Report
+		}{head, r.Import.Jobs, r.Import.Report}
 	case r.Report != nil:
 		return struct {
 			jsonHead

@@ -71,6 +71,7 @@ type Result struct {
 	Fetched       *lang.Fetched
 	Inferred      *infer.Result
 	Compared      *compare.Result
+	Import        *Import
 }
 
 // Print writes the result. As text, problems go to stderr; as JSON, everything is one object on stdout.
@@ -103,6 +104,9 @@ func (r *Result) Print(stdout, stderr *os.File, format Format) error {
 	}
 	if format == HTML && r.Drawing != nil && r.OK {
 		return cmp.Or(problems.flush(), r.Drawing.html(stdout))
+	}
+	if format == HTML && r.Import != nil {
+		return cmp.Or(problems.flush(), r.Import.html(stdout))
 	}
 	results.result(r, warnings)
 	if r.Sequence != nil || r.Parts != nil { // the error is the last word on it
@@ -173,6 +177,8 @@ func (p *page) result(r *Result, warnings int64) {
 		p.set(r.Set)
 	case r.Compared != nil:
 		p.comparison(r.Compared)
+	case r.Import != nil:
+		p.imported(r.Import)
 	case r.Verdict != nil:
 		p.verdict(r.Verdict)
 	case r.Inferred != nil:
