@@ -1,15 +1,18 @@
 package main
 
 import (
+	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // driverPeer is a database's own client, which takes a script on its standard input.
@@ -29,6 +32,7 @@ func (b *bench) odbc() error {
 		return errors.New("this suite needs PostgreSQL and unixODBC; run it through PARTITA_SERVERS=postgres,odbc .ci/servers")
 	}
 	isql := func(settings string) command { return command{"isql", "-b", "-c", "-q", "-d,", "-3", "-k", settings} }
+	b.runs = min(b.runs, 3)
 	const isqlRows = 50 // it takes lines of up to 9,000 bytes
 	const first, last = "BEGIN\nDELETE FROM bench_drivers\n", "COMMIT\n"
 	return b.besidePeers(
@@ -49,12 +53,18 @@ func (b *bench) hive() error {
 		return errors.New("this suite needs Spark; run it through PARTITA_SERVERS=hive .ci/servers")
 	}
 	beeline := os.Getenv("PARTITA_TEST_BEELINE")
-	if err := os.Setenv("SPARK_HOME", filepath.Dir(filepath.Dir(beeline))); err != nil {
+	if err := errors.Join(os.Setenv("SPARK_HOME", filepath.Dir(filepath.Dir(beeline))), os.Setenv("SPARK_BEELINE_OPTS", "-Ddisable.quoting.for.sv=false")); err != nil {
 		return err
+	}
+	for range 600 { // it may still be starting
+		if conn, err := new(net.Dialer).DialContext(context.Background(), "tcp", server.Host); err == nil && conn.Close() == nil {
+			break
+		}
+		time.Sleep(200 * time.Millisecond)
 	}
 	b.runs = min(b.runs, 1)
 	return b.besidePeers(driverPeer{
-		name: "Hive", url: server.String(), rows: 20_000, perInsert: 20_000, first: "TRUNCATE TABLE bench_drivers;\n",
+		name: "Hive", url: server.String(), rows: 10_000, perInsert: 10_000, first: "TRUNCATE TABLE bench_drivers;\n",
 		client: command{beeline, "--silent=true", "--outputformat=csv2", "--incremental=true", "-n", "partita", "-u", "jdbc:hive2://" + server.Host + server.Path, "-f", "/dev/stdin"},
 	})
 }
@@ -66,7 +76,7 @@ func (b *bench) besidePeers(peers ...driverPeer) error {
 	heading("Job", "Rows", "Partita s", "Client s", "Partita's rate")
 	for _, peer := range peers {
 		if err == nil {
-			err = errors.Join(os.Setenv("BENCH_URL", peer.url), peer.writeInputs(filepath.Join(b.dir, "data", "orders.csv"), dir))
+			err = os.Setenv("BENCH_URL", peer.url)
 		}
 		if err == nil {
 			err = b.besidePeer(dir, peer)
@@ -93,10 +103,17 @@ func (b *bench) besidePeer(dir string, peer driverPeer) error {
 		"load": func() error { return same(b.apply("extract"), "partita") },
 		"extract": func() error {
 			_, err := b.apply("load").run(dir)
-			return errors.Join(err, same(script("extract"), "duckdb"))
+			// beeline ends with a line that is no row.
+			return errors.Join(err, same(command{"sh", "-c", `"$@" <extract.sql | grep , >duckdb/out.csv`, "sh"}.with(peer.client...), "duckdb"))
 		},
 	}
 	for _, job := range []string{"load", "extract"} {
+		if job == "extract" { // which is much faster than a load
+			peer.rows *= 5
+		}
+		if err := peer.writeInputs(filepath.Join(b.dir, "data", "orders.csv"), dir); err != nil {
+			return err
+		}
 		t, err := b.takeTurns(dir, checks[job], b.apply(job), script(job))
 		if err != nil {
 			return err
