@@ -21,17 +21,16 @@ type setCatalogue struct {
 	module  *lang.Module
 	options Options
 
-	listed  bool
-	targets []setTarget
-	derived map[*lang.Job]*stage.Job // nil while it is being derived
-	circled bool                     // one was asked for meanwhile
+	targets    []setTarget
+	byLocation map[string][]setTarget   // nil until they are listed
+	derived    map[*lang.Job]*stage.Job // nil while it is being derived
+	circled    bool                     // one was asked for meanwhile
 }
 
 type setTarget struct {
-	job      *lang.Job
-	address  string
-	location string
-	pattern  *regexp.Regexp // of the paths that other values may give it, if any
+	job     *lang.Job
+	address string
+	pattern *regexp.Regexp // of the paths that other values may give it, if any
 }
 
 // setCatalogues keeps one for each of the values that jobs are planned with, so that a chain of jobs is derived only once.
@@ -89,6 +88,7 @@ func (c *setCatalogue) decode(job *lang.Job, blocks []*lang.Stage) *stage.Job {
 }
 
 func (c *setCatalogue) list() {
+	c.byLocation = map[string][]setTarget{}
 	for _, job := range c.module.Jobs.All {
 		blocks := slices.DeleteFunc(slices.Clone(job.Stages), func(b *lang.Stage) bool { return !stage.WritesSet(b) && b.Kind != "container" })
 		if len(blocks) == 0 {
@@ -96,17 +96,19 @@ func (c *setCatalogue) list() {
 		}
 		for _, s := range c.decode(job, blocks).Written {
 			if path, writes := s.SetPath(); writes && path.Set {
-				c.targets = append(c.targets, setTarget{job, s.Address(), files.Resolve(c.options.Dir, path.Value), patternOf(job.Module, path)})
+				t, location := setTarget{job, s.Address(), patternOf(job.Module, path)}, files.Resolve(c.options.Dir, path.Value)
+				c.targets, c.byLocation[location] = append(c.targets, t), append(c.byLocation[location], t)
 			}
 		}
 	}
-	c.listed = true
 }
+
+var interpolation = regexp.MustCompile(`\$\{[^}]*\}`)
 
 // patternOf lets each ${...} of a path, as it is written, stand for anything. A file's name that is nothing else tells too little.
 func patternOf(m *lang.Module, path lang.Text) *regexp.Regexp {
 	written, quoted := strings.CutPrefix(string(path.At.SliceBytes(m.Sources[path.At.Filename])), `"`)
-	pieces := regexp.MustCompile(`\$\{[^}]*\}`).Split(strings.TrimSuffix(written, `"`), -1)
+	pieces := interpolation.Split(strings.TrimSuffix(written, `"`), -1)
 	fixed := strings.Join(pieces, "")
 	stem, _, _ := strings.Cut(fixed[strings.LastIndex(fixed, "/")+1:], ".")
 	if !quoted || len(pieces) == 1 || strings.Trim(stem, "_-") == "" {
@@ -121,20 +123,12 @@ func patternOf(m *lang.Module, path lang.Text) *regexp.Regexp {
 
 // find implements stage.SetFinder. It goes by patterns only where no target has the very path.
 func (c *setCatalogue) find(path lang.Text) (writers []stage.SetWriter) {
-	if !c.listed {
+	if c.byLocation == nil {
 		c.list()
 	}
-	var same, alike []setTarget
-	location := files.Resolve(c.options.Dir, path.Value)
-	for _, t := range c.targets {
-		if t.location == location {
-			same = append(same, t)
-		} else if t.pattern != nil && t.pattern.MatchString(path.Value) {
-			alike = append(alike, t)
-		}
-	}
+	same := c.byLocation[files.Resolve(c.options.Dir, path.Value)]
 	if same == nil {
-		same = alike
+		same = slices.DeleteFunc(slices.Clone(c.targets), func(t setTarget) bool { return t.pattern == nil || !t.pattern.MatchString(path.Value) })
 	}
 	for _, t := range same {
 		writers = append(writers, c.writer(t))

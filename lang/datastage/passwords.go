@@ -27,9 +27,13 @@ var passwords = sync.OnceValue(func() passwordPatterns {
 // IsReference reports whether a text is nothing but a parameter.
 func IsReference(text string) bool { return passwords().reference.MatchString(text) }
 
+var nameWords = []string{"pass", "pw", "psw", "secret", "token", "credential", "certificate", "securityinfo", "key"}
+
 // NamesPassword reports whether a property or a parameter is one, by its name.
 func NamesPassword(name string) bool {
-	return passwords().name.MatchString(name[strings.LastIndexAny(name, "/.")+1:])
+	name = name[strings.LastIndexAny(name, "/.")+1:]
+	lower := strings.ToLower(name) // the pattern is slow, and most names have none of its words
+	return slices.ContainsFunc(nameWords, func(word string) bool { return strings.Contains(lower, word) }) && passwords().name.MatchString(name)
 }
 
 // Shorter passwords are too often also the name of a user, a schema or a table.

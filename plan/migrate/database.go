@@ -36,7 +36,26 @@ func (f *flow) beforeAndAfter() (before, after string) {
 	if f.properties.Has("BeforeAfter") && !f.on("BeforeAfter") || f.properties.Has("BeforeAfterSQL") && !f.on("BeforeAfterSQL") {
 		return "", ""
 	}
-	return f.get("BeforeAfter/BeforeSQL", "BeforeAfter/Before", "BeforeAfterSQL/BeforeSQL"), f.get("BeforeAfter/AfterSQL", "BeforeAfter/After", "BeforeAfterSQL/AfterSQL")
+	before, after = f.get("BeforeAfter/BeforeSQL", "BeforeAfter/Before", "BeforeAfterSQL/BeforeSQL"), f.get("BeforeAfter/AfterSQL", "BeforeAfter/After", "BeforeAfterSQL/AfterSQL")
+	return f.withinTransaction(before), f.withinTransaction(after)
+}
+
+var (
+	truncation = lazyPattern(`(?i)(^|;)(\s*)truncate\s+(?:table\s+)?([^\s;]+)(?:\s+(?:immediate|(?:drop|reuse)\s+storage))*\s*(?:;|$)`)
+	commitWord = lazyPattern(`(?i)(^|;)\s*commit(\s+work)?\s*;?\s*$`)
+	loneCall   = lazyPattern(`(?is)^\s*begin\s+([\w$#.]+)\s*(\([^;]*\))?\s*;\s*end\s*;?\s*/?\s*$`)
+)
+
+// withinTransaction rewrites the usual statements that would commit, since a load and its SQL are one transaction.
+func (f *flow) withinTransaction(statements string) string {
+	if parts := loneCall().FindStringSubmatch(statements); parts != nil {
+		return "call " + parts[1] + cmp.Or(parts[2], "()")
+	}
+	for truncation().MatchString(statements) {
+		f.find("its TRUNCATE is now a DELETE, which a job that fails undoes")
+		statements = truncation().ReplaceAllString(statements, "${1}${2}delete from ${3};")
+	}
+	return commitWord().ReplaceAllString(statements, "$1")
 }
 
 func (f *flow) generatesSQL() bool { return f.on("GenerateSQL") || !f.properties.Has("GenerateSQL") }

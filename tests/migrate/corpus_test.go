@@ -17,7 +17,7 @@ import (
 )
 
 // corpus returns the folder of public exports, in which each password is PLANTEDSECRET.
-func corpus(t *testing.T) string {
+func corpus(t testing.TB) string {
 	folder, err := filepath.Abs("../../../shared/corpus/datastage")
 	if _, absent := os.Stat(folder); absent != nil {
 		t.Skip("the corpus is not beside the project")
