@@ -23,7 +23,7 @@ import (
 )
 
 // ErrUnfinished marks the one failure after which targets may not be as they were.
-var ErrUnfinished = errors.New("the commit is not finished; apply again to finish it, and no row will be loaded twice")
+var ErrUnfinished = errors.New("the commit is not finished; apply again to finish it, and each target will keep its guarantee")
 
 // Commit is one step's.
 type Commit struct {
