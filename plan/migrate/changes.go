@@ -129,6 +129,11 @@ func (f *flow) changeApply() {
 	if !subset(c.inputs[0].names(), slices.Concat(c.keys, c.values)) {
 		f.find("an edit replaces the whole row, where DataStage replaced only its value columns")
 	}
+	if c.inputs[0].has(c.code) || !c.inputs[1].has(c.code) {
+		f.gap("only its second input must have the column "+c.code, "")
+		return
+	}
+	c.inputs[1] = f.converted(f.stage.Inputs[1].Name, c.inputs[1], c.code, f.integer)
 	b := f.startChanges("change_apply", "changes", c)
 	if f.stateCodes(b, []int{0, 1, 2, 3}, changeKinds); f.on("ignoreDeleteValues") {
 		b.set("check_deletes", "false")

@@ -58,6 +58,7 @@ func (f *flow) columnImport() {
 		return
 	}
 	rows, arrange := f.rowWise()
+	rows = f.converted(f.stage.Inputs[0].Name, rows, field[0], f.text)
 	imported, _ := f.asRead(&l)
 	b := arrange(f.over("column_import", rows)).text("column", field[0]).set("schema", f.schema(link, l.fields)).text("delimiter", l.Delimiter, ",").flag("keep", f.on("keepField"))
 	result := rows

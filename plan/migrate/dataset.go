@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema"
 )
 
 // setPath returns the path of the set that a link's end reads or writes, if any.
@@ -29,20 +30,23 @@ func isSet(s *datastage.Stage) bool {
 	return slices.Contains([]string{"PxDataSet", "PxFileSet", "PxLookupFileSet", "CHashedFileStage"}, s.Type)
 }
 
-// storedSet is a set as its first writer has it.
+// storedSet is a set as one of its writers has it.
 type storedSet struct {
 	writer  *unit
 	link    *datastage.Link
 	columns []datastage.Column // as they are declared, until the writer is translated
 }
 
+// mostWriters bounds how many of a set's are looked at for each of its readers.
+const mostWriters = 16
+
 // noteDataSets tells their readers which job writes the job's sets.
 func (u *unit) noteDataSets() {
 	for _, s := range u.design.Stages {
 		for _, l := range s.Inputs {
 			for _, name := range setNames(setPath(s, l.In)) {
-				if isSet(s) && u.project.dataSets[name] == nil {
-					u.project.dataSets[name] = &storedSet{u, l, l.Columns}
+				if isSet(s) && len(u.project.dataSets[name]) < mostWriters {
+					u.project.dataSets[name] = append(u.project.dataSets[name], &storedSet{u, l, l.Columns})
 				}
 			}
 		}
@@ -76,22 +80,33 @@ func (f *flow) dataSet() {
 
 func (f *flow) writeSet(kind, path string, rows stream) *block {
 	for _, name := range setNames(path) {
-		if set := f.project.dataSets[name]; set != nil && set.link == f.stage.Inputs[0] {
-			set.columns = rows.declared()
+		for _, set := range f.project.dataSets[name] {
+			if set.link == f.stage.Inputs[0] {
+				set.columns = rows.declared()
+			}
 		}
 	}
 	return f.start("target", kind).set("input", rows.link).set("path", f.path(path).String())
 }
 
-// storedAs returns the columns of a set that the export writes, or nil.
-func (p *project) storedAs(path string) []datastage.Column {
+// storedAs returns the columns of a set that the export writes, each in a type that holds what any writer gives it; or nil.
+func (p *project) storedAs(path string) (columns []datastage.Column) {
 	names := setNames(path)
-	set := cmp.Or(p.dataSets[names[0]], p.dataSets[names[len(names)-1]])
-	if set == nil {
-		return nil
+	writers := p.dataSets[names[0]]
+	if writers == nil {
+		writers = p.dataSets[names[len(names)-1]]
 	}
-	set.writer.translate()
-	return set.columns
+	for _, set := range writers {
+		if set.writer.translate(); columns == nil {
+			columns = slices.Clone(set.columns)
+		}
+		for i, c := range columns {
+			if k := slices.IndexFunc(set.columns, func(own datastage.Column) bool { return own.Name == c.Name }); k >= 0 && lossless(c.Type, set.columns[k].Type) {
+				columns[i].Type, _ = schema.Common(c.Type, set.columns[k].Type)
+			}
+		}
+	}
+	return columns
 }
 
 func (f *flow) readSet(kind, path string) {

@@ -9,10 +9,15 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
+// lossless reports whether one type holds all the values of two.
+func lossless(a, b schema.Type) bool {
+	common, ok := schema.Common(a, b)
+	return ok && common.Holds(a) && common.Holds(b)
+}
+
 // comparableKeys reports whether the planner takes two keys as they are.
 func comparableKeys(a, b schema.Type) bool {
-	common, ok := schema.Common(a, b)
-	return ok && common.Holds(a) && common.Holds(b) && (a.Required() == b.Required() || a.Kind != schema.Char && b.Kind != schema.Char)
+	return lossless(a, b) && (a.Required() == b.Required() || a.Kind != schema.Char && b.Kind != schema.Char)
 }
 
 const assumedOfPadding = "The padding of a fixed string does not count when it is matched with another string"

@@ -209,13 +209,18 @@ func (l *looking) matchRange(b *block, link *datastage.Link, rows stream, text s
 	if names[low][1] != names[high][0] {
 		return false
 	}
-	for i, name := range []string{names[low][1], names[low][0], names[high][1]} {
+	parts := []string{names[low][1], names[low][0], names[high][1]}
+	var types []schema.Type
+	for i, name := range parts {
 		owner, column, _ := strings.Cut(name, ".")
 		side := map[bool]stream{true: rows, false: l.primary}[owner == link.Name]
-		b.text([]string{"at", "from", "to"}[i], append(l.resolve(side, []string{column}), "")[0])
+		parts[i], types = append(l.resolve(side, []string{column}), "")[0], append(types, side.get(column).kind())
 		if i == 0 && owner == link.Name {
 			b.text("range_in", "input")
 		}
+	}
+	if b.text("at", parts[0]).text("from", parts[1]).text("to", parts[2]); !comparableKeys(types[0], types[1]) || !comparableKeys(types[0], types[2]) {
+		l.gap("the types of a range and of its bounds cannot be compared exactly", text)
 	}
 	b.text("bounds", "(["[len(e.Args[low].Text)-1:][:1]+")]"[len(e.Args[high].Text)-1:][:1])
 	return true

@@ -37,7 +37,7 @@ type project struct {
 	folders     map[string]*parameter // by the author's path
 	schemas     schemas
 	connections connections
-	dataSets    map[string]*storedSet // by each of their names
+	dataSets    map[string][]*storedSet // by each of their names
 }
 
 // Import translates an export, and plans what it has made.
@@ -45,7 +45,7 @@ func Import(export *datastage.Export) (*Result, error) {
 	p := &project{
 		Report: Report{Jobs: []*Entry{}, Containers: []*Entry{}, Notes: []string{}}, rules: stageRules(),
 		jobs: map[string]*unit{}, containers: map[string]*unit{}, routines: map[string]*datastage.Routine{}, usedRoutines: map[string]*datastage.Routine{},
-		sets: map[string]*parameterSet{}, setNames: namer{}, folders: map[string]*parameter{}, dataSets: map[string]*storedSet{},
+		sets: map[string]*parameterSet{}, setNames: namer{}, folders: map[string]*parameter{}, dataSets: map[string][]*storedSet{},
 		schemas: schemas{known: map[string]*sharedSchema{}, names: namer{}}, connections: connections{known: map[string]string{}, names: namer{}},
 	}
 	for _, r := range newest(p, "routine", export.Routines) {

@@ -201,6 +201,9 @@ func (f *flow) switchStage() {
 			f.gap("a case is for a link that it does not have", c.Value)
 			continue
 		}
+		if _, problem := schema.Parse(selector.kind(), []byte(spelled(text))); problem != nil && selector.kind().IsNumber() && !reference().MatchString(text) {
+			f.gap("a case is no value of the selector", c.Value)
+		}
 		values[output] = append(values[output], f.template(spelled(text)).String())
 	}
 	if discarded := f.get("discard"); discarded != "" {
@@ -238,7 +241,7 @@ func (f *flow) funnel() {
 		lines := rows.passing()
 		for k, c := range united.columns {
 			v := rows.get(c.name)
-			if !related(v.kind(), c.Type) {
+			if !lossless(v.kind(), c.Type) {
 				v = f.convert(v, c.Type)
 			}
 			united.columns[k].Type, _ = schema.Common(c.Type, v.kind())

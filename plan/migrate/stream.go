@@ -212,6 +212,11 @@ func (f *flow) reshape(name string, rows stream, lines []line) stream {
 	return result.following(lines)
 }
 
+// converted is reshape for one column.
+func (f *flow) converted(link string, rows stream, name string, convert func(value) value) stream {
+	return f.reshape(link, rows, withLine(rows.passing(), computed(name, convert(rows.get(name)))))
+}
+
 // mapped returns the link and the column that a stage's output column is taken from.
 func mapped(c datastage.Column) (link, name string) {
 	derivation := strings.TrimSpace(c.Derivation)
