@@ -216,7 +216,7 @@ func (p *parser) operand() *Expression {
 		p.expect(")")
 		return e
 	}
-	if word := p.peek(); word == "" || word == "then" || word == "else" || len(word) == 1 && !strings.Contains("abcdefghijklmnopqrstuvwxyz0123456789_", word) || operators[word].rank > 0 && word[0] < 'a' {
+	if word := p.peek(); word == "" || word == "then" || word == "else" || len(word) == 1 && !strings.ContainsAny(word, "abcdefghijklmnopqrstuvwxyz0123456789_") || operators[word].rank > 0 && word[0] < 'a' {
 		return p.fail("a value")
 	}
 	token := p.tokens[0]

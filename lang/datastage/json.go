@@ -35,7 +35,7 @@ func readJSON(decoder *json.Decoder, depth int) (*element, error) {
 	}
 	e := &element{}
 	for decoder.More() {
-		var key json.Token = ""
+		key := json.Token("")
 		if opening == '{' {
 			if key, err = decoder.Token(); err != nil {
 				return nil, err

@@ -83,11 +83,12 @@ func streamXML(document string, visit func(*element)) (*element, error) {
 	open, texts := []*element{{}}, [][]byte{nil}
 	for {
 		token, err := decoder.Token()
-		if errors.Is(err, io.EOF) && len(open[0].children) > 0 {
+		switch {
+		case errors.Is(err, io.EOF) && len(open[0].children) > 0:
 			return open[0].children[0], nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil, errors.New("the XML has no element")
-		} else if err != nil {
+		case err != nil:
 			return nil, err
 		}
 		last := len(open) - 1

@@ -164,12 +164,13 @@ func (f *flow) difference() {
 	result, both := stream{order: c.order, sequenced: true}, sides{f.stage.Inputs, []map[string]string{{}, {}}}
 	for i, prefix := range []string{"before_", "after_"} {
 		for _, own := range c.inputs[i].columns {
-			if !slices.Contains(c.keys, own.name) {
-				both.names[i][own.name], own = prefix+own.name, missable([]column{own})[0]
+			switch {
+			case !slices.Contains(c.keys, own.name):
+				both.renamed[i][own.name], own = prefix+own.name, missable([]column{own})[0]
 				own.name = prefix + own.name
-			} else if i > 0 {
+			case i > 0:
 				continue
-			} else {
+			default:
 				own.Type, _ = schema.Common(own.Type, c.inputs[1].get(own.name).kind())
 			}
 			result.columns = append(result.columns, own)
@@ -180,6 +181,6 @@ func (f *flow) difference() {
 		if link, _ := mapped(own); link == "" {
 			return produced(map[string]string{"diffcode": c.code})(rows, own)
 		}
-		return both.find(rows, own)
+		return both.mapping(rows, own)
 	})
 }

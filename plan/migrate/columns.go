@@ -207,8 +207,9 @@ func (f *flow) pivotColumns(made []pivoted, index string) {
 }
 
 func (f *flow) pivotRows(made []pivoted, groups []string, size string) {
-	keys, sets := f.resolve(f.inputs[0], groups), 0
-	if sets, _ = strconv.Atoi(size); keys == nil || sets < 1 || sets > 1000 {
+	keys := f.resolve(f.inputs[0], groups)
+	sets, _ := strconv.Atoi(size)
+	if keys == nil || sets < 1 || sets > 1000 {
 		f.gap("it has no group, or no size", f.original())
 		return
 	}

@@ -31,13 +31,14 @@ func (f *flow) sequentialFile() {
 		paths: slices.Concat(f.all("file").Values(), f.all("filepattern").Values()), program: f.get("filter", "source", "destination"), format: end.Get("SchemaFormat"),
 		header: f.on("firstLineColumnNames"), mode: f.get("append-overwrite"), policy: f.get("rejects"),
 	}
-	if kind := f.get("file_format"); kind != "" && kind != "sequential" && kind != "delimited" && kind != "csv" {
+	switch kind, schemaFile := f.get("file_format"), f.get("schemafile"); {
+	case kind != "" && kind != "sequential" && kind != "delimited" && kind != "csv":
 		f.gap("the file format "+kind+" is not translated", f.original())
-	} else if schemaFile := f.get("schemafile"); schemaFile != "" {
+	case schemaFile != "":
 		f.gap("its columns are in the schema file "+schemaFile+", which the export lacks; name it in a schema's schema_file", f.original())
-	} else if len(f.inputs) > 0 {
+	case len(f.inputs) > 0:
 		f.writeFile(file)
-	} else {
+	default:
 		f.readFiles(file)
 	}
 }

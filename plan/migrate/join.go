@@ -39,12 +39,13 @@ func (f *flow) alikeIn(inputs []stream, names []string) (lines [][]line) {
 		padded := slices.ContainsFunc(inputs, func(rows stream) bool { return rows.get(name).kind().Kind == schema.Char })
 		for i, rows := range inputs {
 			v := rows.get(name)
-			if differ && to.IsString() && padded {
+			switch {
+			case differ && to.IsString() && padded:
 				f.assume(assumedOfPadding)
 				v = call("trim_right", f.text(v), textOf(" "))
-			} else if differ && to.IsString() {
+			case differ && to.IsString():
 				v = f.text(v)
-			} else if differ {
+			case differ:
 				v = f.convert(v, to)
 			}
 			if v.problem != "" {
@@ -73,15 +74,15 @@ func nullableInAll(inputs []stream, keys []string) bool {
 
 // sides is the inputs of a stage that puts their columns side by side, and the names that those have there.
 type sides struct {
-	links []*datastage.Link
-	names []map[string]string // by the column's own
+	links   []*datastage.Link
+	renamed []map[string]string // by the column's own
 }
 
-// find takes an output column from the input that it is mapped to.
-func (s sides) find(rows stream, c datastage.Column) value {
+// mapping takes an output column from the input that it is mapped to.
+func (s sides) mapping(rows stream, c datastage.Column) value {
 	link, name := mapped(c)
 	for i, l := range s.links {
-		if own, has := s.names[i][identifier(name)]; has && l.Name == link {
+		if own, has := s.renamed[i][identifier(name)]; has && l.Name == link {
 			return rows.get(own)
 		}
 	}
@@ -130,7 +131,7 @@ func (f *flow) join() {
 	both, result := sides{links: f.stage.Inputs}, stream{order: order, spread: spread{"hash", keys}}
 	for i, l := range f.stage.Inputs {
 		var kept []line
-		both.names = append(both.names, map[string]string{})
+		both.renamed = append(both.renamed, map[string]string{})
 		for _, own := range lines[i] {
 			isKey := slices.Contains(keys, own.name)
 			if isKey || !result.has(own.name) {
@@ -138,8 +139,8 @@ func (f *flow) join() {
 			}
 			// A full join keeps each side's key, as leftRec_KEY and rightRec_KEY.
 			if (isKey && kind == "full" || !isKey && result.has(own.name)) && f.wanted(l, own.name) {
-				both.names[i][own.name] = identifier(l.Name) + "_" + own.name
-				own.name = both.names[i][own.name]
+				both.renamed[i][own.name] = identifier(l.Name) + "_" + own.name
+				own.name = both.renamed[i][own.name]
 				kept = append(kept, own)
 			}
 		}
@@ -148,7 +149,7 @@ func (f *flow) join() {
 	}
 	b := f.start("stage", "join").set("inputs", list(links)).set("partition", hashOf(keys)).names("keys", keys).text("kind", cmp.Or(kind, f.get("operator")), "inner")
 	f.matchNulls(b, nullableInAll(inputs, keys))
-	f.handOn(result, both.find)
+	f.handOn(result, both.mapping)
 }
 
 // unowned keeps a source from being narrowed, since it checks only the columns that it hands on.

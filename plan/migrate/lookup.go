@@ -24,7 +24,7 @@ func (f *flow) lookup() {
 	rows, arrange := f.rowWise()
 	l := f.lookUp(rows, f.wanted)
 	result := l.finish(arrange(f.over("lookup", l.primary)))
-	f.handOn(result, l.sides.find)
+	f.handOn(result, l.mapping)
 	if f.rejects != nil {
 		f.handRejects(f.rejects, f.address()+".rejects", l.primary)
 	} else if slices.ContainsFunc(l.blocks, func(b *block) bool { return strings.Contains(b.String(), `"reject"`) }) {
@@ -43,18 +43,18 @@ func (t *transforming) lookUp() {
 			if column == "NOTFOUND" {
 				return call("is_null", t.rows.get(temporary+identifier(link.Name)))
 			}
-			return t.rows.get(cmp.Or(l.sides.names[i+1][identifier(column)], link.Name+"."+column))
+			return t.rows.get(cmp.Or(l.renamed[i+1][identifier(column)], link.Name+"."+column))
 		}
 	}
 }
 
 func (f *flow) lookUp(rows stream, wanted func(*datastage.Link, string) bool) *looking {
 	l := &looking{flow: f, sides: sides{f.stage.Inputs, []map[string]string{{}}}, primary: rows, lines: rows.passing()}
-	f.site.names = l.named
+	f.names = l.named
 	for i := range f.inputs[1:] {
 		l.addReference(i+1, wanted)
 	}
-	f.site.names, l.primary = nil, f.reshape(f.stage.Inputs[0].Name, rows, l.lines)
+	f.names, l.primary = nil, f.reshape(f.stage.Inputs[0].Name, rows, l.lines)
 	return l
 }
 
@@ -69,13 +69,13 @@ func (l *looking) finish(b *block) stream {
 // named resolves a column of the primary input, or one that an earlier reference has given.
 func (l *looking) named(name string) (value, bool) {
 	link, column, _ := strings.Cut(name, ".")
-	i := slices.IndexFunc(l.links[:len(l.sides.names)], func(own *datastage.Link) bool { return own.Name == link })
+	i := slices.IndexFunc(l.links[:len(l.renamed)], func(own *datastage.Link) bool { return own.Name == link })
 	if i < 0 || column == "" {
 		return value{}, false
 	} else if i == 0 {
 		return l.primary.get(column), true
 	}
-	return stream{columns: l.taken}.get(cmp.Or(l.sides.names[i][identifier(column)], name)), true
+	return stream{columns: l.taken}.get(cmp.Or(l.renamed[i][identifier(column)], name)), true
 }
 
 // key returns the column of the primary input that has an expression's value, in a type that can be matched with a reference's column.
@@ -92,7 +92,7 @@ func (l *looking) key(v value, c column, original string) string {
 	if v.problem == "" && (l.primary.has(v.text) || stream{columns: l.taken}.has(v.text)) {
 		return v.text
 	}
-	key := computed(temporary+identifier(l.links[len(l.sides.names)].Name)+"_"+c.name, v)
+	key := computed(temporary+identifier(l.links[len(l.renamed)].Name)+"_"+c.name, v)
 	key.original = original
 	l.lines = append(l.lines, key)
 	return key.name
@@ -102,7 +102,7 @@ func (l *looking) addReference(i int, wanted func(*datastage.Link, string) bool)
 	link, b := l.links[i], newBlock("reference", outputName(l.links[i], l.links[:i]))
 	rows, sorts := l.arrived(i)
 	if method, _ := osh(link.In.Get("Part/Col")); slices.Contains([]string{"roundrobin", "random"}, method) || method == "hash" && l.links[0].In.Get("Part/Col") == "" {
-		l.site.find("the reference %s was partitioned by %s and its input was not alike, so matches could be missed; every partition now has all of it", link.Name, rows.spread)
+		l.find("the reference %s was partitioned by %s and its input was not alike, so matches could be missed; every partition now has all of it", link.Name, rows.spread)
 	}
 	b.set("input", "later").set("partition", "entire")
 	matched := l.match(b, link, rows)
@@ -136,7 +136,7 @@ func (l *looking) addReference(i int, wanted func(*datastage.Link, string) bool)
 			}
 		}
 	}
-	l.sides.names, l.taken, l.blocks = append(l.sides.names, names), append(l.taken, taken...), append(l.blocks, b)
+	l.renamed, l.taken, l.blocks = append(l.renamed, names), append(l.taken, taken...), append(l.blocks, b)
 }
 
 // keysOn reports whether a later reference's key or condition reads a column of one.

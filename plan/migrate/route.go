@@ -162,7 +162,7 @@ func (f filtering) like(v, pattern value, negated bool) (result value) {
 	case !text.fixed():
 		result = call("matches", f.text(v), call("+", call("+", textOf("^(?:"), text), textOf(")$")))
 	case strings.Contains(text.e.Value.Text, "%"):
-		f.assume("In a filter's LIKE, % stands for any text")
+		f.assume("In a filter's LIKE, %% stands for any text")
 		result = call("matches", f.text(v), textOf("^"+strings.ReplaceAll(regexp.QuoteMeta(text.e.Value.Text), "%", ".*")+"$"))
 	case regexp.QuoteMeta(text.e.Value.Text) == text.e.Value.Text:
 		result = call("==", f.text(v), text)

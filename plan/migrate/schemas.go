@@ -78,11 +78,12 @@ func schemaBlock(fields []schema.Field, described []datastage.Column) *block {
 		if i := slices.IndexFunc(described, func(c datastage.Column) bool { return identifier(c.Name) == field.Name }); i >= 0 && !strings.HasPrefix(described[i].Description, "<none>") {
 			short.comment = oneLine(described[i].Description)
 		}
-		if len(long.attributes) > 1 {
+		switch {
+		case len(long.attributes) > 1:
 			b.blocks = append(b.blocks, long.comment(short.comment))
-		} else if b.blocks == nil {
+		case b.blocks == nil:
 			b.attributes = append(b.attributes, short)
-		} else {
+		default:
 			b.blocks[len(b.blocks)-1].after = append(b.blocks[len(b.blocks)-1].after, short)
 		}
 	}

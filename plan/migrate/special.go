@@ -45,12 +45,23 @@ func (ev evaluation) applySpecial(name string, args []value) (_ value, found boo
 		return ev.isValid(option(0), ev.text(args[1]), args[2:]), true
 	case name == "getenvironment" && args[0].fixed():
 		return ev.use(ev.declare(datastage.Parameter{Name: "$" + strings.TrimPrefix(option(0), "$"), Default: fromEnv})), true
-	case name == "oconv" && n == 2, name == "conversion" && n == 3 && strings.EqualFold(option(2), "O"):
-		return ev.oconv(args[0], option(1)), true
-	case name == "iconv" && n == 2, name == "conversion" && n == 3 && strings.EqualFold(option(2), "I"):
-		return ev.iconv(args[0], option(1)), true
-	case name == "fmt" && n == 2:
-		return ev.justify(args[0], option(1)), true
+	case name == "conversion" && n == 3:
+		return ev.applyCode(strings.ToLower(option(2))+"conv", args[0], option(1))
+	case n == 2:
+		return ev.applyCode(name, args[0], option(1))
+	}
+	return value{}, false
+}
+
+// applyCode calls the functions that take one of BASIC's codes.
+func (ev evaluation) applyCode(name string, v value, code string) (_ value, found bool) {
+	switch name {
+	case "oconv":
+		return ev.oconv(v, code), true
+	case "iconv":
+		return ev.iconv(v, code), true
+	case "fmt":
+		return ev.justify(v, code), true
 	}
 	return value{}, false
 }
@@ -97,11 +108,12 @@ func (s *site) isValid(typeName string, v value, format []value) value {
 		return spoilt("IsValid: %v", err)
 	}
 	constant := v.fixed()
-	if len(format) > 0 && t.IsTemporal() {
+	switch {
+	case len(format) > 0 && t.IsTemporal():
 		v = call(t.Kind.String(), v, s.argument(format[0], 'f', ""))
-	} else if t.Kind == schema.Date { // ours reads other spellings too
+	case t.Kind == schema.Date: // ours reads other spellings too
 		v = call("date", v, textOf("%yyyy-%mm-%dd"))
-	} else {
+	default:
 		v = cast(v, t)
 	}
 	if constant && v.problem != "" {

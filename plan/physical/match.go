@@ -106,7 +106,7 @@ func (b *Builder) Join(s Stream, j *op.Join, table *Table, unmatched *Unmatched,
 	for i, c := range offers {
 		same[i] = op.Rename{From: c.ID, To: c.ID}
 	}
-	all := b.union([]Stream{out, rest}, [][]op.Rename{append(same, unmatched.JoinedKeys...), unmatched.Columns}, slices.Concat(offers, unmatched.Keys.Vectors()), "the joined rows, then the unmatched ones")
+	all := b.union([]Stream{out, rest}, [][]op.Rename{slices.Concat(same, unmatched.JoinedKeys), unmatched.Columns}, slices.Concat(offers, unmatched.Keys.Vectors()), "the joined rows, then the unmatched ones")
 	all.origin = s.origin
 	return all
 }

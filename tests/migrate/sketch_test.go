@@ -21,7 +21,7 @@ import (
 //	NAME = VALUE [{NAME=VALUE; NAME=VALUE}]      a property; a link's are "in NAME" or "out NAME"; ".NAME" is a record's own field
 //	parameter NAME TYPE [DEFAULT] | argument NAME EXPRESSION | variable COLUMN | loop COLUMN | while EXPRESSION | | COLUMN
 //
-// A column is NAME TYPE[?] [key] [from INITIAL] [{FORMAT}] [:= DERIVATION | == LOOKUP]. A link with none has those of its stage's first input.
+// A column is NAME TYPE[?] [key] [from INITIAL] [as PURPOSE [until EXPIRY]] [{FORMAT}] [:= DERIVATION | == LOOKUP]. A link with none has those of its stage's first input.
 // An end that is named NAME.csv is a Sequential File, with commas, no quotes, and nothing for null.
 
 type record struct {
@@ -58,7 +58,7 @@ func (r *record) write(out *strings.Builder, kind string) {
 }
 
 var (
-	columnForm = regexp.MustCompile(`^(\S+) (\w+)(?:\((\d+)(?:,(\d+))?\))?(\?)?( key)?(?: from (\S+))?(?: \{(.*?)\})?(?: := (.*)| == (.*))?$`)
+	columnForm = regexp.MustCompile(`^(\S+) (\w+)(?:\((\d+)(?:,(\d+))?\))?(\?)?( key)?(?: from (\S+))?(?: as (\d)(?: until (\S+))?)?(?: \{(.*?)\})?(?: := (.*)| == (.*))?$`)
 	sqlTypes   = map[string]string{"Char": "1", "VarChar": "12", "Decimal": "3", "Integer": "4", "TinyInt": "-6", "BigInt": "-5", "Double": "8", "Date": "9", "Time": "10", "Timestamp": "11"}
 	valueTypes = map[string]string{"String": "0", "Encrypted": "1", "Integer": "2", "Float": "3", "Pathname": "4", "Date": "6", "Set": "13"}
 )
@@ -69,7 +69,7 @@ func (r *record) addColumn(collection, text string) {
 		panic("this is no column: " + text)
 	}
 	r.add(collection, "Name", c[1], "SqlType", sqlTypes[c[2]], "Precision", c[3], "Scale", c[4], "Nullable", strconv.Itoa(len(c[5])), "KeyPosition", strconv.Itoa(min(len(c[6]), 1)),
-		"InitialValue", c[7], "APTFieldProp", c[8], "Derivation", c[9], "KeyExpression", c[10])
+		"InitialValue", c[7], "SCDPurpose", c[8], "Expire", c[9], "APTFieldProp", c[10], "Derivation", c[11], "KeyExpression", c[12])
 }
 
 var innerProperties = regexp.MustCompile(`^(.*) \{(.*)\}$`)

@@ -71,7 +71,7 @@ func FuzzParameterFiles(f *testing.F) {
 		if err != nil || strings.Contains(value, "\n") {
 			return
 		}
-		if values, err := dsjob.Translate(module.Jobs.All[0], given, lang.NoVariables); err == nil {
+		if values, err := dsjob.Translate(module.Jobs.All[0], "", given, lang.NoVariables); err == nil {
 			harness.Equal(t, "x"+value+"x", values.Set["name"])
 		}
 	})

@@ -136,11 +136,12 @@ func (Dialect) ReadDelimited(s *sql.Script, source sql.Delimited) sql.Records {
 	r.BrokenTrailers = func(rows string) string { return brokenTrailers(texts, source, rows) }
 	for i, f := range source.Fields {
 		text, marker := fmt.Sprintf("texts[%d]", i+1), f.Spelling.NullMarker()
-		if source.Fixed != nil {
+		switch {
+		case source.Fixed != nil:
 			text, marker = fixedText(source.Fixed.Cells, f.Position), source.Fixed.Cells[f.Position].Null
-		} else if source.Syntax.QuotedNull {
+		case source.Syntax.QuotedNull:
 			text = fmt.Sprintf("nullif(coalesce(%s, ''), %s)", text, literal(marker))
-		} else if marker != "" {
+		case marker != "":
 			text = fmt.Sprintf("CASE WHEN raws[%d] <> %s THEN coalesce(%s, '') END", i+1, literal(marker), text)
 		}
 		r.Texts, r.Marked = append(r.Texts, text), append(r.Marked, marker != "")
