@@ -63,12 +63,13 @@ func (f *flow) end() (own datastage.Properties) {
 
 // place states the file, or the program, that a block reads or writes.
 func (f *flow) place(b *block, file flatFile, path, redirection string) (written string) {
-	if file.program == "" {
+	switch {
+	case file.program == "":
 		written = f.path(path).String()
 		b.set("path", written)
-	} else if path == "" {
+	case path == "":
 		f.script(b, file.program, nil)
-	} else {
+	default:
 		f.script(b, "{ "+file.program+"; } "+redirection+` "$FILE"`, []attribute{{name: "FILE", value: f.path(path).String()}})
 	}
 	return cmp.Or(written, `.csv"`)

@@ -71,6 +71,9 @@ func (u *unit) wrapped() bool {
 	return u.word() == "job" && (u.design.Before.Name != "" || u.design.After.Name != "")
 }
 
+// Faulted starts the problem of a job that the translator failed on.
+const Faulted = "a fault in the importer stopped its translation"
+
 func (u *unit) translate() {
 	if u.begun {
 		return
@@ -84,6 +87,12 @@ func (u *unit) translate() {
 		u.body.comment(annotation)
 	}
 	whole := u.site(&datastage.Stage{})
+	defer func() { // one odd job must not hold up the other 800
+		if fault := recover(); fault != nil {
+			whole.gap(fmt.Sprintf("%s: %v", Faulted, fault), "")
+			u.body.blocks, u.wrapper, u.body.head = whole.gaps, nil, newBlock(u.word(), u.name).head
+		}
+	}()
 	switch {
 	case u.stageless():
 		whole.find("it has no stages, so it is a sequence that moves no rows")

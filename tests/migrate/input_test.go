@@ -103,9 +103,12 @@ func TestFilesAreNotOverwrittenUnasked(t *testing.T) {
 // importsSoundly checks that whatever is read is also translated, into files that parse and stay in the project.
 func importsSoundly(t *testing.T, content []byte) {
 	export, err := datastage.Parse("x", content)
-	if err != nil {
-		return
+	if err == nil {
+		translatesSoundly(t, export)
 	}
+}
+
+func translatesSoundly(t *testing.T, export *datastage.Export) {
 	result, err := migrate.Import(export)
 	harness.Must(t, err)
 	for name := range result.Files {
@@ -114,7 +117,7 @@ func importsSoundly(t *testing.T, content []byte) {
 		}
 	}
 	for _, e := range result.Jobs {
-		if problems := strings.Join(e.Problems, "\n"); strings.Contains(problems, "(syntax)") {
+		if problems := strings.Join(e.Problems, "\n"); strings.Contains(problems, "(syntax)") || strings.Contains(problems, migrate.Faulted[1:]) {
 			t.Errorf("%s\n%s", problems, result.Files[e.File])
 		}
 	}

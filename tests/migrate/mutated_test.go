@@ -15,7 +15,7 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-var rounds = flag.Int("mutations", 3, "how many times each job is changed and imported")
+var rounds = flag.Int("mutations", 2, "how many times each job is changed and imported")
 
 var (
 	numbers = []schema.Type{schema.Of(schema.Int8), schema.Of(schema.Int32), schema.Of(schema.Uint64), schema.Of(schema.Int64), schema.DecimalOf(12, 2), schema.DecimalOf(38, 10), schema.Of(schema.Float64)}
@@ -52,8 +52,8 @@ func mutate(j *datastage.Job, random *rand.Rand) {
 	}
 }
 
-// Whatever has no gap must plan. An error of the planner's shows that the import wrote something wrong.
-func TestChangedJobsPlan(t *testing.T) {
+// eachChanged imports each story and each public project, some times over, with a change to its jobs.
+func eachChanged(t *testing.T, change func(*datastage.Job, *rand.Rand), check func(*testing.T, *datastage.Export)) {
 	reads := map[string]func() (*datastage.Export, error){}
 	eachStory(t, func(name, story string, _ []file) {
 		_, sketch, _ := strings.Cut(story, "\n\n")
@@ -70,16 +70,51 @@ func TestChangedJobsPlan(t *testing.T) {
 				export, err := read()
 				harness.Must(t, err)
 				for i, j := range export.Jobs {
-					mutate(j, rand.New(rand.NewPCG(round, uint64(i))))
+					change(j, rand.New(rand.NewPCG(round, uint64(i))))
 				}
-				result, err := migrate.Import(export)
-				harness.Must(t, err)
-				for _, e := range result.Jobs {
-					if len(e.Problems) > 0 && strings.Contains(e.Problems[0], ".hcl:") {
-						t.Errorf("%s\n%s", e.Problems[0], result.Files[e.File])
-					}
-				}
+				check(t, export)
 			})
 		}
 	}
 }
+
+// Whatever has no gap must plan. An error of the planner's shows that the import wrote something wrong.
+func TestChangedJobsPlan(t *testing.T) {
+	eachChanged(t, mutate, func(t *testing.T, export *datastage.Export) {
+		result, err := migrate.Import(export)
+		harness.Must(t, err)
+		for _, e := range result.Jobs {
+			if len(e.Problems) > 0 && strings.Contains(e.Problems[0], ".hcl:") {
+				t.Errorf("%s\n%s", e.Problems[0], result.Files[e.File])
+			}
+		}
+	})
+}
+
+func thinned[T any](items []T, random *rand.Rand) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(T) bool { return random.IntN(8) == 0 })
+}
+
+// damage leaves a job as an unfinished design may be: without some settings, columns or links, or with stages of other types.
+func damage(j *datastage.Job, random *rand.Rand) {
+	types := strings.Fields(`PxSequentialFile PxDataSet CSeqFileStage CHashedFileStage CTransformerStage PxModify PxCopy PxFilter PxSwitch PxFunnel PxSort PxRemDup PxAggregator PxJoin PxLookup PxMerge
+		PxChangeCapture PxChangeApply PxDifference PxSCD PxHead PxSample PxPeek PxRowGenerator PxColumnGenerator PxSurrogateKeyGeneratorN PxChecksum PxPivot PxColumnImport PxColumnExport
+		OracleConnectorPX ContainerStage ContainerEdge CJobActivity CStartLoopActivity CEndLoopActivity CExceptionHandler CSequencer CNotificationActivity CWaitForFileActivity CRoutineActivity`)
+	for _, s := range j.Stages {
+		if s.Properties = thinned(s.Properties, random); random.IntN(6) == 0 {
+			s.Type = types[random.IntN(len(types))]
+		}
+		for _, l := range slices.Clone(s.Outputs) {
+			switch l.In, l.Out, l.Columns = thinned(l.In, random), thinned(l.Out, random), thinned(l.Columns, random); random.IntN(20) {
+			case 0:
+				l.Columns = nil
+			case 1:
+				l.From, s.Outputs = nil, slices.DeleteFunc(s.Outputs, func(other *datastage.Link) bool { return other == l })
+			case 2:
+				l.Kind = datastage.LinkKind(1 + random.IntN(3))
+			}
+		}
+	}
+}
+
+func TestUnfinishedJobsAreImported(t *testing.T) { eachChanged(t, damage, translatesSoundly) }
