@@ -22,6 +22,9 @@ func (d *dsxReader) next() string {
 
 // readDSX reads the blocks of a DSX file one at a time, so that compiled jobs take no memory.
 func readDSX(text string, into *Export) error {
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	d := &dsxReader{rest: text}
 	for d.rest != "" {
 		line := strings.Trim(d.next(), " \t\x1a\ufeff")

@@ -25,9 +25,12 @@ func parseJSON(document string) (*element, error) {
 func readJSON(decoder *json.Decoder, depth int) (*element, error) {
 	token, err := decoder.Token()
 	opening, nests := token.(json.Delim)
+	number, isNumber := token.(json.Number)
 	switch {
 	case err != nil || token == nil:
 		return &element{}, err
+	case isNumber: // some tools write a whole number with a point
+		return &element{text: strings.TrimSuffix(number.String(), ".0")}, nil
 	case !nests:
 		return &element{text: fmt.Sprint(token)}, nil
 	case depth > deepest:

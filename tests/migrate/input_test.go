@@ -49,13 +49,21 @@ func TestAnExportIsReadHoweverItWasSaved(t *testing.T) {
 	harness.Must(t, err)
 	want := importSketch(t, smallJob)
 	for name, content := range map[string]string{
-		"with line feeds": strings.ReplaceAll(clean, "\r\n", "\n"), "with a mark": "\ufeff" + clean, "in CP1252": strings.ReplaceAll(clean, "é", "\xe9"), "in UTF-16": wide,
+		"with line feeds": strings.ReplaceAll(clean, "\r\n", "\n"), "with carriage returns": strings.ReplaceAll(clean, "\r\n", "\r"),
+		"with a mark": "\ufeff" + clean, "in CP1252": strings.ReplaceAll(clean, "é", "\xe9"), "in UTF-16": wide,
 		"with an end-of-file byte": clean + "\x1a", "zipped": string(zipped(t, clean, 0)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			export, err := datastage.Parse("any.name", []byte(content))
 			harness.Equal(t, want.source(), importInto(t, export, err).source())
 		})
+	}
+}
+
+func TestWholeNumbersMayHaveAPoint(t *testing.T) {
+	export, err := datastage.Parse("J.json", []byte(strings.Replace(smallFlow, `"records": 1`, `"records": 12.0`, 1)))
+	if source := importInto(t, export, err).source(); !strings.Contains(source, "rows = 12\n") {
+		t.Error(source)
 	}
 }
 
