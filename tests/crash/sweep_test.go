@@ -3,6 +3,7 @@ package crash
 
 import (
 	"crypto/rand"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -211,6 +212,8 @@ func quickFolder(t *testing.T) string {
 	return dir
 }
 
+var everyPair = flag.Bool("every-pair", false, "follow each first fault with a second at each action, and not only every third")
+
 func TestAFaultAtEachActionInTurn(t *testing.T) {
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
@@ -224,7 +227,7 @@ func TestAFaultAtEachActionInTurn(t *testing.T) {
 						t.Fatal(wrong)
 					} else if !struck {
 						return
-					} else if further != nil {
+					} else if further != nil && (*everyPair || at%3 == 0) {
 						further(blow{f, at})
 					}
 				}
