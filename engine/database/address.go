@@ -31,6 +31,9 @@ type choices map[string][]string
 // parseAddress takes the options tls and ca_file, and some more.
 func parseAddress(text string, more choices) (*address, error) {
 	u, err := url.Parse(text)
+	if err == nil && u.Scheme == "oracle" && strings.Contains(u.Opaque, "/") { // Easy Connect stands wherever an alias can
+		u, err = url.Parse(strings.Replace(text, ":", "://", 1))
+	}
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}

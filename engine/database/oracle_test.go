@@ -194,6 +194,7 @@ func TestOracleAddresses(t *testing.T) {
 		"oracle://db.example.com/sales":             "sales [{ db.example.com 2484}] true",
 		"oracle://db.example.com?sid=ORCL&tls=none": "ORCL [{ db.example.com 1521}] false",
 		"oracle://localhost:1522/sales":             "sales [{ localhost 1522}] false",
+		"oracle:localhost:1522/sales":               "sales [{ localhost 1522}] false",
 		"oracle:Dw":                                 "dw [{TCPS a.example.com 2484} {TCPS b.example.com 2485}] true",
 		"oracle:DW.EXAMPLE.COM?tns_admin=.":         "dw [{TCPS a.example.com 2484} {TCPS b.example.com 2485}] true",
 		"oracle:old?tls=none":                       "ORCL [{TCP c.example.com 1521}] false",
