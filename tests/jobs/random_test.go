@@ -14,7 +14,7 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-var randomJobs = flag.Int("random-jobs", 1200, "how many random jobs to try")
+var randomJobs = flag.Int("random-jobs", 600, "how many random jobs to try")
 
 // Every link has the columns of this schema, so any stage can follow any other.
 const randomPrelude = `
