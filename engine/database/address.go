@@ -98,6 +98,7 @@ const connectTimeout = 30 * time.Second
 
 // dialer keeps a driver to the hosts that the user named, and can end its connection whatever the driver is doing.
 type dialer struct {
+	opening context.Context // ends a dial, since the drivers are given none that can end
 	hosts   []string
 	follows bool // a server may send it on to any other
 
@@ -118,7 +119,7 @@ func (d *dialer) DialContext(ctx context.Context, network, to string) (net.Conn,
 	if !d.follows && !slices.ContainsFunc(d.hosts, func(named string) bool { return strings.EqualFold(named, host) }) {
 		return nil, fmt.Errorf("the server sends the connection on to %s; if that host may have the password too, add redirects=follow to the URL", host)
 	}
-	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, network, to)
+	conn, err := (&net.Dialer{Timeout: connectTimeout}).DialContext(cmp.Or(d.opening, ctx), network, to)
 	if err != nil {
 		return nil, err
 	}

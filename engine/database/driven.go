@@ -36,7 +36,8 @@ type driverRules interface {
 func (d *driven) connect(ctx context.Context, connector driver.Connector, settings ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
 	defer cancel()
-	err := d.call(ctx, func(context.Context) (err error) {
+	d.line.opening = ctx
+	err := d.call(ctx, func(ctx context.Context) (err error) { // Oracle's driver has a data race where its own context ends
 		d.conn, err = connector.Connect(ctx)
 		return err
 	})
