@@ -24,8 +24,9 @@ func (s *site) dateArithmetic(operator string, date, other value) value {
 }
 
 var (
-	dateCode = lazyPattern(`^D([24])?([^\w\[]?)([YMD]{3}|[YMD]{2}|E|J|[YMD])?(?:\[([^\]]*)\])?$`)
-	timeCode = lazyPattern(`^MT(S?)([^\w]?)$`)
+	dateCode  = lazyPattern(`^D([24])?([^\w\[]?)([YMD]{3}|[YMD]{2}|E|J|[YMD])?(?:\[([^\]]*)\])?$`)
+	formatTag = lazyPattern(`%\([^)]*\)|%\w+`)
+	timeCode  = lazyPattern(`^MT(S?)([^\w]?)$`)
 )
 
 // maskRules has the conversions of text, which are the same in both directions.
@@ -79,7 +80,7 @@ func (ev evaluation) iconv(v value, code string) value {
 	// BASIC takes any separator, or none.
 	digits := call("regex_replace", ev.text(v), textOf("[^0-9A-Za-z]"), textOf(""))
 	ev.assume("The parts of a date that Iconv reads have all their digits")
-	return call(kind.String(), digits, textOf(strings.Join(regexp.MustCompile(`%\([^)]*\)|%\w+`).FindAllString(format, -1), "")))
+	return call(kind.String(), digits, textOf(strings.Join(formatTag().FindAllString(format, -1), "")))
 }
 
 var justification = lazyPattern(`^(?:(\d+)(?:['"](.)['"])?([LR])|([LR])([#%])(\d+))$`)

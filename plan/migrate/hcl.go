@@ -39,6 +39,14 @@ func (b *block) set(name, value string) *block {
 	return b
 }
 
+// stated returns an attribute's value, or "".
+func (b *block) stated(name string) string {
+	if i := slices.IndexFunc(b.attributes, func(a attribute) bool { return a.name == name }); i >= 0 {
+		return b.attributes[i].value
+	}
+	return ""
+}
+
 // text states a string, unless it is empty or the default.
 func (b *block) text(name, value string, usual ...string) *block {
 	if value != "" && !slices.Contains(usual, value) {

@@ -27,7 +27,7 @@ func (f *flow) lookup() {
 	f.handOn(result, l.mapping)
 	if f.rejects != nil {
 		f.handRejects(f.rejects, f.address()+".rejects", l.primary)
-	} else if slices.ContainsFunc(l.blocks, func(b *block) bool { return strings.Contains(b.String(), `"reject"`) }) {
+	} else if slices.ContainsFunc(l.blocks, func(b *block) bool { return b.stated("on_miss") == `"reject"` || b.stated("on_unmet") == `"reject"` }) {
 		f.saveRejects(f.address()+".rejects", "it rejects rows, but has no link for them")
 	}
 }
@@ -176,7 +176,7 @@ func (l *looking) match(b *block, link *datastage.Link, rows stream) (matched []
 	switch {
 	case caseless && exact:
 		l.gap("the keys of "+link.Name+" are partly caseless", "")
-	case pairs == nil && !strings.Contains(b.String(), "bounds"):
+	case pairs == nil && b.stated("bounds") == "":
 		l.gap("the reference "+link.Name+" has no key", "")
 	case slices.ContainsFunc(pairs, func(p attribute) bool { return quote(p.name) != p.value }):
 		b.set("keys", object(pairs))

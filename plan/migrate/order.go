@@ -35,9 +35,11 @@ func (f *flow) sort() {
 		f.gap("it has no key", f.original())
 		return
 	}
-	rows, _ := f.arrived(0)
+	var rows stream
 	if unique || flagKey || flagCluster {
 		rows = f.keyed(namesOf(keys))[0]
+	} else {
+		rows, _ = f.arrived(0)
 	}
 	partition := gathering(keys)
 	if rows.spread.keyed() && subset(rows.spread.keys, namesOf(keys[:max(len(given), 1)])) && !keys[0].caseless {
