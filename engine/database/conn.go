@@ -83,6 +83,7 @@ type Column struct {
 type tableFacts struct {
 	irreversible string // what it is, if it cannot roll back
 	triggers     bool   // an insert runs some
+	heedsOrder   bool   // the order in which rows are written can show: it has a trigger, numbers its rows, or refers to itself
 	columns      int
 	uniques      map[string][]string // the columns of each unique index
 }

@@ -24,6 +24,8 @@ type grammar interface {
 	staging(table Name, columns, keys []Column) staging
 	// supersede deletes each staged row that has the keys of a later one.
 	supersede(merging) Statement
+	// orderProbe lists some staged rows' numbers in the order of their keys, where writing in that order is faster and comes to the same. Elsewhere it is nil.
+	orderProbe(m merging, limit int64) Statement
 	// apply writes the staged rows, as s, that meet a condition.
 	apply(m merging, within Statement) []Statement
 }
@@ -51,6 +53,7 @@ type traits struct {
 type staging struct {
 	name              Name
 	make, index, drop []Statement // index runs once it is full
+	repeats           Statement   // if set, it has a row where any keys repeat; otherwise neither index nor supersede is run
 	beside            Statement   // if set, it creates the table, over another connection, where that is missing
 	declared          bool        // its columns are not copies of the table's, and may keep less
 }
@@ -114,6 +117,8 @@ func noRowsOf(oneRow string, table Name) Statement {
 func (standard) supersede(m merging) Statement {
 	return SQL("DELETE FROM ? WHERE ? IN (?)", m.staged, rowColumn, m.superseded())
 }
+
+func (standard) orderProbe(merging, int64) Statement { return nil }
 
 func (standard) apply(m merging, within Statement) []Statement { return m.updateFrom("", within) }
 

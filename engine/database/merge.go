@@ -17,6 +17,7 @@ type merging struct {
 	table, staged         Name
 	columns, keys, others []Column
 	direct                bool // nothing will touch the table again if this statement succeeds
+	byKeys                bool // the rows are to be written in the order of their keys
 }
 
 // equated lists some columns, each after a prefix, as equal to the staged ones.
@@ -55,7 +56,11 @@ func (m merging) insertUnmatched(afterVerb string, within Statement) Statement {
 }
 
 func (m merging) insertAll(afterVerb string, within Statement) Statement {
-	return SQL("INSERT"+afterVerb+" INTO ? (?) SELECT ? FROM ? s WHERE ? ORDER BY s.?", m.table, namesOf("", m.columns), namesOf("s.", m.columns), m.staged, within, rowColumn)
+	order := SQL("s.?", rowColumn)
+	if m.byKeys {
+		order = namesOf("s.", m.keys)
+	}
+	return SQL("INSERT"+afterVerb+" INTO ? (?) SELECT ? FROM ? s WHERE ? ORDER BY ?", m.table, namesOf("", m.columns), namesOf("s.", m.columns), m.staged, within, order)
 }
 
 // mergeInto is apply by the standard's MERGE.
@@ -103,11 +108,8 @@ func (w *loader) makeStaging(ctx context.Context) error {
 
 func (w *loader) merge(ctx context.Context, limit int64) (err error) {
 	m := w.merging()
-	if err := run(ctx, w.conn, w.staging.index...); err != nil {
-		return err
-	}
-	if w.Mode.Keyed() {
-		w.Superseded, err = w.conn.Exec(ctx, w.conn.supersede(m))
+	if err = w.supersede(ctx, m); err == nil {
+		m.byKeys, err = w.isScattered(ctx, m, limit)
 	}
 	if err == nil && (w.Mode == Update || w.Mode == Delete) {
 		err = Each(ctx, w.conn, SQL("SELECT s.? ? ORDER BY 1", rowColumn, m.unmatched()), w.miss)
@@ -131,6 +133,33 @@ func (w *loader) merge(ctx context.Context, limit int64) (err error) {
 		return err
 	}
 	return run(ctx, w.conn, w.staging.drop...)
+}
+
+func (w *loader) supersede(ctx context.Context, m merging) (err error) {
+	if w.staging.repeats != nil {
+		if found, err := First(ctx, w.conn, w.staging.repeats); found == nil || err != nil {
+			return err
+		}
+	}
+	if err = run(ctx, w.conn, w.staging.index...); err == nil && w.Mode.Keyed() {
+		w.Superseded, err = w.conn.Exec(ctx, w.conn.supersede(m))
+	}
+	return err
+}
+
+// isScattered reports whether the staged rows should be sorted by their keys before they are written.
+func (w *loader) isScattered(ctx context.Context, m merging, limit int64) (bool, error) {
+	probe := w.conn.orderProbe(m, limit)
+	if probe == nil {
+		return false, nil
+	}
+	var numbers []int64
+	err := Each(ctx, w.conn, probe, func(values [][]byte) error {
+		number, err := strconv.ParseInt(string(values[0]), 10, 64)
+		numbers = append(numbers, number)
+		return err
+	})
+	return !slices.IsSorted(numbers), err
 }
 
 func (w *loader) miss(values [][]byte) error {

@@ -204,23 +204,28 @@ func (m *mysql) place(table Name) (within, name string) {
 func (m *mysql) Columns(ctx context.Context, table Name) (columns []Column, _ error) {
 	within, name := m.place(table)
 	this := SQL("table_schema = ? AND table_name = ?", Text(within), Text(name))
-	err := Each(ctx, m, SQL("SELECT column_name, CAST(column_type AS CHAR) FROM information_schema.columns WHERE ? ORDER BY ordinal_position", this), func(values [][]byte) error {
+	facts := tableFacts{uniques: map[string][]string{}}
+	err := Each(ctx, m, SQL("SELECT column_name, CAST(column_type AS CHAR), extra FROM information_schema.columns WHERE ? ORDER BY ordinal_position", this), func(values [][]byte) error {
 		columns = append(columns, mysqlColumn(string(values[0]), string(values[1])))
+		facts.heedsOrder = facts.heedsOrder || strings.Contains(string(values[2]), "auto_increment")
 		return nil
 	})
 	if columns == nil || err != nil {
 		return nil, err
 	}
-	facts := tableFacts{columns: len(columns), uniques: map[string][]string{}}
+	facts.columns = len(columns)
 	err = Each(ctx, m, SQL("SELECT 'engine', t.engine, NULL FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine WHERE ? AND e.savepoints <> 'YES' "+
-		"UNION ALL SELECT 'trigger', NULL, NULL FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ? AND event_manipulation = 'INSERT' "+
+		"UNION ALL SELECT 'trigger', event_manipulation, NULL FROM information_schema.triggers WHERE event_object_schema = ? AND event_object_table = ? "+
+		"UNION ALL SELECT 'loop', NULL, NULL FROM information_schema.key_column_usage WHERE ? AND referenced_table_name = table_name "+
 		"UNION ALL SELECT 'unique', index_name, IF(sub_part IS NULL, column_name, NULL) FROM information_schema.statistics WHERE ? AND non_unique = 0",
-		this, Text(within), Text(name), this), func(values [][]byte) error {
+		this, Text(within), Text(name), this, this), func(values [][]byte) error {
 		switch which := string(values[1]); string(values[0]) {
 		case "engine":
 			facts.irreversible = "a " + which + " table"
 		case "trigger":
-			facts.triggers = true
+			facts.triggers, facts.heedsOrder = facts.triggers || which == "INSERT", true
+		case "loop":
+			facts.heedsOrder = true
 		default:
 			facts.uniques[which] = append(facts.uniques[which], string(values[2]))
 		}

@@ -109,8 +109,9 @@ func (mysqlGrammar) staging(table Name, columns, keys []Column) staging {
 		name: mysqlStaged,
 		make: []Statement{SQL("CREATE TEMPORARY TABLE ? (? BIGINT NOT NULL PRIMARY KEY?) ENGINE = InnoDB SELECT 0 AS ?, ? ?",
 			mysqlStaged, rowColumn, index, rowColumn, namesOf("t.", columns), noRowsOf("(SELECT 1 AS n)", table))},
-		index: []Statement{SQL("CREATE TEMPORARY TABLE ? ENGINE = InnoDB ?", mysqlSuperseded, merging{staged: mysqlStaged, keys: keys}.superseded())},
-		drop:  []Statement{SQL("DROP TEMPORARY TABLE ?, ?", mysqlStaged, mysqlSuperseded)},
+		repeats: SQL("SELECT SQL_BIG_RESULT 1 FROM ? GROUP BY ? HAVING count(*) > 1 LIMIT 1", mysqlStaged, namesOf("", keys)),
+		index:   []Statement{SQL("CREATE TEMPORARY TABLE ? ENGINE = InnoDB ?", mysqlSuperseded, merging{staged: mysqlStaged, keys: keys}.superseded())},
+		drop:    []Statement{SQL("DROP TEMPORARY TABLE IF EXISTS ?, ?", mysqlStaged, mysqlSuperseded)},
 	}
 }
 
@@ -129,7 +130,11 @@ func (mysqlGrammar) apply(m merging, within Statement) (statements []Statement) 
 	switch {
 	case m.upsertsAtOnce():
 		set := joined(m.others, ", ", func(c Column) Piece { return SQL("?.? = s.?", m.table, Name{c.Name}, Name{c.Name}) })
-		return []Statement{SQL("? ON DUPLICATE KEY UPDATE ?", m.insertAll("", within), set)}
+		hint := ""
+		if m.byKeys {
+			hint = mysqlSortHint
+		}
+		return []Statement{SQL("? ON DUPLICATE KEY UPDATE ?", m.insertAll(hint, within), set)}
 	case m.mode == Delete:
 		statements = append(statements, SQL("DELETE t FROM ? t JOIN ? s ON ? WHERE ?", m.table, m.staged, m.sameKeys(), within))
 	case m.others != nil:

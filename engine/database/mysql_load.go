@@ -39,7 +39,7 @@ func sentKinds(columns []Column) (kinds []schema.Kind) {
 func (m *mysql) Insert(ctx context.Context, table Name, columns []Column, records Records) error {
 	// The driver hangs up if a LOAD DATA ends in an error, which is how a trigger or a type such as JSON refuses a row.
 	mayFail := func(c Column) bool {
-		return c.of.triggers && !slices.Equal(table, mysqlStaged) || c.Type.Kind == schema.Null && !slices.Contains([]string{"", "enum", "set"}, c.native)
+		return c.of.triggers && !slices.Equal(table, mysqlStaged) || c.mayBeAnything()
 	}
 	if !m.loadsFiles || slices.ContainsFunc(columns, mayFail) {
 		return m.insertValues(ctx, table, columns, records)

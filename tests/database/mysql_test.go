@@ -2,6 +2,7 @@ package database
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -79,6 +80,38 @@ func TestAMySQLUpsertGoesByItsKeysAlone(t *testing.T) {
 		loading(t, db, "id = string\namount = int64", "mode = \"upsert\"\nkeys = [\"id\"]", "ac,1\nab,5\n").Succeeds("load")
 		db.Has("select id, amount from t order by id", append(want, "z|1")...)
 	}
+}
+
+func TestAMySQLUpsertSortsItsRowsOnlyWhereThatCannotShow(t *testing.T) {
+	db := harness.NewMySQL(t)
+	const table = "create table t (id bigint primary key, amount bigint"
+	for _, c := range []struct {
+		setUp []string
+		rows  string
+		want  []string
+	}{
+		{[]string{table + " check (amount > 0))"}, "3,1\n2,-1\n1,2\n3,4\n", []string{"1|2", "3|4"}},
+		{[]string{table + ", foreign key (amount) references t (id))"}, "2,1\n1,1\n", []string{"1|1"}}, // 2 comes before its parent
+		{
+			[]string{table + ")", "insert into t values (1, 0), (2, 0)", "create trigger turn before update on t for each row set new.amount = (@turn := coalesce(@turn, 0) + 1)"},
+			"2,9\n1,9\n", []string{"1|2", "2|1"},
+		},
+	} {
+		db.Exec(append([]string{"drop table if exists t"}, c.setUp...)...)
+		loading(t, db, "id = int64\namount = int64", "mode = \"upsert\"\nkeys = [\"id\"]", c.rows).Succeeds("load")
+		db.Has("select id, amount from t order by id", c.want...)
+	}
+}
+
+func TestAMySQLUpsertSortsLongRows(t *testing.T) {
+	db := harness.NewMySQL(t)
+	db.Exec("create table t (id bigint primary key, a text, b text, c text, d text, e text)")
+	var rows strings.Builder
+	for id := 80; id > 0; id-- { // each is longer than the usual sort buffer, and together they are longer than ours
+		fmt.Fprintln(&rows, strconv.Itoa(id)+strings.Repeat(","+strings.Repeat("x", 65535), 5))
+	}
+	loading(t, db, "id = int64\na = string\nb = string\nc = string\nd = string\ne = string", "mode = \"upsert\"\nkeys = [\"id\"]", rows.String()).Succeeds("load")
+	db.Has("select count(*), min(length(e)) from t", "80|65535")
 }
 
 func TestATriggerRefusesOneRow(t *testing.T) {
