@@ -52,7 +52,9 @@ var postgresProduct = &product{
 }
 
 var sqliteProduct = &product{
-	grammar: &sqlite{}, name: "SQLite", dbms: "sqlite", encoding: odbc.UTF8, untyped: true, endsAtZero: true, groupsRows: true, insert: "INSERT" + orAbort,
+	grammar: &sqlite{}, name: "SQLite", dbms: "sqlite", encoding: odbc.UTF8, untyped: true, endsAtZero: true,
+	// The driver keeps a statement prepared only if it starts as a query can. It would parse a plain INSERT again for each row.
+	insert: "WITH partita_none AS (SELECT 1) INSERT" + orAbort,
 	required: func(e Endpoint) []setting {
 		return []setting{{"StepAPI", "1"}, {"BigInt", "1"}, {"FKSupport", "1"}, {"SyncPragma", "EXTRA"}, {"Timeout", strconv.FormatInt(e.LockTimeout.Milliseconds(), 10)}}
 	},

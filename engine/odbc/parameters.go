@@ -1,7 +1,6 @@
 package odbc
 
 import (
-	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -62,45 +61,6 @@ type parameterColumn struct {
 	array   []byte
 }
 
-// ExecuteEach runs the statement for each row that next gives, until that is nil.
-// A nil value is a null. After an error, any of the rows may have been written.
-func (s *Statement) ExecuteEach(parameters []Parameter, next func() ([][]byte, error)) (err error) {
-	a, wanted := s.newArrays(parameters), mostParameterRows
-	if s.conn.SingleBinaries && slices.ContainsFunc(a.columns, func(c parameterColumn) bool { return c.form == cBinary }) {
-		wanted = 1
-	}
-	if a.limit, err = s.setArraySize(attrParamsetSize, wanted); err == nil && a.limit > 1 {
-		a.statuses = make([]uint16, a.limit)
-		err = cmp.Or(s.point(attrParamStatus, lend(s, &a.statuses[0])), s.point(attrParamsProcessed, lend(s, &a.processed)))
-	}
-	if err != nil {
-		return err
-	}
-	for before := 0; ; {
-		values, err := next()
-		if err != nil {
-			return err
-		}
-		if a.rows > 0 && (values == nil || !a.hasRoom(values)) {
-			err := s.executeArrays()
-			if failure, ok := errors.AsType[*Error](err); ok && failure.Row > 0 {
-				failure.Row += before
-			}
-			if err != nil {
-				return err
-			}
-			before += a.rows
-			a.empty()
-		}
-		if values == nil {
-			return nil
-		}
-		if err := a.add(values); err != nil {
-			return err
-		}
-	}
-}
-
 // Execute runs the statement once, and returns how many rows it changed.
 func (s *Statement) Execute(parameters []Parameter, values [][]byte) (int64, error) {
 	if err := s.start(parameters, values); err != nil {
@@ -115,6 +75,7 @@ func (s *Statement) start(parameters []Parameter, values [][]byte) error {
 		if err := s.newArrays(parameters).add(values); err != nil {
 			return err
 		}
+		s.arrays.layOut()
 		if err := s.bind(&s.pinned); err != nil {
 			return err
 		}
@@ -130,12 +91,12 @@ func (s *Statement) newArrays(parameters []Parameter) *parameterArrays {
 	return s.arrays
 }
 
-func (a *parameterArrays) hasRoom(values [][]byte) bool {
+func (a *parameterArrays) hasRoom(values [][]byte, room int) bool {
 	width := 0
 	for i := range a.columns {
 		width += 8 + max(a.columns[i].width, len(values[i]))
 	}
-	return a.rows < a.limit && width*(a.rows+1) <= ArrayBytes
+	return a.rows < a.limit && width*(a.rows+1) <= room
 }
 
 func (a *parameterArrays) empty() {
@@ -208,17 +169,24 @@ func (t cType) terminator() int {
 	return 0
 }
 
-// bind gives the driver the rows that have been added. They must not move until they have been sent.
-func (s *Statement) bind(pinned *runtime.Pinner) error {
-	const input = 1
-	for i := range s.arrays.columns {
-		c := &s.arrays.columns[i]
-		stride, size := c.form.stride(c.width), c.Size
+func (a *parameterArrays) layOut() {
+	for i := range a.columns {
+		c := &a.columns[i]
+		stride := c.form.stride(c.width)
 		c.array = slices.Grow(c.array[:0], stride*len(c.lengths))[:stride*len(c.lengths)]
 		clear(c.array)
 		for row, rest := 0, c.packed; row < len(c.lengths); row++ {
 			rest = rest[copy(c.array[row*stride:], rest[:max(c.lengths[row], 0)]):]
 		}
+	}
+}
+
+// bind gives the driver the rows that have been laid out. They must not move until they have been sent.
+func (s *Statement) bind(pinned *runtime.Pinner) error {
+	const input = 1
+	for i := range s.arrays.columns {
+		c := &s.arrays.columns[i]
+		stride, size := c.form.stride(c.width), c.Size
 		if c.Type.isSized() {
 			size = max(size, c.width/max(c.form.terminator(), 1), 1)
 		}
