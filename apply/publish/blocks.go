@@ -6,16 +6,14 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"unsafe"
 
 	"github.com/partita-etl/partita/apply/durable"
-	"github.com/partita-etl/partita/engine/memory"
+	"github.com/partita-etl/partita/engine/direct"
 )
 
 const (
-	blockSize      = 2 << 20
-	blockAlignment = 4096
-	maxBlocks      = 4
+	blockSize = direct.BlockSize
+	maxBlocks = 4
 )
 
 // blockWriter writes a file in large blocks, behind its caller. A staged file
@@ -79,9 +77,7 @@ func (w *blockWriter) start() {
 func (w *blockWriter) nextBlock() []byte {
 	if w.blocks < maxBlocks && len(w.emptied) == 0 {
 		w.blocks++
-		raw := memory.Large[byte](blockSize + blockAlignment)
-		skip := -uintptr(unsafe.Pointer(&raw[0])) % blockAlignment
-		return raw[skip:skip]
+		return direct.NewBlock()
 	}
 	done := <-w.emptied
 	w.err = cmp.Or(w.err, done.err)
@@ -90,9 +86,9 @@ func (w *blockWriter) nextBlock() []byte {
 
 func (w *blockWriter) drain(full <-chan []byte) {
 	out := w.file
-	if direct := openDirect(w.file.Name()); direct != nil {
-		defer func() { _ = direct.Close() }()
-		out = direct
+	if again := direct.Reopen(w.file, os.O_WRONLY); again != nil {
+		defer func() { _ = again.Close() }()
+		out = again
 	}
 	var offset int64
 	for block := range full {

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/partita-etl/partita/engine/delivery"
+	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/secret"
 )
 
@@ -82,7 +83,9 @@ type sending struct {
 
 // Deliver sends what no earlier try has. A request that is refused holds up no other, and is the only one that the next try makes again.
 func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
-	s := &sending{Destination: d, try: try, spool: bufio.NewReaderSize(try.Rows, 256<<10)}
+	rows := direct.NewReader(try.Rows)
+	defer func() { _ = rows.Close() }()
+	s := &sending{Destination: d, try: try, spool: bufio.NewReaderSize(rows, 256<<10)}
 	if err := json.Unmarshal([]byte(cmp.Or(try.Bookmark, "{}")), &s.progress); err != nil {
 		return fmt.Errorf("cannot read how far the delivery had come: %w", err)
 	}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package direct
+
+import "os"
+
+func open(string, int) *os.File { return nil }
