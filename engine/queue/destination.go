@@ -12,6 +12,7 @@ import (
 	"github.com/Azure/go-amqp"
 
 	"github.com/partita-etl/partita/engine/delivery"
+	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/message"
 	"github.com/partita-etl/partita/engine/secret"
 )
@@ -22,18 +23,25 @@ type Destination struct {
 	AsText bool `json:"as_text,omitempty"` // a body is a string, and not bytes
 }
 
-func (d *Destination) open(ctx context.Context, vault *secret.Vault) (*session, *amqp.Sender, error) {
+// RabbitMQ lets each link have only 170 messages unconfirmed, but keeps the order of all of a session's. So links take turns there.
+const rabbitLinks, messagesInTurn = 3, 64
+
+func (d *Destination) open(ctx context.Context, vault *secret.Vault) (_ *session, links []*amqp.Sender, _ error) {
 	s, err := connect(ctx, d.Endpoint, vault)
 	if err != nil {
 		return nil, nil, err
 	}
 	ctx, stop := promptly(ctx)
 	defer stop()
-	link, err := s.NewSender(ctx, s.address(d.Name), &amqp.SenderOptions{TargetCapabilities: asQueue, SettlementMode: amqp.SenderSettleModeUnsettled.Ptr()})
-	if err != nil {
-		s.close()
+	for len(links) == 0 || s.isRabbit() && len(links) < rabbitLinks {
+		link, err := s.NewSender(ctx, s.address(d.Name), &amqp.SenderOptions{TargetCapabilities: asQueue, SettlementMode: amqp.SenderSettleModeUnsettled.Ptr()})
+		if err != nil {
+			s.close()
+			return nil, nil, d.failed(err)
+		}
+		links = append(links, link)
 	}
-	return s, link, d.failed(err)
+	return s, links, nil
 }
 
 // Check fails if the rows could not be delivered as things stand. It sends none.
@@ -57,14 +65,14 @@ func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 	if err != nil {
 		return err
 	}
-	session, link, err := d.open(ctx, try.Vault)
+	session, links, err := d.open(ctx, try.Vault)
 	if err != nil {
 		return delivery.Withdrawn(err)
 	}
 	defer session.close()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s := &sending{Destination: d, try: try, link: link, accepted: before, patience: time.AfterFunc(answerTimeout, func() { stop(errNoAnswer) })}
+	s := &sending{Destination: d, try: try, links: links, accepted: before, patience: time.AfterFunc(answerTimeout, func() { stop(errNoAnswer) })}
 	defer s.patience.Stop()
 	if err = s.sendAll(ctx); err == nil {
 		return nil
@@ -81,14 +89,16 @@ func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 type sending struct {
 	*Destination
 	try        *delivery.Try
-	link       *amqp.Sender
+	links      []*amqp.Sender
 	patience   *time.Timer
 	accepted   int
 	unanswered []amqp.SendReceipt
 }
 
 func (s *sending) sendAll(ctx context.Context) error {
-	frames, first := message.Frames{From: s.try.Rows}, s.accepted+1
+	rows := direct.NewReader(s.try.Rows)
+	defer func() { _ = rows.Close() }()
+	frames, first := message.Frames{From: rows}, s.accepted+1
 	out := &amqp.Message{Header: &amqp.MessageHeader{Durable: true, Priority: usualPriority}, Properties: &amqp.MessageProperties{}}
 	var page message.Page
 	for number := 0; ; {
@@ -111,7 +121,7 @@ func (s *sending) sendAll(ctx context.Context) error {
 }
 
 func (s *sending) send(ctx context.Context, out *amqp.Message, alone bool) error {
-	receipt, err := s.link.SendWithReceipt(ctx, out, nil)
+	receipt, err := s.links[(s.accepted+len(s.unanswered))/messagesInTurn%len(s.links)].SendWithReceipt(ctx, out, nil)
 	if err != nil {
 		return cmp.Or(s.await(ctx, 0), err)
 	}

@@ -108,9 +108,11 @@ func Ping(ctx context.Context, e broker.Endpoint, vault *secret.Vault) error {
 	return err
 }
 
+func (s *session) isRabbit() bool { return s.conn.Properties()["product"] == "RabbitMQ" }
+
 // address returns what the broker calls a queue.
 func (s *session) address(name string) string {
-	if s.conn.Properties()["product"] == "RabbitMQ" && !strings.HasPrefix(name, "/") {
+	if s.isRabbit() && !strings.HasPrefix(name, "/") {
 		return "/queues/" + strings.ReplaceAll(url.QueryEscape(name), "+", "%20")
 	}
 	return name

@@ -78,6 +78,19 @@ func (r *ranges) add(frame []byte) {
 	}
 }
 
+// bridge joins an acceptance and a later one, where those are all that there is and are the ends of so many deliveries.
+func (r *ranges) bridge(count int) bool {
+	if r.open == nil || r.open.first != r.open.last || count < 2 || uint64(count-1) > uint64(r.open.last) {
+		return false
+	}
+	first := r.open.last - uint32(count-1)
+	if !bytes.Equal(r.frames, acceptance{r.open.channel, first, first}.appendFrame(nil)) {
+		return false
+	}
+	r.frames, r.open.first = nil, first
+	return true
+}
+
 func (r *ranges) bytes() []byte {
 	if r.open == nil {
 		return r.frames

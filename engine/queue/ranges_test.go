@@ -33,6 +33,23 @@ func TestNeighbouringAcceptancesAreJoined(t *testing.T) {
 	}
 }
 
+func TestOnlyTheEndsOfJustSoManyAreBridged(t *testing.T) {
+	const (
+		one  = "0000001d02000000" + "005315d00000000d00000005" + "41" + "5201" + "40" + "41" + "00532445"
+		five = "0000001d02000000" + "005315d00000000d00000005" + "41" + "5205" + "40" + "41" + "00532445"
+		all  = "0000002402000000" + "005315d00000001400000005" + "41" + "7000000001" + "7000000005" + "4100532445"
+	)
+	for count := range 9 {
+		var r, alone ranges
+		r.add(frameOf(t, one))
+		r.add(frameOf(t, five))
+		alone.add(frameOf(t, five))
+		if bridged := r.bridge(count); bridged != (count == 5) || bridged != (hex.EncodeToString(r.bytes()) == all) || alone.bridge(count) {
+			t.Errorf("%d deliveries give %x", count, r.bytes())
+		}
+	}
+}
+
 func FuzzRanges(f *testing.F) {
 	f.Add(frameOf(f, "0000001c02000000005315d00000000c000000054143404100532445"))
 	f.Fuzz(func(t *testing.T, frame []byte) {

@@ -147,13 +147,33 @@ func (r *receiver) isThere(ctx context.Context) error {
 	}
 }
 
-// accept settles some messages all together, unless lastWord fails, and ends the link. The broker's answer to that is the only sign that it has heard.
-func (r *receiver) accept(ctx context.Context, messages []*amqp.Message, lastWord func() error) error {
-	release := r.wire.hold()
+// acceptAll takes messages in the order that they came. Deliveries are numbered in that order, so where the numbers
+// of the first and the last leave room for no stranger, those two are all that the library need be told of.
+func (r *receiver) acceptAll(ctx context.Context, messages []*amqp.Message) error {
+	last := len(messages) - 1
+	if last < 2 {
+		return r.acceptEach(ctx, messages...)
+	}
+	if err := r.acceptEach(ctx, messages[0], messages[last]); err != nil || r.wire.bridge(len(messages)) {
+		return err
+	}
+	return r.acceptEach(ctx, messages[1:last]...)
+}
+
+func (r *receiver) acceptEach(ctx context.Context, messages ...*amqp.Message) error {
 	for _, m := range messages {
 		if err := r.link.AcceptMessage(ctx, m); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// accept settles some messages all together, unless lastWord fails, and ends the link. The broker's answer to that is the only sign that it has heard.
+func (r *receiver) accept(ctx context.Context, messages []*amqp.Message, lastWord func() error) error {
+	release := r.wire.hold()
+	if err := r.acceptAll(ctx, messages); err != nil {
+		return err
 	}
 	if err := lastWord(); err != nil {
 		return err

@@ -179,6 +179,31 @@ func TestMessagesAreDurableAndHaveIDs(t *testing.T) {
 	q.has("a,1 ,2")
 }
 
+func TestManyMessagesKeepTheirOrderAndAllLeave(t *testing.T) {
+	for _, kind := range []string{"classic", "quorum"} {
+		t.Run(kind, func(t *testing.T) {
+			q, rows := newQueued(t, amqp.Table{"x-queue-type": kind}, "id = int64", "max_messages = 2999", ""), ""
+			for id := 1; id < 3000; id++ {
+				rows += fmt.Sprintln(id)
+			}
+			q.Write("in.csv", rows+"3000\n")
+			q.Succeeds("write")
+			q.Succeeds("read")
+			q.has(rows, "3000")
+		})
+	}
+}
+
+func TestAStrangerAmongMessagesThatComeBackStays(t *testing.T) {
+	q := newQueued(t, nil, "id = int64", "", "")
+	q.put("1", "2", "3")
+	killAt(q.Project, "read", isAcknowledgement, false)
+	q.rabbit.Drain(q.name)
+	q.put("1", "9", "2", "3")
+	q.Succeeds("read")
+	q.has("1 2 3", "9")
+}
+
 func TestAFullQueueGetsTheRestLater(t *testing.T) {
 	q := newQueued(t, amqp.Table{"x-max-length": 3, "x-overflow": "reject-publish"}, "id = int64", "", "")
 	q.Write("in.csv", lines("1", "2", "3", "4", "5"))
