@@ -11,7 +11,16 @@ import (
 
 // needsQuotes is true of the empty string too, which a null would otherwise look like.
 func needsQuotes(value []byte, delimiter byte) bool {
-	return len(value) == 0 || slices.ContainsFunc(value, func(c byte) bool { return c == delimiter || c == '"' || c == '\n' || c == '\r' })
+	if len(value) < 8 {
+		return len(value) == 0 || slices.ContainsFunc(value, func(c byte) bool { return c == delimiter || c == '"' || c == '\n' || c == '\r' })
+	}
+	for at := 0; at < len(value); at += 8 { // the last word may overlap the one before
+		w := binary.LittleEndian.Uint64(value[min(at, len(value)-8):])
+		if equalBytes(w, delimiter)|equalBytes(w, '"')|equalBytes(w, '\n')|equalBytes(w, '\r') != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func appendQuoted(dst, value []byte, quote byte) []byte {

@@ -16,6 +16,7 @@ import (
 	"github.com/partita-etl/partita/engine/avro"
 	"github.com/partita-etl/partita/engine/broker"
 	"github.com/partita-etl/partita/engine/delivery"
+	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/message"
 	"github.com/partita-etl/partita/engine/secret"
 )
@@ -97,7 +98,7 @@ const batchOverhead = 512
 // Deliver writes the rows, unless an earlier try has.
 func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 	t, err := openTopic(ctx, d.Endpoint, try.Vault, d.Topic,
-		kgo.TransactionalID(d.Prefix+try.ID), kgo.TransactionTimeout(d.Timeout), kgo.RecordPartitioner(d.Partitioner.ofClient()),
+		kgo.TransactionalID(d.Prefix+try.ID), kgo.TransactionTimeout(d.Timeout), kgo.RecordPartitioner(d.Partitioner.ofClient()), kgo.WithCompressor(compressor{}),
 		kgo.ProducerBatchMaxBytes(int32(d.MaxBytes+batchOverhead)), kgo.MaxBufferedRecords(50_000), kgo.MaxBufferedBytes(2*message.MaxBytes))
 	if err != nil {
 		return delivery.Withdrawn(err)
@@ -123,7 +124,9 @@ func (d *Destination) Deliver(ctx context.Context, try *delivery.Try) error {
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, d.Timeout, fmt.Errorf("the transaction has taken longer than its timeout, %s", d.Timeout))
 	defer stop()
-	last, err := t.produce(ctx, &message.Frames{From: try.Rows}, header)
+	rows := direct.NewReader(try.Rows)
+	defer func() { _ = rows.Close() }()
+	last, err := t.produce(ctx, &message.Frames{From: rows}, header)
 	if err == nil && last != nil {
 		bookmark, _ := json.Marshal(last) // it has only text and numbers
 		err = try.Keep(string(bookmark))
