@@ -69,10 +69,10 @@ func (p *Plan) Consumed() (places []string) {
 	return places
 }
 
-// HoldsRows reports whether the job keeps rows from one phase to the next, or whole fetches of messages or of a database's rows.
+// HoldsRows reports whether the job keeps rows from one phase to the next, or whole fetches or requests of another system's.
 func (p *Plan) HoldsRows() bool {
 	return len(p.Graph.Phases) > 1 || slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool {
-		return s.Source != nil && (s.Source.Messages != nil || s.Source.Selection != nil)
+		return s.Delivery != nil || s.Call != nil || s.Source != nil && (s.Source.Messages != nil || s.Source.Selection != nil || s.Source.Listing != nil)
 	})
 }
 

@@ -39,7 +39,7 @@ func Open(e Endpoint, vault *secret.Vault) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.Name, err)
 	}
-	return &Client{signer: s, client: &http.Client{Transport: s, Timeout: e.Timeout, CheckRedirect: checkRedirect}}, nil
+	return &Client{signer: s, client: &http.Client{Transport: s, CheckRedirect: checkRedirect}}, nil
 }
 
 // checkRedirect follows none that would turn a request into a GET, whose success would say nothing of the rows. The signer sees to the host.
@@ -144,7 +144,7 @@ func (c *Client) do(ctx context.Context, r *Request) (a answer) {
 		if a.Response, a.err = nil, c.await(ctx); a.err != nil {
 			return a
 		}
-		a.Response, a.err = Exchange(ctx, c.client, c.signer.vault, r)
+		a.Response, a.err = c.exchange(ctx, r)
 		declined := a.code()/100 == 4 || a.code() == http.StatusServiceUnavailable
 		if sends := sent.Swap(0); sends > 1 || sends == 1 && !declined {
 			a.mayStand = true
@@ -163,6 +163,22 @@ func (c *Client) do(ctx context.Context, r *Request) (a answer) {
 			try, delay = try+1, min(2*delay, longestDelay)
 		}
 	}
+}
+
+var errSlow = errors.New("it was not answered within the timeout")
+
+// exchange keeps the time itself, since the library would start a goroutine for each request.
+func (c *Client) exchange(ctx context.Context, r *Request) (*Response, error) {
+	if c.signer.Timeout > 0 {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, c.signer.Timeout, errSlow)
+		defer stop()
+	}
+	response, err := Exchange(ctx, c.client, c.signer.vault, r)
+	if errors.Is(err, errSlow) {
+		err = fault.Temporary(fmt.Errorf("%s: %w, %s", r.Shown, err, c.signer.Timeout))
+	}
+	return response, err
 }
 
 // requester makes one stage's requests.

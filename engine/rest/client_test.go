@@ -1,8 +1,10 @@
 package rest
 
 import (
+	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -10,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/secret"
 )
 
@@ -54,4 +57,25 @@ func TestRequestsKeepToTheLimitAndToRetryAfter(t *testing.T) {
 			t.Errorf("the requests were at %v, want %v", seconds, want)
 		}
 	})
+}
+
+func TestAnAnswerThatStallsMayBeTriedAgain(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/body" {
+			_ = http.NewResponseController(w).Flush()
+		}
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	client, err := Open(Endpoint{URL: server.URL, Timeout: 20 * time.Millisecond}, &secret.Vault{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	for _, path := range []string{"/head", "/body"} {
+		a := client.do(t.Context(), &Request{Method: http.MethodGet, URL: server.URL + path, Limit: shownBytes})
+		if _, passing := errors.AsType[*fault.Passing](a.err); !passing || !errors.Is(a.err, errSlow) {
+			t.Errorf("%s: %v", path, a.err)
+		}
+	}
 }
