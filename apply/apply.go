@@ -43,6 +43,9 @@ type Options struct {
 	Ledger  *database.Endpoint  // in place of the environment's
 	Watch   durable.Watcher
 
+	Engine Engine // if set, it runs the jobs
+	Ticket string // if set, it names this apply, which then does nothing more once it has succeeded
+
 	audit *audit
 }
 
@@ -110,6 +113,9 @@ func applying(ctx context.Context, h *plan.Header, needs plan.Needs, options Opt
 		return err
 	}
 	a := &applier{Options: options, asked: h}
+	if a.Engine == nil {
+		a.Engine = alone{}
+	}
 	if a.scratch, err = openScratch(options, h.Options.Nodes); err != nil {
 		return err
 	}

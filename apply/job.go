@@ -60,6 +60,9 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 	if err := j.takeKeys(); err != nil {
 		return nil, nil, err
 	}
+	if j.plan, err = r.Engine.Fit(ctx, j.plan); err != nil {
+		return nil, nil, err
+	}
 	j.sessions, j.intake = NewSessions(j.plan, r.Vault), r.newIntake(task.Path)
 	j.intake.Stores = store.Pool{Vault: r.Vault, Budget: budget}
 	j.intake.Replays, j.intake.Consumes = r.audit != nil, r.audit == nil && j.plan.Consumed() != nil
@@ -164,7 +167,7 @@ func (j *jobRun) attach(ctx context.Context) error {
 }
 
 func (j *jobRun) run(ctx context.Context) (*Report, *sequence.Outcome, error) {
-	counts, err := flow.Run(ctx, j.plan.Graph, j.options)
+	counts, err := j.Engine.Execute(ctx, j.plan, j.options, j.Vault)
 	if err = errors.Join(err, j.recordInputs(j.intake.Digested())); err != nil {
 		return nil, nil, err
 	}

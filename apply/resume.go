@@ -14,7 +14,9 @@ import (
 
 // open decides whether an apply starts a run, goes on with one, or has nothing to do.
 func (a *applier) open(ctx context.Context, hold *ledger.Hold, o *opening) error {
-	if !hold.Claim.Resumes() {
+	if done, err := a.redeemed(ctx, hold, o); done || err != nil {
+		return err
+	} else if !hold.Claim.Resumes() {
 		return a.acknowledge(ctx, hold, o)
 	}
 	history, err := hold.History(hold.Claim, 1)
@@ -50,6 +52,23 @@ func (a *applier) open(ctx context.Context, hold *ledger.Hold, o *opening) error
 		o.notice("It ran with other values of %s.", namesOf(differing(o.Parameters, last)))
 	}
 	return nil
+}
+
+// redeemed finds the run that has succeeded under the apply's ticket, if a cluster lost the news of that and tries again.
+func (a *applier) redeemed(ctx context.Context, hold *ledger.Hold, o *opening) (bool, error) {
+	const mostSince = 100
+	if a.Ticket == "" || o.Header != a.asked {
+		return false, nil
+	}
+	history, err := hold.History(hold.Claim, mostSince)
+	i := slices.IndexFunc(history, func(run *ledger.Run) bool { return run.Ticket == a.Ticket && run.Status == ledger.Succeeded })
+	if i < 0 {
+		return false, err
+	}
+	o.resumed, o.Run, o.Already = history[i], history[i].Number, true
+	o.notice("Run %d had succeeded when its worker was lost, and with it the report.", o.Run)
+	o.past, err = a.settled(ctx, hold, history[i])
+	return true, err
 }
 
 func namesOf(bindings []*lang.Binding) string {

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -102,7 +103,7 @@ func (a *applier) run(ctx context.Context, s subject, invocation string, work fu
 	if o.sole = r.Checkpoint(""); o.resumed != nil && o.resumed.Status == ledger.Succeeded {
 		return &o.Standing, nil
 	}
-	if r.Active, err = o.begin(hold); err != nil {
+	if r.Active, err = o.begin(hold, a.Ticket); err != nil {
 		return nil, err
 	}
 	if o.Run = r.Run.Number; a.Started != nil && s.Header == a.asked {
@@ -128,8 +129,8 @@ func logicOf(j *lang.Job) (all []ledger.Logic) {
 	return all
 }
 
-func (o *opening) begin(hold *ledger.Hold) (*ledger.Active, error) {
-	if o.resumed != nil {
+func (o *opening) begin(hold *ledger.Hold, ticket string) (*ledger.Active, error) {
+	if cmp.Or(o.resumed, &o.fresh).Ticket = ticket; o.resumed != nil {
 		return hold.Resume(o.resumed)
 	}
 	if err := requireValues(o.Header); err != nil {

@@ -53,10 +53,15 @@ func (s *Scope) onlySets() *Scope {
 func (s *Scope) server(name string, body *hclsyntax.Body, head hcl.Range, diags *diag.List) (*Server, bool) {
 	server, before := &Server{Name: name}, len(*diags)
 	(&Decoder{Scope: s, Diags: diags}).Decode(body, head, server)
-	if url := server.URL; url.OK() && (passwordInURL.MatchString(url.Value) || passwordParameter.MatchString(url.Value)) {
-		diags.Error(diag.LiteralSecret, url.At, "the URL holds a password, and URLs are shown and stored").WithFix(`Take it out, and write password = secret("env:NAME").`)
-	}
+	refusePassword(server.URL, "password", diags)
 	return server, len(*diags) == before
+}
+
+// refusePassword takes the setting that is the place for one.
+func refusePassword(url Text, setting string, diags *diag.List) {
+	if url.OK() && (passwordInURL.MatchString(url.Value) || passwordParameter.MatchString(url.Value)) {
+		diags.Error(diag.LiteralSecret, url.At, "the URL holds a password, and URLs are shown and stored").WithFix(`Take it out, and write %s = secret("env:NAME").`, setting)
+	}
 }
 
 // outermost returns the scope of the job that a container is used in.

@@ -20,12 +20,13 @@ type Environment struct {
 	PromotedFrom Text  `hcl:"promoted_from"`
 	Description  Text  `hcl:"description"`
 
-	ledger *hclsyntax.Block
+	ledger, cluster *hclsyntax.Block
 }
 
 func newEnvironment(m *Module, definition Definition, body *hclsyntax.Body) *Environment {
 	e := &Environment{Definition: definition}
 	e.ledger, body = onlyBlock(body, "ledger", &e.Diagnostics)
+	e.cluster, body = onlyBlock(body, "cluster", &e.Diagnostics)
 	m.constantDecoder(&e.Diagnostics).Decode(body, e.Head, e)
 	if p := e.Partitions; p.OK() && (p.Value < 1 || p.Value > MaxPartitions) {
 		e.Diagnostics.Error(diag.InvalidValue, p.At, "a job cannot run on %d partitions", p.Value).WithFix("Use 1 to %d.", MaxPartitions)

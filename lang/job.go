@@ -21,6 +21,7 @@ type Job struct {
 	Parameters  []Parameter `hcl:"parameter"`
 	Values      Arguments   `hcl:"values"` // the block of each parameter set that it takes, unless the run chooses another
 	Stages      []*Stage
+	Schedule    *Schedule // if it has one
 
 	OnError     []*Stage // a sequence's steps for a failure
 	Parallel    Count    // the most jobs that a sequence runs at once
@@ -62,10 +63,13 @@ func (j *Job) decode(m *Module, body *hclsyntax.Body, own ...string) {
 	parameters, rest := splitBody(withoutGaps(body, &j.Diagnostics), "parameter")
 	j.connections, rest = ownConnections(rest, &j.Diagnostics)
 	j.batch, rest = onlyBlock(rest, "batch", &j.Diagnostics)
-	refuseBlocks(&j.Diagnostics, rest, slices.Concat(own, []string{"parameter", "connection", "batch"})...)
+	schedule, rest := onlyBlock(rest, "schedule", &j.Diagnostics)
+	refuseBlocks(&j.Diagnostics, rest, slices.Concat(own, []string{"parameter", "connection", "batch", "schedule"})...)
 	d := m.constantDecoder(&j.Diagnostics)
 	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, j.Head, j)
-	checkParameters(d, j.Parameters)
+	if checkParameters(d, j.Parameters); schedule != nil {
+		j.decodeSchedule(m, schedule)
+	}
 }
 
 // Batch says which applies are of the same work.

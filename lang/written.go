@@ -214,6 +214,12 @@ func (m *Module) Values(e *Environment) (all []Written) {
 	if ledger := s.Ledger(new(diag.List)); ledger != nil {
 		all = append(all, Written{Name: "ledger", Text: ledger.URL.Value, Value: ledger.URL.Value})
 	}
+	if c := s.Cluster(new(diag.List)); c != nil {
+		for _, w := range s.Written(c) {
+			w.Name = "cluster." + w.Name
+			all = append(all, w)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.bound)) {
 		b := s.bound[name]
 		value := b.Shown()

@@ -22,14 +22,15 @@ import (
 type Options struct {
 	lang.Inputs
 	stage.Setup
-	Partitions  int           // 0 takes the environment's, else the number of Nodes, else that of cores
-	Strict      bool          // warnings are errors, whatever the environment says
-	Lenient     bool          // warnings stay so, whatever the environment says
-	Unrecorded  bool          // it will have no ledger
-	Complete    bool          // every parameter must have a value, as for a run
-	Unoptimized bool          // run every exchange and sort as stated
-	Dir         string        // the project's root, to tell whether two paths are one
-	Watcher     stage.Watcher // optional
+	Partitions  int              // 0 takes the environment's, else the number of Nodes, else that of cores
+	Strict      bool             // warnings are errors, whatever the environment says
+	Lenient     bool             // warnings stay so, whatever the environment says
+	Unrecorded  bool             // it will have no ledger
+	Complete    bool             // every parameter must have a value, as for a run
+	Unoptimized bool             // run every exchange and sort as stated
+	Dir         string           // the project's root, to tell whether two paths are one
+	Watcher     stage.Watcher    // optional
+	Spread      *physical.Spread // for a cluster
 
 	sets *setCatalogues // if they are Shared
 }
@@ -68,7 +69,7 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 		Job: job.Name, Environment: options.Environment.Name, Header: header, Stages: stages,
 		Partitions: cmp.Or(options.Partitions, options.Environment.Partitions.Value, options.Nodes.Count(""), min(flow.Cores, lang.MaxPartitions)),
 	}
-	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized}, options.Watcher)
+	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized, Spread: options.Spread}, options.Watcher)
 	return p, diags, physical.Verify(p.Graph)
 }
 
@@ -138,6 +139,20 @@ func (p *Plan) lower(builder *physical.Builder, watcher stage.Watcher) {
 	for output, stream := range l.Streams {
 		p.Ports[output] = stream.Port()
 	}
+}
+
+// Above returns the stages whose rows may reach a link.
+func (p *Plan) Above(l *link.Link) (above []*stage.Stage) {
+	wanted := map[*link.Link]bool{l: true}
+	for _, s := range slices.Backward(p.Stages) {
+		if slices.ContainsFunc(s.Outputs, func(output *link.Link) bool { return wanted[output] }) {
+			above = append(above, s)
+			for _, in := range s.Inputs {
+				wanted[in.From] = true
+			}
+		}
+	}
+	return above
 }
 
 // Readers returns the addresses of the stages that read a link.

@@ -64,6 +64,7 @@ func Validate(m *lang.Module, options Options) (diag.List, error) {
 	m.CheckParameterSets(&all)
 	m.CheckImports(&all)
 	shared := m.NewScope(&lang.Job{}, options.Inputs, &all)
+	clusterOf(shared, &all)
 	for _, c := range m.Connections.All {
 		if m.Reach(&all, &c.Definition) {
 			shared.Server(c, &all)

@@ -62,6 +62,7 @@ type Run struct {
 	Release     string      `json:"release"`    // of its logic, and of all that it may run
 	Correction  string      `json:"correction,omitempty"`
 	Corrects    int64       `json:"corrects,omitempty"`
+	Ticket      string      `json:"ticket,omitempty"` // of the submission to a cluster that made its latest attempt
 }
 
 // Parameter is a parameter's value. One from the environment is kept only as a digest, and a secret one not at all.

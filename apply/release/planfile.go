@@ -70,6 +70,16 @@ func (s source) load(reading lang.Reading) (*lang.Module, error) {
 
 // Save returns the plan file of some plans of a deployment. It holds no value that comes from the environment's variables.
 func (d *Deployment) Save(working *lang.Module, options plan.Options, plans []*plan.Header) ([]byte, error) {
+	s := d.Snapshot(working, options, plans)
+	if err := s.CheckSecrets(options); err != nil {
+		return nil, err
+	}
+	s.Digest = s.digest()
+	return s.encoded(), nil
+}
+
+// Snapshot returns what Save would write, unchecked.
+func (d *Deployment) Snapshot(working *lang.Module, options plan.Options, plans []*plan.Header) *Saved {
 	s := &Saved{Format: planFormat, Environment: options.Environment.Name, Runs: []string{}, Set: options.Set, Open: []string{}, Partitions: options.Partitions, Strict: options.Strict}
 	var units []*lang.Job
 	for _, h := range plans {
@@ -78,11 +88,6 @@ func (d *Deployment) Save(working *lang.Module, options plan.Options, plans []*p
 			if b.Missing() || b.Hidden() {
 				s.Open = append(s.Open, b.Name)
 			}
-		}
-	}
-	for name := range options.Set {
-		if lang.NamedLikeSecret(name) {
-			return nil, fmt.Errorf("--set %s would put a secret in the plan file; give it to apply, or take it from the environment with env()", name)
 		}
 	}
 	s.Open, units = slices.Compact(slices.Sorted(slices.Values(s.Open))), plan.WithSetWriters(d.Module, options, units)
@@ -95,12 +100,16 @@ func (d *Deployment) Save(working *lang.Module, options plan.Options, plans []*p
 			s.Releases = append(s.Releases, savedRelease{pin, sourceOf(own[0].Module.Excerpt(own))})
 		}
 	}
-	s.Digest = s.digest()
-	return s.encoded(), s.checkSecrets(options)
+	return s
 }
 
-// checkSecrets looks at all that is saved, of which the plans may have used only some.
-func (s *Saved) checkSecrets(options plan.Options) error {
+// CheckSecrets fails unless the plan is fit to be kept. It looks at all that is saved, of which the plans may have used only some.
+func (s *Saved) CheckSecrets(options plan.Options) error {
+	for name := range options.Set {
+		if lang.NamedLikeSecret(name) {
+			return fmt.Errorf("--set %s would put a secret in the plan file; give it to apply, or take it from the environment with env()", name)
+		}
+	}
 	options.Set = nil
 	sources := []source{s.Source}
 	for _, r := range s.Releases {
@@ -154,12 +163,12 @@ func ReadSaved(path string) (*Saved, error) {
 // Load returns the project as the plan has it, and the options that it was planned with.
 // Of the given ones, it keeps the partitions and the values of the parameters that were left open.
 func (s *Saved) Load(given plan.Options, environment string) (*Deployment, plan.Options, error) {
-	m, err := s.Source.load(lang.Reading{})
+	d, err := s.Deployment()
 	if err != nil {
 		return nil, given, err
 	}
 	var diags diag.List
-	if given.Environment = m.ChooseEnvironment(&diags, environment); given.Environment == nil && environment == "" {
+	if given.Environment = d.ChooseEnvironment(&diags, environment); given.Environment == nil && environment == "" {
 		return nil, given, &apply.Refused{Diagnostics: diags}
 	} else if given.Environment == nil || given.Environment.Name != s.Environment {
 		return nil, given, fmt.Errorf("the plan was made for the environment %q; say so with --env, or plan again", s.Environment)
@@ -175,16 +184,23 @@ func (s *Saved) Load(given plan.Options, environment string) (*Deployment, plan.
 	if maps.Copy(given.Set, s.Set); given.Partitions == 0 {
 		given.Partitions = s.Partitions
 	}
-	if given.Strict = given.Strict || s.Strict; s.Releases == nil {
-		return &Deployment{Module: m}, given, nil
+	given.Strict = given.Strict || s.Strict
+	return d, given, nil
+}
+
+// Deployment returns the project as the plan has it.
+func (s *Saved) Deployment() (*Deployment, error) {
+	m, err := s.Source.load(lang.Reading{})
+	if err != nil || s.Releases == nil {
+		return &Deployment{Module: m}, err
 	}
 	pins, released := make([]Pin, len(s.Releases)), make([][]*lang.Job, len(s.Releases))
 	for i, r := range s.Releases {
 		version, err := r.Source.load(lang.Reading{Prefix: lang.PrefixOf(r.Commit)})
 		if err != nil {
-			return nil, given, err
+			return nil, err
 		}
 		pins[i], released[i] = r.Pin, version.Runnables()
 	}
-	return compose(m, pins, released), given, nil
+	return compose(m, pins, released), nil
 }

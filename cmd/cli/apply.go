@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"os/signal"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/cluster"
 	"github.com/partita-etl/partita/apply/commit"
 	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/cmd/view"
@@ -59,6 +61,9 @@ func (s *session) applyCommand() *cobra.Command {
 	c.Flags().StringVar(&options.Correction, "correction", "", "run a batch again, or on changed inputs, for this `reason`")
 	c.Flags().StringVar(&options.OpenLineage, "openlineage", "", "send each job's OpenLineage events to this `URL`, or add them to this file")
 	c.Flags().BoolVar(&detailedExitCode, "detailed-exitcode", false, "exit 2 if the run succeeded with rejects")
+	c.Flags().BoolVar(&s.onCluster, "cluster", false, "run on the environment's cluster, whose workers have their own memory and scratch folders")
+	c.MarkFlagsMutuallyExclusive("cluster", "memory")
+	c.MarkFlagsMutuallyExclusive("cluster", "scratch")
 	return c
 }
 
@@ -80,25 +85,35 @@ func memoryLimit(flag string) (int64, error) {
 }
 
 // untilStopped returns a context that a signal ends. The signals stay caught until the process ends, so that one
-// cannot make a published run look failed. One that is ignored already, as under nohup, stays so.
+// cannot make a published run look failed.
 func untilStopped() context.Context {
-	stops := append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
-	ctx, _ := signal.NotifyContext(context.Background(), stops...)
-	signal.Ignore(syscall.SIGPIPE)
+	ctx, _ := signal.NotifyContext(context.Background(), stopSignals()...)
 	return ctx
+}
+
+// stopSignals leaves out one that is ignored already, as under nohup. A closed pipe stops nothing.
+func stopSignals() []os.Signal {
+	signal.Ignore(syscall.SIGPIPE)
+	return append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
 }
 
 // apply returns how many rows were rejected.
 func (s *session) apply(name string, options apply.Options) (rejected int64, _ error) {
 	ctx := untilStopped()
+	if s.onCluster {
+		ctx = stoppedByHand()
+	}
 	units, err := s.toApply(ctx, name)
 	if err != nil {
 		return 0, err
 	}
+	variables := map[string]cluster.Variable{}
+	s.options.LookupEnv = cluster.Recording(s.options.LookupEnv, variables)
 	plans, err := s.build(units)
 	if err != nil {
 		return 0, err
 	}
+	planned := maps.Clone(variables)
 	for _, unit := range units {
 		if err := release.Admit(ctx, s.module, s.options, unit.WithCalled()); err != nil {
 			return 0, err
@@ -107,8 +122,20 @@ func (s *session) apply(name string, options apply.Options) (rejected int64, _ e
 	if options.Dir = s.options.Dir; len(plans) == 0 {
 		s.result.Said = "The plan has nothing to apply."
 	}
+	var c *submitting
+	if s.onCluster {
+		if c, err = s.connect(ctx); err != nil {
+			return 0, err
+		}
+		defer c.Client.Close()
+	}
 	for _, p := range plans {
-		n, err := applyOne(ctx, p, options, s.partOf(len(plans) > 1))
+		var n int64
+		if result := s.partOf(len(plans) > 1); c == nil {
+			n, err = applyOne(ctx, p, options, result)
+		} else {
+			n, err = c.submit(ctx, cluster.NewOrder(s.snapshot(p.Header), p.Header, c.stated, planned, options), p, result)
+		}
 		if rejected += n; err != nil {
 			return 0, err
 		}
@@ -143,6 +170,7 @@ func (s *session) toApply(ctx context.Context, name string) (units []*lang.Job, 
 		return nil, err
 	}
 	s.module, s.options, s.result.Sources = deployed.Module, options, deployed.Sources
+	s.snapshot = func(*plan.Header) *release.Saved { return saved }
 	for _, address := range saved.Runs {
 		found, err := s.find(address)
 		if units = append(units, found...); err != nil {
@@ -166,11 +194,15 @@ func applyOne(ctx context.Context, p planned, options apply.Options, result *vie
 	stop := view.ShowProgress(os.Stderr, p.job, options.Progress)
 	result.Report, err = apply.Run(ctx, p.job, options)
 	stop()
-	switch result.OK = err == nil; {
-	case err == nil:
-		return result.Report.Rejected, nil
-	case errors.Is(err, commit.ErrUnfinished):
-		return 0, err
+	if result.OK = err == nil; err != nil {
+		return 0, jobFailed(p.job, err)
 	}
-	return 0, fmt.Errorf("%w\nNo target was changed: the job %s failed", err, p.job.Job)
+	return result.Report.Rejected, nil
+}
+
+func jobFailed(p *plan.Plan, err error) error {
+	if errors.Is(err, commit.ErrUnfinished) {
+		return err
+	}
+	return fmt.Errorf("%w\nNo target was changed: the job %s failed", err, p.Job)
 }

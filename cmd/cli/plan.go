@@ -18,6 +18,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/lang/nodes"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/physical"
 	"github.com/partita-etl/partita/plan/score"
 	"github.com/partita-etl/partita/plan/sequence"
 )
@@ -69,6 +70,7 @@ func (s *session) planCommand() *cobra.Command {
 		},
 	}
 	s.planFlags(c)
+	c.Flags().BoolVar(&s.onCluster, "cluster", false, "plan for the environment's cluster, and show where each stage runs")
 	c.Flags().StringVar(&out, "out", "", "save the plan in this `file`, for apply")
 	c.Flags().BoolVar(&asked.all, "all", false, "plan every job and sequence")
 	c.Flags().StringVar(&asked.since, "changed-since", "", "plan what has changed since this git `ref`")
@@ -177,6 +179,8 @@ func (s *session) deploy(ctx context.Context, workingTree, toRun bool) (deployed
 		}
 		deployed.Module = s.module
 	}
+	working := s.module
+	s.snapshot = func(h *plan.Header) *release.Saved { return deployed.Snapshot(working, h.Options, []*plan.Header{h}) }
 	s.module, s.result.Sources = deployed.Module, deployed.Sources
 	return deployed, nil
 }
@@ -199,6 +203,9 @@ type planned struct {
 // build plans some jobs and sequences, and fails if any has an error.
 func (s *session) build(units []*lang.Job) (plans []planned, err error) {
 	var all diag.List
+	if s.onCluster {
+		s.options.Spread = &physical.Spread{}
+	}
 	for i := 0; i < len(units) && err == nil; i++ {
 		var p planned
 		var diags diag.List

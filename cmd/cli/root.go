@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/cmd/view"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
@@ -27,8 +28,11 @@ type session struct {
 	set, bind        []string
 	options          plan.Options
 
-	module *lang.Module
-	result view.Result
+	onCluster bool
+
+	module   *lang.Module
+	snapshot func(*plan.Header) *release.Saved // of the module's source, once that is what the environment runs
+	result   view.Result
 
 	applied   bool // the run has succeeded
 	verifier  Verifier
@@ -63,7 +67,7 @@ func Main(verifier Verifier) int {
 	root.PersistentPreRunE = s.checkFormat
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
 	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand(),
-		s.connectionsCommand(),
+		s.connectionsCommand(), s.workerCommand(), s.scheduleCommand(),
 		s.importCommand(), s.compareCommand(), s.dsjobCommand(),
 		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand())
 	root.SetArgs(commandLine())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/cases"
+	"github.com/partita-etl/partita/apply/cluster"
 	"github.com/partita-etl/partita/apply/compare"
 	"github.com/partita-etl/partita/apply/probe"
 	"github.com/partita-etl/partita/apply/release"
@@ -38,14 +39,15 @@ const (
 
 // Review is what the commands for reviewing, checking and promoting find.
 type Review struct {
-	Diff         *diff.Diff         `json:"diff,omitempty"`
-	Traces       []lineage.Trace    `json:"lineage,omitempty"`
-	Tests        []*cases.Result    `json:"tests,omitempty"`
-	Promotion    *release.Promotion `json:"promotion,omitempty"`
-	Environments []release.Standing `json:"environments,omitempty"`
-	Connections  []probe.Result     `json:"connections,omitempty"`
-	Files        []string           `json:"files,omitempty"` // that are written, or would be
-	Said         string             `json:"message,omitempty"`
+	Diff         *diff.Diff          `json:"diff,omitempty"`
+	Traces       []lineage.Trace     `json:"lineage,omitempty"`
+	Tests        []*cases.Result     `json:"tests,omitempty"`
+	Promotion    *release.Promotion  `json:"promotion,omitempty"`
+	Environments []release.Standing  `json:"environments,omitempty"`
+	Connections  []probe.Result      `json:"connections,omitempty"`
+	Files        []string            `json:"files,omitempty"` // that are written, or would be
+	Said         string              `json:"message,omitempty"`
+	Schedules    []cluster.Scheduled `json:"schedules,omitempty"`
 }
 
 // Result is all that a command has to say.
@@ -144,6 +146,7 @@ func (p *page) review(r *Review) {
 	p.traces(r.Traces)
 	p.connections(r.Connections)
 	p.environments(r.Environments)
+	p.schedules(r.Schedules)
 	if r.Promotion != nil {
 		p.promotion(r.Promotion)
 	}

@@ -22,6 +22,7 @@ func (p *page) score(s *score.Score) {
 	for _, phase := range s.Phases {
 		p.section(fmt.Sprintf("Phase %d, fused on %s", phase.Number, count(int64(phase.Partitions), "partition")), p.operatorRows(phase.Root, "", ""))
 	}
+	p.section("Fragments on the cluster", p.fragmentRows(s.Fragments))
 	p.section("Partitioning and order", p.arrangementRows(s))
 	var replaced, rejects, waived, targets [][]painted
 	for _, r := range s.Replaced {
@@ -42,6 +43,21 @@ func (p *page) score(s *score.Score) {
 	if p.section("Targets", targets); len(targets) > 0 {
 		p.line("  %s", p.paint(dim, strings.ReplaceAll(s.Commit, ". ", ".\n  ")))
 	}
+}
+
+func (p *page) fragmentRows(fragments []score.Fragment) (rows [][]painted) {
+	for _, f := range fragments {
+		phase := fmt.Sprintf("phase %d", f.Phase)
+		add := func(where string, stages []string, note string) {
+			if len(stages) > 0 {
+				rows, phase = append(rows, []painted{plain(phase), plain(where), plain(strings.Join(stages, ", ")), p.paint(dim, note)}), ""
+			}
+		}
+		add("tasks"+prefixed(" in the pool ", f.Pool), f.Spread, f.Tasks)
+		add("broadcast", f.Copies, "each task that needs these rows has a copy")
+		add("lead", f.Lead, "one worker has all the rows")
+	}
+	return rows
 }
 
 func (p *page) section(title string, rows [][]painted) {

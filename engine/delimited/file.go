@@ -15,8 +15,8 @@ type file struct {
 	unread atomic.Int64 // chunks
 }
 
-// inRanges reports whether workers can each read their own part of some files, which is faster than taking turns.
-func (s *Source) inRanges(files []*tabular.File) bool {
+// InRanges reports whether workers can each read their own part of some files, which is faster than taking turns.
+func (s *Source) InRanges(files []*tabular.File) bool {
 	return !s.Margins.Any() && s.dialect(cmp.Or(s.Delimiter, ","), cmp.Or(s.Ending, "\n")).scannable() && tabular.ArePlainText(files, s.Packing)
 }
 
@@ -33,10 +33,13 @@ func (f *file) open(s *Source) error {
 		start = int64(len(mark))
 	}
 	opened, err := s.lined().Start(f.Name, f.From(start))
-	if f.layout = opened.Layout; err == nil {
-		f.start += start
+	if f.layout = opened.Layout; err != nil {
+		return err
 	}
-	return err
+	if f.start, f.Size = f.start+start, cmp.Or(f.Only.To, f.Size); f.Only.From > 0 {
+		f.start, f.firstLine, f.titles = f.Only.From, f.Only.Line, 0
+	}
+	return nil
 }
 
 // finish closes a file that has been read, and checks that it was one file throughout.

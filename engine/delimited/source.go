@@ -25,7 +25,7 @@ func (s *Source) Open(site *flow.Site) (flow.Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !s.inRanges(files) {
+	if !s.InRanges(files) {
 		return s.Read(site, s.TextInputs(files)), nil
 	}
 	r := &reading{Source: s, site: site}

@@ -36,9 +36,12 @@ func (t *Target) HeaderLine() (line []byte, _ error) {
 }
 
 // Open implements flow.Operator.
-func (t *Target) Open(site *flow.Site) (flow.Instance, error) {
+func (t *Target) Open(site *flow.Site) (flow.Instance, error) { return t.Writer().Open(site) }
+
+// Writer implements tabular.Writing.
+func (t *Target) Writer() *tabular.Writer {
 	trailer := func(rows int64) ([]byte, error) { return t.Trailer.Filled(rows, t.Ending) }
-	return (&tabular.Writer{Packing: t.Packing, NewEncoder: t.NewEncoder, Trailer: trailer}).Open(site)
+	return &tabular.Writer{Packing: t.Packing, NewEncoder: t.NewEncoder, Trailer: trailer}
 }
 
 // joins reports whether a Joiner can write its records.

@@ -67,9 +67,12 @@ func (c *Cell) Append(dst, value []byte, withZeros bool) []byte {
 }
 
 // Open implements flow.Operator.
-func (t *Target) Open(site *flow.Site) (flow.Instance, error) {
+func (t *Target) Open(site *flow.Site) (flow.Instance, error) { return t.Writer().Open(site) }
+
+// Writer implements tabular.Writing.
+func (t *Target) Writer() *tabular.Writer {
 	trailer := func(rows int64) ([]byte, error) { return t.Trailer.Filled(rows, t.Ending) }
-	return (&tabular.Writer{Packing: t.Packing, NewEncoder: t.newEncoder, Trailer: trailer}).Open(site)
+	return &tabular.Writer{Packing: t.Packing, NewEncoder: t.newEncoder, Trailer: trailer}
 }
 
 type column struct {

@@ -48,7 +48,13 @@ type Reader struct {
 type Phase struct {
 	Root   *Node
 	Serial bool // one worker takes every unit, in order
+
+	// Where other processes have other parts of the job, its units' serial numbers are so many from the first.
+	FirstSerial, Serials int
 }
+
+// MaxSerials is how many units a job can have.
+const MaxSerials = 1 << 28
 
 // Downstream returns the nodes that rows reach during the phase, each after its inputs.
 func (g *Graph) Downstream(phase Phase) []*Node {
@@ -57,14 +63,20 @@ func (g *Graph) Downstream(phase Phase) []*Node {
 
 // reached returns the nodes that a root's rows stream to, when some keep them for later.
 func (g *Graph) reached(root *Node, defers func(*Node) bool) []*Node {
-	emits := map[*Node]bool{root: true}
+	fed := map[*Node]bool{}
+	feed := func(from *Node) {
+		for _, port := range from.Outputs {
+			for _, reader := range port.Readers {
+				fed[reader.Node] = true
+			}
+		}
+	}
+	feed(root)
 	var nodes []*Node
 	for _, node := range g.Nodes {
-		for _, input := range node.Inputs {
-			if emits[input.Node] {
-				nodes = append(nodes, node)
-				emits[node] = !node.Holds && !defers(node)
-				break
+		if fed[node] {
+			if nodes = append(nodes, node); !node.Holds && !defers(node) {
+				feed(node)
 			}
 		}
 	}

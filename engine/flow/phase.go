@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -48,12 +49,17 @@ const betweenUnits = math.MaxInt - 1
 
 func (r *run) runPhase(ctx context.Context, number int, phase Phase) error {
 	p := &phaseRun{number: number, workers: r.workers[:r.graph.Partitions(phase, len(r.workers))], firstSerial: r.units}
+	if phase.Serials > 0 {
+		p.firstSerial = phase.FirstSerial
+	}
 	downstream := r.graph.reached(phase.Root, r.defers)
 	p.notesPartitions = slices.ContainsFunc(downstream, r.defers)
 	producer := r.sites[phase.Root].instance.(Producer)
 	err := r.sweep(ctx, p, phase.Root, downstream, producer.Produce, func(*Lane) error { return nil })
-	if r.units += p.units; err != nil {
+	if r.units = p.firstSerial + p.units; err != nil {
 		return err
+	} else if phase.Serials > 0 && p.units > phase.Serials {
+		return blame(phase.Root, fmt.Errorf("one task has %d units of rows, and can keep only %d in order; raise the cluster's task_size, or split the job", p.units, phase.Serials))
 	}
 	return r.catchUp(ctx, p, downstream)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -66,7 +67,7 @@ type run struct {
 func Run(ctx context.Context, graph *Graph, options Options) (map[*Node]*Counts, error) {
 	options.setDefaults()
 	ctx, cancel := context.WithCancel(ctx)
-	r := &run{graph: graph, options: options, ctx: ctx, sites: map[*Node]*Site{}, counts: map[*Node]*Counts{}}
+	r := &run{graph: graph, options: options, ctx: ctx, files: slices.Clone(options.Numbered), sites: map[*Node]*Site{}, counts: map[*Node]*Counts{}}
 	for range options.Workers {
 		r.workers = append(r.workers, &worker{index: len(r.workers)})
 	}
@@ -153,7 +154,7 @@ func (r *run) settle(site *Site) error {
 		*lane = Lane{} // other lanes still point here; let its buffers go
 	}
 	r.counts[site.Node] = counts
-	return counts.balance()
+	return counts.Balance()
 }
 
 func (s *Site) close() {

@@ -27,6 +27,9 @@ type Tuning struct {
 	SpillBytes   int  // if set, no rows stay in memory, and this is each operator's working space
 }
 
+// UsualChunkBytes keeps a unit in a core's cache.
+const UsualChunkBytes = 256 << 10
+
 // Options is what a run needs besides its graph.
 type Options struct {
 	Tuning
@@ -40,6 +43,7 @@ type Options struct {
 	Outputs          map[*Node]io.Writer // where each target's bytes go
 	Attachments      map[*Node]Attachment
 	Progress         *Progress // optional
+	Numbered         []string  // the input files that have their origins already, in that order
 }
 
 // Attachment is what one run gives an operator from outside, such as a database's session. Each operator has its own type.
@@ -55,12 +59,17 @@ const (
 	streamingBytes = 4 << 20  // about what its chunks and batches take of that
 )
 
+// WorkersWithin returns how many of some workers a memory limit has room for.
+func WorkersWithin(workers int, limit int64) int {
+	if limit == 0 {
+		return workers
+	}
+	return int(min(int64(workers), max(limit/bytesPerWorker, 1)))
+}
+
 func (o *Options) setDefaults() {
 	if o.Workers == 0 {
-		o.Workers = min(o.Partitions, Cores)
-		if limit := o.Budget.Limit(); limit > 0 {
-			o.Workers = int(min(int64(o.Workers), max(limit/bytesPerWorker, 1)))
-		}
+		o.Workers = WorkersWithin(min(o.Partitions, Cores), o.Budget.Limit())
 	}
 	o.Budget.SetAside(min(int64(o.Workers)*streamingBytes, o.Budget.Limit()/2))
 	if o.SpillBytes > 0 {
@@ -70,7 +79,7 @@ func (o *Options) setDefaults() {
 		o.BatchRows = 2048
 	}
 	if o.ChunkBytes == 0 {
-		o.ChunkBytes = 256 << 10
+		o.ChunkBytes = UsualChunkBytes
 	}
 	if o.Scratch == nil {
 		o.Scratch = scratch.InProject(o.Dir)
@@ -151,8 +160,14 @@ func (o Origin) At(line int64) Origin {
 // AddFile numbers an input file, and returns the origin of its line 0. It is for use in Open.
 func (s *Site) AddFile(name string) Origin {
 	s.run.files = append(s.run.files, name)
-	return Origin(len(s.run.files)) << lineBits
+	return OriginOf(len(s.run.files) - 1)
 }
+
+// OriginOf returns what AddFile would for the file at a place among those that are numbered.
+func OriginOf(place int) Origin { return Origin(place+1) << lineBits }
+
+// Files returns the names of the files that have origins, in their order.
+func (s *Site) Files() []string { return s.run.files }
 
 // Locate returns an origin's file and line, or nothing for the zero origin.
 func (s *Site) Locate(o Origin) (file string, line int64) {

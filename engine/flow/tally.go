@@ -93,8 +93,19 @@ type Counts struct {
 	Profile  Profile
 }
 
-// balance checks that each row met exactly one fate, and that those fates made the rows that left.
-func (c *Counts) balance() error {
+// Merge adds the counts of the same node in another process.
+func (c *Counts) Merge(other *Counts) {
+	c.Add(&other.Tally)
+	c.Received, c.Shown = c.Received+other.Received, append(c.Shown, other.Shown...)
+	for port, n := range other.Emitted {
+		c.Emitted[port] += n
+	}
+	p, q := &c.Profile, other.Profile
+	*p = Profile{p.Time + q.Time, max(p.PeakMemory, q.PeakMemory), p.SpilledBytes + q.SpilledBytes, max(p.Skew, q.Skew)}
+}
+
+// Balance checks that each row met exactly one fate, and that those fates made the rows that left.
+func (c *Counts) Balance() error {
 	entered := c.Received + c.Read
 	if fates := c.Passed + c.Written + c.Merged + c.Filtered + c.Rejected + c.Skipped + c.Matched + c.Unused; fates != entered {
 		return fmt.Errorf("%w: %d rows came in, but %d are accounted for", ErrBug, entered, fates)

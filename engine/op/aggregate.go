@@ -28,6 +28,7 @@ type Aggregate struct {
 	Measures []Measure
 	Grouping Grouping
 	Position vector.ID // a column that increases in the rows' order, if a measure depends on that
+	Half     Half
 }
 
 // Measure is one call of an aggregate function.
@@ -36,6 +37,7 @@ type Measure struct {
 	Arg      vector.Column // with ID 0 for none
 	Result   vector.Column
 	Text     string
+	State    []vector.Column // between two halves
 }
 
 // Open implements flow.Operator.
@@ -52,6 +54,7 @@ type aggregation struct {
 	site                *flow.Site
 	columns, keyColumns []vector.Column
 	shared              *totalsExchange // for Anywhere
+	subtotals           []*subtotals    // for the First half
 }
 
 // totals is one worker's groups.
@@ -68,13 +71,18 @@ type totals struct {
 
 	keys []*vector.Vector
 	out  *vector.Batch
+
+	stated []aggregate.Accumulator // for the Second half: a batch's states
+	each   []int32                 // its rows
 }
 
 func (a *aggregation) newTotals(lane *flow.Lane) *totals {
 	t := &totals{aggregation: a, lane: lane, gauge: lane.NewGauge(), out: lane.NewBatch(a.keyColumns)}
 	t.probe.Hasher = a.newHasher()
 	for _, m := range a.Measures {
-		t.out.Vectors[m.Result.ID] = vector.New(m.Result.Type)
+		for _, c := range append([]vector.Column{m.Result}, m.State...) {
+			t.out.Vectors[c.ID] = vector.New(c.Type)
+		}
 	}
 	t.renew()
 	return t
@@ -105,6 +113,10 @@ func (a *aggregation) Consumer(lane *flow.Lane) flow.Consumer {
 		t.shedWhenFull()
 		return &adjacentTotals{totals: t, adjacent: keys.Groups{Columns: a.Keys}, window: lane.NewWindow(a.columns)}
 	}
+	if a.Half == First {
+		a.subtotals = append(a.subtotals, &subtotals{t})
+		return a.subtotals[len(a.subtotals)-1]
+	}
 	h := &hashedTotals{totals: t}
 	if a.Grouping == Anywhere {
 		a.shared.join(h)
@@ -122,7 +134,10 @@ func (t *totals) add(b *vector.Batch, groups []int32) error {
 	if err := t.resize(t.index.Len()); err != nil {
 		return err
 	}
-	t.rows.Add(groups, nil)
+	if t.rows.Add(groups, nil); t.Half == Second {
+		t.addStates(b, groups)
+		return nil
+	}
 	for i, m := range t.Measures {
 		if positional, ok := t.accumulators[i].(aggregate.Positional); ok {
 			positional.SetPositions(b.Vectors[t.Position].Words)
@@ -205,7 +220,9 @@ func (t *totals) drain() error {
 			t.out.Vectors[id].Window(t.index.Keys[i], low, high)
 		}
 		for i, m := range t.Measures {
-			if !t.accumulators[i].Result(t.out.Vectors[m.Result.ID], low, high) {
+			if t.Half == First {
+				aggregate.Export(t.accumulators[i], t.out.Gather(nil, vector.IDs(m.State)), low, high)
+			} else if !t.accumulators[i].Result(t.out.Vectors[m.Result.ID], low, high) {
 				return fmt.Errorf("%s %s for %s", m.Text, schema.Overflow.Cause, m.Result.Type.Required())
 			}
 		}

@@ -148,7 +148,7 @@ func (x *totalsExchange) shareOut(workers int) error {
 }
 
 func (a *aggregation) Finish() error {
-	if a.Grouping != Anywhere {
+	if a.Grouping != Anywhere || a.Half == First {
 		return nil
 	}
 	return a.shared.shareOut(a.site.Workers)

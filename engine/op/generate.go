@@ -12,6 +12,7 @@ import (
 // Series is a source of rows that have only their number, from 1.
 type Series struct {
 	Rows   int
+	Before int // rows that others make
 	Column vector.ID
 }
 
@@ -33,7 +34,7 @@ func (s *series) Produce(lane *flow.Lane) error {
 			return lane.InBatches(min(unitRows, s.Rows-before), func(low, high int) error {
 				b.Rows = high - low
 				b.Vectors[s.Column].Reset(b.Rows)
-				count(b.Vectors[s.Column].Words, int64(before+low+1))
+				count(b.Vectors[s.Column].Words, int64(s.Before+before+low+1))
 				lane.Tally.Read += int64(b.Rows)
 				return lane.Pass(0, b)
 			})

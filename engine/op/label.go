@@ -10,10 +10,11 @@ import (
 // Mark is what a Label says of each row.
 type Mark uint8
 
-// The marks. All but the first two are partition numbers.
+// The marks. All but the first three are partition numbers.
 const (
 	Position   Mark = iota // increases in the order that rows come
 	RowInUnit              // from 0
+	Place                  // a number that is spread evenly, and the same for equal keys
 	Hash                   // by the keys' hash
 	Modulus                // by the one key's remainder; a null goes to 0
 	RoundRobin             // in turn
@@ -69,6 +70,10 @@ func (l *labeller) Push(_ int, b *vector.Batch) error {
 		count(out, position)
 	case RowInUnit:
 		count(out, l.rows)
+	case Place:
+		for i, hash := range l.hasher.Hash(l.keys, b.Rows) {
+			out[i] = keys.Place(hash)
+		}
 	case Hash:
 		for i, hash := range l.hasher.Hash(l.keys, b.Rows) {
 			out[i] = int64(keys.Bucket(hash, int(partitions)))

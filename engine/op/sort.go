@@ -24,10 +24,20 @@ type Ordering struct {
 
 // Open implements flow.Operator.
 func (s *Sort) Open(site *flow.Site) (flow.Instance, error) {
-	x := &sorting{Sort: s, site: site, sorter: spill.NewSorter(site, site.Node.Inputs[0].Columns, s.Keys)}
-	x.sorter.Partitioned = s.Partitioned
-	x.units = sync.OnceValues(func() ([]spill.Unit, error) { return x.sorter.Units(s.Group, 2*site.Partitions) })
-	return x, nil
+	return s.Over(site, s.NewSorter(site, site.Node.Inputs[0].Columns), 0, 1), nil
+}
+
+// NewSorter returns an empty one for its rows.
+func (s *Sort) NewSorter(site *flow.Site, columns []vector.Column) *spill.Sorter {
+	sorter := spill.NewSorter(site, columns, s.Keys)
+	sorter.Partitioned = s.Partitioned
+	return sorter
+}
+
+// Over returns the instance whose rows are a sorter's. They are one of so many slices of the whole order.
+func (s *Sort) Over(site *flow.Site, sorter *spill.Sorter, slice, slices int) flow.Instance {
+	units := sync.OnceValues(func() ([]spill.Unit, error) { return sorter.Units(s.Group, 2*site.Partitions) })
+	return &sorting{Sort: s, site: site, sorter: sorter, units: units, slice: slice, slices: slices}
 }
 
 type sorting struct {
@@ -36,6 +46,8 @@ type sorting struct {
 	site   *flow.Site
 	sorter *spill.Sorter
 	units  func() ([]spill.Unit, error) // cut in its own phase, to suit the working space there
+
+	slice, slices int
 }
 
 type sortFeeder struct{ *spill.Feeder }
@@ -57,7 +69,7 @@ func (s *sorting) Produce(lane *flow.Lane) error {
 		return lane.InBatches(len(order), func(low, high int) error { return lane.Pass(0, out.Take(rows, order[low:high])) })
 	}
 	return lane.EachUnit(len(units), func(index int) error {
-		partition := index * lane.Partitions / len(units)
+		partition := (s.slice*len(units) + index) * lane.Partitions / (s.slices * len(units))
 		if s.Partitioned {
 			partition = units[index].Partition
 		}

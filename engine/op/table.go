@@ -16,6 +16,7 @@ type Table struct {
 	NullsMatch bool
 	LastFirst  bool // the rows of a key are met in reverse order of arrival
 	Range      Range
+	Sliced     bool // on a cluster, its rows and those of its one join are sorted by their keys' hash, and each task has a range of both
 
 	SaveTo, LoadFrom *flow.Node // that writes or reads the same rows as a lookup file set, which keeps the index
 }
@@ -90,14 +91,22 @@ func (h *heldTable) Finish() (err error) {
 }
 
 func (h *heldTable) Close() {
-	var rows, matched int
+	rows, matched := h.matches()
+	h.site.Tally.Matched, h.site.Tally.Unused = int64(matched.count()), int64(rows-matched.count())
+}
+
+// matches returns how many rows it has, and which of them have been matched, here or in another copy.
+func (h *heldTable) matches() (rows int, matched bitmap) {
 	switch {
 	case h.inMemory != nil:
-		rows, matched = h.inMemory.rows.Rows, h.inMemory.matched().count()
+		rows, matched = h.inMemory.rows.Rows, h.inMemory.matched()
 	case h.spilled != nil:
-		rows, matched = h.spilled.sorter.Rows(), h.spilled.matched.count()
+		rows, matched = h.spilled.sorter.Rows(), h.spilled.matched
 	}
-	h.site.Tally.Matched, h.site.Tally.Unused = int64(matched), int64(rows-matched)
+	if all, copied := h.site.Attachments[h.site.Node].(*Matches); copied {
+		copy(matched, all.Add(matched))
+	}
+	return rows, matched
 }
 
 // table chains the rows of each key. Rows are stored plus one, so that zero ends a chain.

@@ -27,10 +27,10 @@ type unmatched struct {
 func (u *unmatched) Produce(lane *flow.Lane) error {
 	held := lane.Used(0).(*heldTable)
 	if held.spilled != nil {
-		return u.produceSpilled(lane, held.spilled)
+		return u.produceSpilled(lane, held)
 	}
 	t := held.inMemory
-	u.once.Do(func() { u.matched = t.matched() })
+	u.once.Do(func() { _, u.matched = held.matches() })
 	out, size := lane.NewTable(lane.Node.Outputs[0].Columns), lane.BatchRows
 	var rows []int32
 	return lane.EachUnit((t.rows.Rows+size-1)/size, func(index int) error {
@@ -45,9 +45,10 @@ func (u *unmatched) Produce(lane *flow.Lane) error {
 	})
 }
 
-func (u *unmatched) produceSpilled(lane *flow.Lane, t *spilledTable) error {
+func (u *unmatched) produceSpilled(lane *flow.Lane, held *heldTable) error {
 	u.once.Do(func() {
-		if u.rest, u.err = t.unmatched(lane.Site, lane.Node.Outputs[0].Columns); u.err == nil {
+		held.matches()
+		if u.rest, u.err = held.spilled.unmatched(lane.Site, lane.Node.Outputs[0].Columns); u.err == nil {
 			u.units, u.err = u.rest.Units(1, 2*lane.Partitions)
 		}
 	})

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -54,8 +55,18 @@ func openFile(listed *tabular.File, fields []tabular.Field) (f *file, err error)
 			return nil, err
 		}
 	}
-	f.unread.Store(f.Rows)
+	for group, rows := range f.groupRows {
+		if f.reads(group) {
+			f.unread.Add(rows)
+		}
+	}
 	return f, f.done(0)
+}
+
+// reads reports whether a row group belongs to the file's stretch, as it would if all groups had one size.
+func (f *file) reads(group int) bool {
+	at := f.Size / int64(len(f.groupRows)) * int64(group)
+	return at >= f.Only.From && at < cmp.Or(f.Only.To, f.Size)
 }
 
 // done counts rows as read. After the last it closes the file, and checks that it was one file throughout.
@@ -94,13 +105,13 @@ func (r *reading) claim(progress *flow.Progress) (unit, error) {
 	defer r.mu.Unlock()
 	for u := &r.next; r.err == nil; {
 		switch {
-		case u.file != nil && u.group < len(u.groupRows) && u.from < u.groupRows[u.group]:
+		case u.file != nil && u.group < len(u.groupRows) && u.from < u.groupRows[u.group] && u.reads(u.group):
 			u.to = min(u.from+r.unitRows, u.groupRows[u.group])
 			claimed := *u
 			u.index, u.from = u.index+1, u.to
 			return claimed, nil
 		case u.file != nil && u.group < len(u.groupRows):
-			u.group, u.before, u.from = u.group+1, u.before+u.from, 0
+			u.group, u.before, u.from = u.group+1, u.before+u.groupRows[u.group], 0
 		case r.opened == len(r.files):
 			return unit{}, nil
 		default:

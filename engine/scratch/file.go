@@ -56,13 +56,13 @@ func (f *Folder) NewFile(stopped func() error, usage *Usage) *File {
 
 // Extent is where a record lies.
 type Extent struct {
-	offset         int64
-	size, checksum uint32
+	Offset         int64
+	Size, Checksum uint32
 }
 
 // After returns where a record lies once its buffer has been written at an offset.
 func (e Extent) After(offset int64) Extent {
-	e.offset += offset
+	e.Offset += offset
 	return e
 }
 
@@ -80,7 +80,29 @@ func (b *Buffer) Add(record []byte) (Extent, error) {
 	*b = slices.Grow(*b, most)
 	packed := s2.Encode((*b)[start:start+most], record)
 	*b = (*b)[:start+len(packed)]
-	return Extent{int64(start), uint32(len(packed)), crc32.Checksum(packed, castagnoli)}, nil
+	return ExtentOf(packed).After(int64(start)), nil
+}
+
+// ExtentOf returns that of some bytes at the start of a file.
+func ExtentOf(stored []byte) Extent {
+	return Extent{Size: uint32(len(stored)), Checksum: crc32.Checksum(stored, castagnoli)}
+}
+
+// Check fails unless some bytes are those that were written.
+func (e Extent) Check(stored []byte) error {
+	if ExtentOf(stored).After(e.Offset) != e {
+		return errors.New("the disk gave back other bytes than were written")
+	}
+	return nil
+}
+
+// Unpack returns the record that Add made some bytes of, in dst's storage if that is large enough.
+func Unpack(dst, packed []byte) ([]byte, error) {
+	size, err := s2.DecodedLen(packed)
+	if err != nil {
+		return nil, err
+	}
+	return s2.Decode(vector.Resize(dst, size), packed)
 }
 
 // Write adds a buffer's records, empties it, and returns the offset at which they start.
@@ -106,17 +128,13 @@ func (f *File) Write(buffer *Buffer) (int64, error) {
 
 // Read returns a record, in dst's storage if that is large enough.
 func (f *File) Read(dst []byte, at Extent, buffer *Buffer) ([]byte, error) {
-	*buffer = vector.Resize(*buffer, int(at.size))
-	_, err := f.file.ReadAt(*buffer, at.offset)
-	if err == nil && crc32.Checksum(*buffer, castagnoli) != at.checksum {
-		err = errors.New("the disk gave back other bytes than were written")
-	}
-	var size int
+	*buffer = vector.Resize(*buffer, int(at.Size))
+	_, err := f.file.ReadAt(*buffer, at.Offset)
 	if err == nil {
-		size, err = s2.DecodedLen(*buffer)
+		err = at.Check(*buffer)
 	}
 	if err == nil {
-		dst, err = s2.Decode(vector.Resize(dst, size), *buffer)
+		dst, err = Unpack(dst, *buffer)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read spilled rows back from %s: %w", f.path, files.Cause(err))

@@ -54,7 +54,6 @@ func (m *runMaker) add(rows *vector.Batch, order []int32) error {
 			return err
 		}
 	}
-	const perSample = 96 // its stretch, its page and its place in order
 	before := m.samples.keys.Used()
 	m.samples.keys.AppendRows(rows, m.sampled)
 	indexed := m.samples.keys.Used() - before + perSample*len(m.sampled)
@@ -64,9 +63,12 @@ func (m *runMaker) add(rows *vector.Batch, order []int32) error {
 	return m.writer.store.memory.Charge(indexed)
 }
 
+// perSample is the bytes of a sample's stretch, its page and its place in order.
+const perSample = 96
+
 // spill writes each stretch of a block, which starts at the run's row first, as a page.
 func (m *runMaker) spill(block *vector.Block, first int, stretches []stretch) error {
-	const writeBytes = 256 << 10
+	writeBytes := max(256<<10, 16*m.sorter.shipped)
 	written := len(m.run.pages)
 	for i, s := range stretches {
 		high := block.Rows
@@ -92,6 +94,9 @@ func (m *runMaker) spill(block *vector.Block, first int, stretches []stretch) er
 // pageWeight is small, so that many runs can be merged at once. It doubles whenever
 // the pages' index has taken another part of the working space, so that hardly grows.
 func (s *Sorter) pageWeight() int {
+	if s.shipped > 0 {
+		return s.shipped
+	}
 	const least, most, pagesPerShare = 4 << 10, 32 << 10, 512
 	share := s.site.Share()
 	doublings := min(s.indexed.Load()/int64(max(share/4, 1)), 10)
@@ -166,16 +171,21 @@ func (s *Sorter) mergeRuns(workers int) error {
 	s.store.Spill()
 	return flow.Parallel(workers, len(groups), func(i int) error {
 		groups[i].orderSamples()
-		maker, reader := s.newRunMaker(s.store), groups[i].NewReader()
-		maker.merges = true
-		defer maker.writer.Close()
-		defer reader.Close()
-		if err := reader.Pieces(Range{}, maker.add); err != nil {
-			return err
-		}
-		maker.end()
-		return nil
+		return groups[i].copyRun(Range{}, s)
 	})
+}
+
+// copyRun gives another sorter the rows of a range, as one run.
+func (s *Sorter) copyRun(of Range, to *Sorter) error {
+	maker, reader := to.newRunMaker(to.store), s.NewReader()
+	maker.merges = true
+	defer maker.writer.Close()
+	defer reader.Close()
+	if err := reader.Pieces(of, maker.add); err != nil || len(maker.run.pages) == 0 {
+		return err
+	}
+	maker.end()
+	return nil
 }
 
 // part returns a sorter of some adjacent runs. Its pieces are small, since they are packed again.

@@ -24,6 +24,7 @@ type Sorter struct {
 	keyIndexes []int        // in the store's columns
 	made       atomic.Int64 // runs
 	indexed    atomic.Int64 // bytes that say where the fed pages are
+	shipped    int          // if its pages are for other processes: the weight of one
 
 	mu      sync.Mutex
 	feeders []*Feeder
@@ -132,7 +133,7 @@ func (f *Feeder) AddRows(b *vector.Batch, rows []int32) error {
 func (f *Feeder) flushIfFull() error {
 	s, rows, used := f.sorter, f.rows.Rows, f.rows.Used()
 	size := 1 + int(s.made.Load())/runsPerSize
-	if s.store.Spilled() {
+	if s.store.Spilled() && s.shipped == 0 {
 		size += spilledRunSize - 1
 	}
 	if rows < size*runBatches*s.site.BatchRows && used < size*runBytes && used+rows*rowOverhead < s.site.Share() {
@@ -166,7 +167,7 @@ func (s *Sorter) Finish(workers int) error {
 		return err
 	})
 	s.feeders = nil
-	for err == nil && s.hasTooManyRuns() {
+	for err == nil && s.shipped == 0 && s.hasTooManyRuns() {
 		err = s.mergeRuns(workers)
 	}
 	if err != nil {

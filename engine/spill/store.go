@@ -22,12 +22,26 @@ type Store struct {
 	priority memory.Priority
 	memory   *memory.Account
 	file     *scratch.File
+	outlet   Outlet // the file, unless the pages are for other processes
 	full     atomic.Bool
 }
 
 // NewStore returns an empty store.
 func NewStore(site *flow.Site, columns []vector.Column, priority memory.Priority) *Store {
-	return &Store{Columns: columns, site: site, priority: priority, memory: site.Memory.Part(), file: site.NewScratchFile()}
+	file := site.NewScratchFile()
+	return &Store{Columns: columns, site: site, priority: priority, memory: site.Memory.Part(), file: file, outlet: file}
+}
+
+// Outlet takes the pages that do not stay in memory.
+type Outlet interface {
+	// Write adds a buffer's records, empties it, and returns the offset at which they start.
+	Write(*scratch.Buffer) (int64, error)
+}
+
+// SendTo has all rows go to an outlet, from which the store cannot read them back.
+func (s *Store) SendTo(outlet Outlet) {
+	s.outlet = outlet
+	s.Spill()
 }
 
 // Spilled reports whether rows have begun to go to the disk.
@@ -49,6 +63,9 @@ type Page struct {
 	block  *vector.Block // nil if it is on the disk
 	extent scratch.Extent
 }
+
+// Extent returns where a page lies that is not in memory.
+func (p Page) Extent() scratch.Extent { return p.extent }
 
 // Pages is a series of rows, numbered from 0.
 type Pages []Page
@@ -132,7 +149,7 @@ func (w *Writer) compress(block *vector.Block, low, high int) (Page, error) {
 
 // write puts on the disk all the pages that have been compressed since it last did.
 func (w *Writer) write(pages Pages) error {
-	offset, err := w.store.file.Write(&w.buffer)
+	offset, err := w.store.outlet.Write(&w.buffer)
 	if err != nil {
 		return err
 	}

@@ -31,6 +31,9 @@ func (o *Object) Open(access files.Access) files.Handle {
 	return &handle{o, access}
 }
 
+// Endpoint returns the store's.
+func (o *Object) Endpoint() Endpoint { return o.cache.client.Endpoint }
+
 // Span implements files.Remote.
 func (o *Object) Span() int64 { return blocksBehind / 2 * o.cache.blockBytes }
 

@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
@@ -19,6 +20,7 @@ type File struct {
 	Origin flow.Origin
 	Size   int64
 	Handle files.Handle // while it is open
+	Only   Stretch      // heeded by delimited text that is read in ranges, and by Parquet
 
 	path   string
 	listed fs.FileInfo
@@ -30,11 +32,22 @@ type File struct {
 type Pinned struct {
 	flow.Attached
 	Files []*File
+
+	// Numbered says that the files have their origins. It is for a cluster's task, which may have only a stretch of a file.
+	Numbered bool
+}
+
+// Stretch is the part of a file from one offset up to another. The zero one is all of it.
+type Stretch struct {
+	From, To int64 // To is 0 for the end
+	Line     int64 // in a text, where both offsets start records: that of the first
 }
 
 // List is Files for use in an operator's Open. It gives each its origin.
 func (s *Source) List(site *flow.Site) (listed []*File, err error) {
-	if pinned, ok := site.Attachments[site.Node].(Pinned); ok {
+	if pinned, ok := site.Attachments[site.Node].(Pinned); ok && pinned.Numbered {
+		return pinned.Files, nil
+	} else if ok {
 		listed = pinned.Files
 	} else {
 		listed, err = s.Files(site.Dir)
@@ -91,6 +104,12 @@ func InStore(name string, size int64, remote files.Remote) *File {
 
 // Path returns where the file is, if that is on this machine.
 func (f *File) Path() string { return f.path }
+
+// Modified returns when a file on this machine was last written.
+func (f *File) Modified() time.Time { return f.listed.ModTime() }
+
+// Remote returns the file's state in a store, if it is in one.
+func (f *File) Remote() files.Remote { return f.remote }
 
 // IsRemote reports whether each read may be a request.
 func (f *File) IsRemote() bool { return f.remote != nil }

@@ -27,6 +27,24 @@ type Writer struct {
 	Regroup    func(io.Writer) io.WriteCloser   // optional: it is given whole records, in the file's order
 }
 
+// Writing is an operator whose work is a Writer's.
+type Writing interface{ Writer() *Writer }
+
+// Writer implements Writing.
+func (w *Writer) Writer() *Writer { return w }
+
+// WriteTrailer ends a file whose records were written by writers that had none.
+func (w *Writer) WriteTrailer(out io.Writer, rows int64) error {
+	if w.Trailer == nil {
+		return nil
+	}
+	trailer, err := w.Trailer(rows)
+	if err != nil || len(trailer) == 0 {
+		return err
+	}
+	return (&Frame{Packing: w.Packing}).write(out, string(trailer))
+}
+
 // Open implements flow.Operator.
 func (w *Writer) Open(site *flow.Site) (flow.Instance, error) {
 	o := &writing{Writer: w, site: site, out: site.Outputs[site.Node]}

@@ -51,9 +51,10 @@ type Saving struct{ Stage, What, Why string }
 // Builder adds the nodes of one stage after another.
 type Builder struct {
 	IDs        *IDs
-	Optimize   bool   // off, every exchange and sort runs as the job states it
-	Stage      string // the one being added
-	Partitions int    // if set, the most that it may run on
+	Optimize   bool    // off, every exchange and sort runs as the job states it
+	Spread     *Spread // if the job is for a cluster
+	Stage      string  // the one being added
+	Partitions int     // if set, the most that it may run on
 
 	steps   []*Step
 	phases  []*phase

@@ -103,15 +103,17 @@ func (b *Builder) Define(s Stream, steps []op.Step, detail string) Stream {
 
 // Aggregate totals a stream. An Adjacent one must be Grouped.
 func (b *Builder) Aggregate(s Stream, a *op.Aggregate, groups link.Columns, detail string) Stream {
-	needs, offers := append(slices.Clone(a.Keys), a.Position), groups.Vectors()
-	for _, m := range a.Measures {
-		needs, offers = append(needs, m.Arg.ID), append(offers, m.Result)
-	}
 	if a.Grouping == op.Anywhere && len(groups) > 0 && s.HasWhole(groups) {
 		a.Grouping = op.InUnit
+	} else if a.Grouping == op.Anywhere && b.Spread != nil {
+		s = b.subtotal(s, a, groups, detail)
+	}
+	offers := groups.Vectors()
+	for _, m := range a.Measures {
+		offers = append(offers, m.Result)
 	}
 	step := b.add(a, "aggregate", detail)
-	b.read(step, s, needs, nil)
+	b.read(step, s, a.Needs(), nil)
 	out := Stream{feeds: s.feeds, sequence: unordered, exchanged: s.exchanged, limit: s.limit}
 	switch a.Grouping {
 	case op.Anywhere:

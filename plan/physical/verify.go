@@ -113,8 +113,7 @@ func (v *verifier) shapeOf(node *flow.Node) shape {
 	in := v.shapes[node.Inputs[0].Node]
 	switch o := node.Operator.(type) {
 	case *op.Sort:
-		if o.Partitioned {
-			by := in.labels[o.Keys[0].Column]
+		if by, labelled := in.labels[o.Keys[0].Column]; o.Partitioned || labelled && by.whole && o.Group == 1 {
 			return shape{sorted: o.Keys[1:], whole: by.whole, groups: by.groups, mixed: true}
 		}
 		return shape{sorted: o.Keys, whole: true, groups: keys.Columns(o.Keys[:o.Group])}
@@ -125,7 +124,7 @@ func (v *verifier) shapeOf(node *flow.Node) shape {
 	case *op.Top:
 		return shape{sorted: o.Keys, whole: true}
 	case *op.Label:
-		by := shape{whole: o.Mark == op.Hash || o.Mark == op.Modulus || o.Mark == op.Single, groups: o.Keys}
+		by := shape{whole: o.Mark == op.Hash || o.Mark == op.Place || o.Mark == op.Modulus || o.Mark == op.Single, groups: o.Keys}
 		if o.Mark == op.Same {
 			by = in
 		}

@@ -21,6 +21,7 @@ type Score struct {
 	Batch       *string     `json:"batch,omitempty"`
 	Stages      []Stage     `json:"stages"`
 	Phases      []Phase     `json:"phases"`
+	Fragments   []Fragment  `json:"fragments,omitempty"`
 	Replaced    []Replaced  `json:"replaced"`
 	Rejects     []Rejects   `json:"rejects"`
 	Waived      []Waived    `json:"waived,omitempty"`
@@ -103,7 +104,7 @@ type Target struct {
 // Of describes a plan.
 func Of(p *plan.Plan) *Score {
 	s := &Score{
-		Job: p.Job, Environment: p.Environment, Partitions: p.Partitions, Phases: phasesOf(p),
+		Job: p.Job, Environment: p.Environment, Partitions: p.Partitions, Phases: phasesOf(p), Fragments: fragmentsOf(p),
 		Parameters: ParametersOf(p.Parameters), Batch: BatchOf(p.Batch), Replaced: []Replaced{}, Rejects: []Rejects{}, Targets: []Target{},
 	}
 	for _, saving := range p.Savings {

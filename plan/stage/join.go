@@ -169,10 +169,16 @@ func (j *join) Lower(l *Lowering) {
 	rows := l.unordered(j.first)
 	for _, g := range j.legs {
 		right := g.pair.Right
-		table := l.Table(l.Define(l.unordered(right), g.right.steps, keysDetail), &op.Table{Keys: g.right.columns.IDs(), NullsMatch: j.nullsMatch()},
-			fmt.Sprintf("of %s on %s", right.From.Address, g.pair.RightKeys))
+		held := &op.Table{Keys: g.right.columns.IDs(), NullsMatch: j.nullsMatch(), Sliced: g.unmatched == nil && l.Spread.IsLarge(right.From.Address)}
+		keyed := func(s physical.Stream, steps []op.Step, keys link.Columns) physical.Stream {
+			if s = l.Define(s, steps, keysDetail); held.Sliced {
+				return l.Sliced(s, keys)
+			}
+			return s
+		}
+		table := l.Table(keyed(l.unordered(right), g.right.steps, g.right.columns), held, fmt.Sprintf("of %s on %s", right.From.Address, g.pair.RightKeys))
 		operator := &op.Join{Match: op.Match{Keys: g.left.columns.IDs(), Take: g.take}, Pairing: pairings[j.kind()], KeepUnmatched: j.keepsLeft() || j.kind() == "anti"}
-		rows = l.Join(l.Define(rows, g.left.steps, keysDetail), operator, table, g.unmatched, fmt.Sprintf("%s with %s on %s", j.kind(), right.From.Address, g.condition()))
+		rows = l.Join(keyed(rows, g.left.steps, g.left.columns), operator, table, g.unmatched, fmt.Sprintf("%s with %s on %s", j.kind(), right.From.Address, g.condition()))
 	}
 	l.Streams[j.output] = rows
 }

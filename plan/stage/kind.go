@@ -88,7 +88,7 @@ var Kinds = []*Kind{
 type Described struct {
 	Select      lang.Names `hcl:"select" doc:"Narrows and orders the columns that the stage hands on."`
 	Partitions  lang.Count `hcl:"partitions" doc:"Holds the stage, and what is fused with it, to at most so many partitions."`
-	NodePool    lang.Text  `hcl:"node_pool" doc:"Does the same, with the number of nodes that this pool has in the [configuration file](applying.md#apt_config_file), if there is one."`
+	NodePool    lang.Text  `hcl:"node_pool" doc:"Does the same, with the number of nodes that this pool has in the [configuration file](applying.md#apt_config_file), if there is one. On a [cluster](cluster.md#node-pools), its tasks go to that pool's workers."`
 	Waivers     []Waiver   `hcl:"waive" doc:"Accepts the warning with this code on this stage."`
 	Description lang.Text  `hcl:"description" doc:"Free text."`
 }
@@ -120,6 +120,16 @@ func (s *Stage) MaxPartitions() (most int) {
 		limit(s.job.Nodes.Count(d.NodePool.Value))
 	}
 	return most
+}
+
+// NodePool returns the one that the stage names, or else the use of its container.
+func (s *Stage) NodePool() string {
+	if spec, ok := s.Spec.(describedSpec); ok && spec.described().NodePool.Set {
+		return spec.described().NodePool.Value
+	} else if s.inside != nil {
+		return s.inside.stage.NodePool()
+	}
+	return ""
 }
 
 // OneInput is embedded by the spec of a stage with one input.

@@ -1,0 +1,52 @@
+package exchange
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/store"
+)
+
+// folder is a medium on a disk. Only its owner may read it. Nothing is synced: a run that loses an object fails, and changes nothing.
+type folder string
+
+func (f folder) path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
+
+func (f folder) makeFolder(name string) error { return os.MkdirAll(f.path(name), 0o700) }
+
+func (f folder) create(_ context.Context, name string) (draft, error) {
+	file, err := os.CreateTemp(filepath.Dir(f.path(name)), ".")
+	return &fileDraft{file, f.path(name)}, err
+}
+
+type fileDraft struct {
+	*os.File
+	path string
+}
+
+func (d *fileDraft) finish(context.Context) error {
+	if err := d.Close(); err != nil {
+		return err
+	}
+	return os.Rename(d.Name(), d.path)
+}
+
+func (d *fileDraft) discard() { _, _ = d.Close(), os.Remove(d.Name()) }
+
+func (f folder) stat(_ context.Context, name string) (store.Stamp, error) {
+	info, err := os.Stat(f.path(name))
+	if err != nil {
+		return store.Stamp{}, err
+	}
+	return store.Stamp{Exists: true, Size: info.Size()}, nil
+}
+
+func (f folder) open(_ context.Context, name string, _ store.Stamp, _ files.Access) (files.Handle, error) {
+	return os.Open(f.path(name))
+}
+
+func (f folder) removeAll(_ context.Context, name string) error { return os.RemoveAll(f.path(name)) }
+
+func (folder) close() {}

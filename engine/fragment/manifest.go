@@ -1,0 +1,63 @@
+package fragment
+
+import (
+	"errors"
+
+	"github.com/partita-etl/partita/engine/delimited"
+	"github.com/partita-etl/partita/engine/exchange"
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/scratch"
+	"github.com/partita-etl/partita/engine/spill"
+)
+
+// manifest is a parcel's index. Its numbers are those of the job's nodes.
+type manifest struct {
+	Failure *failure
+	Counts  map[int]*flow.Counts
+	Rows    map[portID][]page
+	Sorted  map[int]*spill.Shipment
+	Records map[int][]scratch.Extent // a file's bytes, in order
+	Matched map[int][]uint64         // of a broadcast table
+	Crossed delimited.Crossing       // by a survey
+}
+
+func newManifest() *manifest {
+	return &manifest{Rows: map[portID][]page{}, Sorted: map[int]*spill.Shipment{}, Records: map[int][]scratch.Extent{}, Matched: map[int][]uint64{}}
+}
+
+// page is a batch, and the unit that it was in.
+type page struct {
+	Serial, Partition, Rows int
+	Extent                  scratch.Extent
+}
+
+// failure is why a task cannot succeed anywhere. It travels in the parcel, since it may quote a row.
+type failure struct{ Stage, Text string }
+
+func failureOf(err error) *failure {
+	if staged, ok := errors.AsType[*flow.StageError](err); ok {
+		return &failure{staged.Stage, staged.Err.Error()}
+	}
+	return &failure{Text: err.Error()}
+}
+
+func (f *failure) err() error {
+	if f.Stage == "" {
+		return errors.New(f.Text)
+	}
+	return &flow.StageError{Stage: f.Stage, Err: errors.New(f.Text)}
+}
+
+// packing is a parcel that is being made.
+type packing struct {
+	*exchange.Writer
+	*manifest
+	sealed func() error // if it is one operator's own
+}
+
+func (p *packing) finish() error {
+	if p.sealed == nil {
+		return nil
+	}
+	return p.sealed()
+}
