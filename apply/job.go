@@ -60,7 +60,7 @@ func (r *runner) job(ctx context.Context, task conduct.Task, p *plan.Plan) (repo
 	if err := j.takeKeys(); err != nil {
 		return nil, nil, err
 	}
-	if j.plan, err = r.Engine.Fit(ctx, j.plan); err != nil {
+	if j.plan, err = r.Engine.Fit(ctx, j.plan, r.Vault); err != nil {
 		return nil, nil, err
 	}
 	j.sessions, j.intake = NewSessions(j.plan, r.Vault), r.newIntake(task.Path)

@@ -25,6 +25,7 @@ type Cluster struct {
 	ExchangePassword Secret   `hcl:"exchange_password" doc:"The secret half of the access key whose id is the URL's user."`
 	Folder           Text     `hcl:"folder" doc:"Where the workers have the project's data, as a whole path. By default that is the project's own folder, which they must then share."`
 	TaskSize         Size     `hcl:"task_size" doc:"About the most input for one task; \"512MiB\" by default."`
+	MaxTasks         Count    `hcl:"max_tasks" doc:"The most tasks of one fragment, which are then larger; 10,000 by default, and at most."`
 	Broadcast        Size     `hcl:"broadcast" doc:"A join's later input is given whole to each task if its files are no larger; \"512MiB\" by default."`
 	Timeout          Duration `hcl:"timeout" doc:"How long a worker may be silent before its work goes to another; \"30s\" by default."`
 }

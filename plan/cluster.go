@@ -27,6 +27,7 @@ type Cluster struct {
 	Exchange             exchange.Place
 	Folder               string // that the workers have the data in; if empty, the project's own
 	TaskBytes, Broadcast int64
+	MostTasks            int
 	Timeout              time.Duration
 }
 
@@ -74,7 +75,7 @@ func ClusterOf(m *lang.Module, options Options, diags *diag.List) *Cluster {
 }
 
 func clusterOf(scope *lang.Scope, diags *diag.List) *Cluster {
-	const usualSize, usualTimeout = 512 << 20, 30 * time.Second
+	const usualSize, usualTimeout, mostTasks = 512 << 20, 30 * time.Second, 10000
 	stated := scope.Cluster(diags)
 	if stated == nil {
 		return nil
@@ -85,7 +86,7 @@ func clusterOf(scope *lang.Scope, diags *diag.List) *Cluster {
 			CAFile: stated.CAFile.Value, Certificate: stated.Certificate.Value, APIKey: secret.Ref(stated.APIKey.Value), PrivateKey: secret.Ref(stated.PrivateKey.Value),
 		},
 		Exchange: exchangeOf(stated, diags), Folder: stated.Folder.Value,
-		TaskBytes: cmp.Or(stated.TaskSize.Value, usualSize), Broadcast: cmp.Or(stated.Broadcast.Value, usualSize), Timeout: cmp.Or(stated.Timeout.Value, usualTimeout),
+		MostTasks: cmp.Or(stated.MaxTasks.Value, mostTasks), TaskBytes: cmp.Or(stated.TaskSize.Value, usualSize), Broadcast: cmp.Or(stated.Broadcast.Value, usualSize), Timeout: cmp.Or(stated.Timeout.Value, usualTimeout),
 	}
 	if stated.TLS.Set {
 		c.TLS = &stated.TLS.Value
@@ -95,6 +96,9 @@ func clusterOf(scope *lang.Scope, diags *diag.List) *Cluster {
 	}
 	if f := stated.Folder; f.Set && !f.Unknown && !path.IsAbs(f.Value) && !filepath.IsAbs(f.Value) {
 		diags.Error(diag.InvalidValue, f.At, "the workers cannot tell where %q starts", f.Value).WithFix(`Give the whole path, such as "/mnt/etl".`)
+	}
+	if c.MostTasks > mostTasks {
+		diags.Error(diag.InvalidValue, stated.MaxTasks.At, "a fragment has at most %d tasks", mostTasks).WithFix("Write a smaller number.")
 	}
 	if c.Timeout < time.Second {
 		diags.Error(diag.InvalidValue, stated.Timeout.At, "Temporal's timers are not that fine").WithFix(`Write "1s" or more.`)

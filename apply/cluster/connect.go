@@ -102,8 +102,10 @@ func sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // start starts a workflow once, however often it must ask.
-func start[T any](ctx context.Context, c client.Client, id, queue, kind string, input T) (run client.WorkflowRun, err error) {
-	options := client.StartWorkflowOptions{ID: id, TaskQueue: queue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE}
+func start[T any](ctx context.Context, c client.Client, id, queue, kind string, timeout time.Duration, input T) (run client.WorkflowRun, err error) {
+	options := client.StartWorkflowOptions{
+		ID: id, TaskQueue: queue, WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_REJECT_DUPLICATE, WorkflowTaskTimeout: min(timeout, 10*time.Second),
+	}
 	err = persist(ctx, func() error {
 		run, err = c.ExecuteWorkflow(ctx, options, kind, input)
 		return err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"sync"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -16,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/commit"
 	"github.com/partita-etl/partita/apply/ledger"
+	"github.com/partita-etl/partita/apply/spread"
 	"github.com/partita-etl/partita/engine/exchange"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/plan"
@@ -30,8 +30,7 @@ type leader struct {
 	exchange *exchange.Exchange
 	vault    *secret.Vault
 	attempt  int32
-	run      int64          // once it is in the ledger
-	clearing sync.WaitGroup // of its jobs' folders
+	run      int64 // once it is in the ledger
 }
 
 // lead fails only where another try may do better. How the run itself ended is in the exchange.
@@ -45,7 +44,6 @@ func (w *Worker) lead(ctx context.Context, t ticket) (e ending, _ error) {
 	l.ticket.Version = w.Version
 	l.exchange, l.vault = t.reach(nil)
 	defer l.exchange.Close()
-	defer l.clearing.Wait()
 	if err := l.prepare(ctx); err != nil {
 		return e, said(l.vault, err)
 	}
@@ -92,12 +90,15 @@ func (l *leader) apply(ctx context.Context) (o Outcome, _ error) {
 	if s := h.Definition.Schedule; !l.Due.IsZero() && s.BusinessDate.Set {
 		h.Options.Set = withValue(h.Options.Set, s.BusinessDate.Value, BusinessDate(s, l.Due))
 	}
+	engine := &spread.Engine{Cluster: &l.order.Cluster, Work: l.Run + "/work", NewCrew: l.newCrew}
+	engine.Exchange = l.Exchange
+	defer engine.Wait()
 	options := apply.Options{
 		Tuning: l.order.Tuning, Dir: l.Folder, Memory: l.Memory / 2 / int64(l.Runs), Scratch: l.Scratch, Profile: l.order.Profile,
-		Invocation: l.order.Invocation, Correction: l.order.Correction, OpenLineage: l.order.OpenLineage, Ticket: l.Run, Engine: l,
+		Invocation: l.order.Invocation, Correction: l.order.Correction, OpenLineage: l.order.OpenLineage, Ticket: l.Run, Engine: engine,
 		Started: func(run int64) {
 			if l.run = run; l.attempt > 1 { // which also ends the tasks that an earlier try has left
-				_ = l.exchange.RemoveAll(ctx, l.work())
+				_ = l.exchange.RemoveAll(ctx, engine.Work)
 			}
 		},
 	}
@@ -127,6 +128,3 @@ func withValue(set map[string]string, name, value string) map[string]string {
 	with[name] = value
 	return with
 }
-
-// work is the folder of the run's jobs.
-func (l *leader) work() string { return l.Run + "/work" }

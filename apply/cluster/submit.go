@@ -65,7 +65,7 @@ func (s *Submitter) Apply(ctx context.Context, o *Order) (Outcome, error) {
 		return Outcome{}, errors.Join(err, t.clear(lasting, x))
 	}
 	name := cmp.Or(o.Source.Environment, "partita") + "/" + o.Address + "/" + id
-	run, err := start(ctx, s.Client, name, leadQueue(o.Cluster.Queue), applyWorkflow, t)
+	run, err := start(ctx, s.Client, name, leadQueue(o.Cluster.Queue), applyWorkflow, t.Timeout, t)
 	if err != nil {
 		return Outcome{}, errors.Join(fmt.Errorf("cannot start the workflow %s: %w", name, err), t.clear(lasting, x))
 	}

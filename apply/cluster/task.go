@@ -8,6 +8,8 @@ import (
 	"path"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/engine/exchange"
 	"github.com/partita-etl/partita/engine/flow"
@@ -43,7 +45,7 @@ func (w *Worker) task(ctx context.Context, a assignment) (exchange.Parcel, error
 	budget, began := memory.NewBudget(w.Memory/2), time.Now()
 	x, vault := a.Ticket.reach(budget)
 	defer x.Close()
-	w.Log.Debug("task started", "round", a.Round, "task", a.First)
+	w.Log.Debug("task started", "round", a.Round, "task", a.First, "try", activity.GetInfo(ctx).Attempt)
 	parcel, err := w.runTask(ctx, a, &fragment.Process{Exchange: x, Vault: vault}, budget)
 	w.Log.Debug("task ended", "round", a.Round, "task", a.First, "seconds", time.Since(began).Seconds(), "error", vault.RedactError(err))
 	// A try that has outlived its job must leave nothing behind.

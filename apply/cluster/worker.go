@@ -49,6 +49,7 @@ func (w *Worker) Serve(ctx context.Context) error {
 		return worker.New(w.Client, queue, worker.Options{
 			MaxConcurrentActivityExecutionSize: slots, MaxConcurrentActivityTaskPollers: 1, DisableWorkflowWorker: forTasks, BackgroundActivityContext: ctx,
 			WorkerStopTimeout: 10 * time.Second, MaxHeartbeatThrottleInterval: 2 * time.Second, // a heartbeat's answer is how a stop arrives
+			StickyScheduleToStartTimeout: time.Second, // a workflow waits so long for a worker that may be gone
 			OnFatalError: func(err error) {
 				select {
 				case failed <- err:

@@ -12,16 +12,12 @@ import (
 	"github.com/partita-etl/partita/engine/spill"
 )
 
-const (
-	// MostTasks is that of one fragment. A larger input makes each of them larger.
-	MostTasks = 10000
-	// leastTaskBytes is about what a core reads in the time that it takes to hand out a task.
-	leastTaskBytes = 16 << 20
-)
+// leastTaskBytes is about what a core reads in the time that it takes to hand out a task.
+const leastTaskBytes = 16 << 20
 
 // tasksFor returns how many tasks to share some bytes among. With one, the lead does the work itself.
 func (r *leading) tasksFor(ctx context.Context, f *Fragment, bytes int64) int {
-	worthwhile := int(min(bytes/min(leastTaskBytes, r.TaskBytes), MostTasks))
+	worthwhile := int(min(bytes/min(leastTaskBytes, r.TaskBytes), int64(r.MostTasks)))
 	if worthwhile < 2 {
 		return 1
 	}
@@ -31,8 +27,9 @@ func (r *leading) tasksFor(ctx context.Context, f *Fragment, bytes int64) int {
 }
 
 // shapeFor keeps down what each task of the next round reads in vain: all the parcels' indexes, and a page's worth of every run.
-func shapeFor(bytes int64, tasks int) runShape {
-	const leastPage, pagesPerParcel, mostUnmerged = 32 << 10, 4096, 16
+func (r *leading) shapeFor(bytes int64, tasks int) runShape {
+	const usualPage, pagesPerParcel, mostUnmerged = 32 << 10, 4096, 16
+	leastPage := int(min(usualPage, r.TaskBytes))
 	if tasks <= mostUnmerged {
 		return runShape{PageWeight: leastPage}
 	}
@@ -66,7 +63,7 @@ func (r *leading) runRound(ctx context.Context, f *Fragment, to *replaying) erro
 		}
 		bytes, round.Inputs, round.Parts, round.Tasks = s.bytes, s.inputs, parts, len(parts)
 	}
-	round.Runs = shapeFor(bytes, round.Tasks)
+	round.Runs = r.shapeFor(bytes, round.Tasks)
 	var buffer []byte
 	err := r.dispatch(ctx, round, func(parcel exchange.Parcel, index *manifest) error {
 		if r.note(parcel, index); len(index.Records) > 0 {

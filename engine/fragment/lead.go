@@ -28,6 +28,7 @@ type Lead struct {
 	Crew      Crew
 	Folder    string // the job's, in the exchange
 	TaskBytes int64  // about the most input for one task
+	MostTasks int    // of one fragment; beyond that they grow
 }
 
 // leading is one run.
@@ -131,7 +132,7 @@ func (r *leading) feed(ctx context.Context, own, port *flow.Port, reader flow.Re
 	switch node := reader.Node; {
 	case isSort(node):
 		if r.own.copies[node] == nil {
-			r.own.shipSorted(node, r.newPacking(ctx, node), shapeFor(0, 1))
+			r.own.shipSorted(node, r.newPacking(ctx, node), r.shapeFor(0, 1))
 		}
 		connect(own, r.own.copyOf(node), 0)
 	case IsBroadcast(node):

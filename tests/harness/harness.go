@@ -11,7 +11,6 @@ import (
 	"testing/fstest"
 
 	"github.com/partita-etl/partita/apply"
-	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -23,13 +22,14 @@ type Setting struct {
 	flow.Tuning
 	Partitions  int
 	Unoptimized bool
+	Tasks       int // if set, it runs in fragments of so many tasks, as on a cluster; with an even number, joins are sliced
 }
 
 func (s Setting) String() string {
-	return fmt.Sprintf("partitions=%d,batch=%d,chunk=%d,constant_hash=%t,spill=%d,unoptimized=%t", s.Partitions, s.BatchRows, s.ChunkBytes, s.ConstantHash, s.SpillBytes, s.Unoptimized)
+	return fmt.Sprintf("partitions=%d,batch=%d,chunk=%d,constant_hash=%t,spill=%d,unoptimized=%t,tasks=%d", s.Partitions, s.BatchRows, s.ChunkBytes, s.ConstantHash, s.SpillBytes, s.Unoptimized, s.Tasks)
 }
 
-// Settings covers one and many partitions, tiny batches and chunks, colliding hashes, real exchanges, and spilling.
+// Settings covers one and many partitions, tiny batches and chunks, colliding hashes, real exchanges, spilling, and fragments.
 var Settings = []Setting{
 	{Partitions: 1},
 	{Partitions: 2},
@@ -40,12 +40,14 @@ var Settings = []Setting{
 	{Partitions: 64, Unoptimized: true},
 	{Partitions: 3, Tuning: flow.Tuning{Workers: 3, BatchRows: 4, ChunkBytes: 300, SpillBytes: 400, TakeTurns: true}},
 	{Partitions: 2, Tuning: flow.Tuning{BatchRows: 30, ChunkBytes: 3000, SpillBytes: 4000}, Unoptimized: true},
+	{Partitions: 3, Tuning: flow.Tuning{Workers: 2, BatchRows: 20, ChunkBytes: 1000, TakeTurns: true}, Tasks: 3},
+	{Partitions: 2, Tuning: flow.Tuning{SpillBytes: 20000}, Tasks: 18},
 }
 
-// Sweep returns the Settings or, with -short, the plainest and the two in which workers meet most.
+// Sweep returns the Settings or, with -short, the plainest and those in which workers meet most.
 func Sweep() []Setting {
 	if testing.Short() {
-		return []Setting{Settings[0], Settings[3], Settings[7]}
+		return []Setting{Settings[0], Settings[3], Settings[7], Settings[9]}
 	}
 	return Settings
 }
@@ -114,6 +116,7 @@ func Plan(t testing.TB, dir, job string, setting Setting) *plan.Plan {
 	t.Helper()
 	module, options := Load(t, lang.Folder(dir))
 	options.Partitions, options.Unoptimized, options.Complete, options.Dir = setting.Partitions, setting.Unoptimized, true, dir
+	options.Spread = setting.Spread()
 	var diags diag.List
 	found := plan.FindJob(module, job, &diags)
 	if found == nil {
@@ -129,5 +132,5 @@ func Plan(t testing.TB, dir, job string, setting Setting) *plan.Plan {
 // Apply plans and runs a job, with a ledger that lasts only as long.
 func Apply(t testing.TB, dir, job string, setting Setting) (*apply.Report, error) {
 	t.Helper()
-	return apply.Run(t.Context(), Plan(t, dir, job, setting), apply.Options{Tuning: setting.Tuning, Dir: dir, Ledger: &database.Endpoint{URL: database.InMemory}})
+	return setting.Apply(t, Plan(t, dir, job, setting), dir)
 }

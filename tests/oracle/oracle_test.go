@@ -14,11 +14,13 @@ import (
 	"github.com/partita-etl/partita/apply/verify"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/tests/fleet"
 	"github.com/partita-etl/partita/tests/harness"
 )
 
 // TestMain gives rapid's flags this test's defaults, so that every run tries the same jobs unless told otherwise.
 func TestMain(m *testing.M) {
+	fleet.BeCommand()
 	for name, value := range map[string]string{"rapid.checks": "1000", "rapid.seed": "1", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)

@@ -1,0 +1,164 @@
+package oracle
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/tabular"
+	"github.com/partita-etl/partita/tests/fleet"
+	"github.com/partita-etl/partita/tests/harness"
+)
+
+var spreadJobs = flag.Int("spread", 100, "how many generated jobs to run in fragments within the process")
+
+// ofItsRun finds what may differ from run to run: the time, and which partition a row was read in.
+var ofItsRun = regexp.MustCompile(`partition_number\(|start_\w+\(`)
+
+// comparableJob draws the job of a number.
+func comparableJob(number int) *job {
+	for seed := number * 100; ; seed++ {
+		if j := jobs.Example(seed); j.fault == nil && !ofItsRun.MatchString(j.hcl()) {
+			return j
+		}
+	}
+}
+
+// written is what a run did: its failure or else its counts, and the lines of its files.
+type written struct {
+	Failed bool
+	Links  []apply.LinkReport
+	Stages []apply.StageReport
+	Files  map[string][]string
+}
+
+// runIn runs the job in a folder of its own. Without inOrder, each file's lines are sorted.
+func (j *job) runIn(t *testing.T, inOrder bool, run func(dir string) (*apply.Report, error)) (written, error) {
+	dir := t.TempDir()
+	harness.Write(t, dir, "main.hcl", j.hcl())
+	for name, content := range j.files {
+		harness.Write(t, dir, name, content)
+	}
+	report, failure := run(dir)
+	w := written{Failed: failure != nil, Files: map[string][]string{}}
+	if errors.Is(failure, flow.ErrBug) || failure != nil && strings.Contains(failure.Error(), flow.ErrBug.Error()) {
+		t.Errorf("%v\n%#v", failure, j)
+	}
+	if failure != nil {
+		return w, failure
+	}
+	w.Links, w.Stages = report.Links, report.Stages
+	for _, target := range report.Targets {
+		content, err := tabular.Packing{}.For(target.Path).Compression.Decompress(strings.NewReader(harness.Read(t, dir, target.Path)))
+		harness.Must(t, err)
+		text, err := io.ReadAll(content)
+		harness.Must(t, err)
+		if w.Files[target.Name] = strings.Split(string(text), "\n"); !inOrder {
+			slices.Sort(w.Files[target.Name])
+		}
+		if !inOrder && !strings.HasPrefix(target.Name, "target.leaf") { // it may have no lines
+			w.Files[target.Name] = []string{fmt.Sprint(target.Rows, " rows")}
+		}
+	}
+	return w, nil
+}
+
+// agrees holds a way to run the job against one machine, which the other tests hold against DuckDB.
+func (j *job) agrees(t *testing.T, local harness.Setting, sliced bool, run func(dir string) (*apply.Report, error)) {
+	inOrder := !(sliced && strings.Contains(j.hcl(), `stage "join"`)) && !strings.Contains(j.hcl(), "collector")
+	want, wanted := j.runIn(t, inOrder, func(dir string) (*apply.Report, error) { return harness.Apply(t, dir, "main", local) })
+	got, failure := j.runIn(t, inOrder, run)
+	if difference := cmp.Diff(want, got, cmpopts.EquateEmpty()); difference != "" {
+		t.Errorf("at %s (-one machine +fragments):\n%s\none machine: %v\nfragments: %v\n%#v", local, difference, wanted, failure, j)
+	}
+}
+
+func TestGeneratedJobsInFragments(t *testing.T) {
+	for number := range *spreadJobs {
+		t.Run(fmt.Sprint(number), func(t *testing.T) {
+			j := comparableJob(1000 + number)
+			local := j.settings[1+number%4]
+			spread := local
+			spread.Tasks = []int{2, 3, 5, 4, 19}[number%5]
+			j.agrees(t, local, spread.Tasks%2 == 0, func(dir string) (*apply.Report, error) { return harness.Apply(t, dir, "main", spread) })
+		})
+	}
+}
+
+func TestGeneratedJobsOnAClusterThatFails(t *testing.T) {
+	const jobs, atOnce = 200, 4
+	f, exchange := fleet.New(t, 3), harness.NewStore(t, harness.S3(t, "PARTITA_TEST_S3"))
+	busy := func() *fleet.Worker { return f.Await(f.Logged(), fleet.Saying("task started")).Worker }
+	faults := []func(){
+		func() {
+			f.Kill(busy())
+			f.AddWorker()
+		},
+		func() {
+			w := busy()
+			f.Signal(w.Process, "STOP")
+			time.Sleep(fleet.Timeout * 3 / 2)
+			f.Signal(w.Process, "CONT")
+		},
+		func() {
+			busy()
+			f.RestartServer(0)
+		},
+	}
+	var started atomic.Int64
+	done := make(chan error)
+	go func() {
+		done <- flow.Parallel(atOnce, jobs, func(number int) error {
+			started.Add(1)
+			t.Run(fmt.Sprint(number), func(t *testing.T) {
+				sliced := number%2 == 0
+				environment := f.Environment("", fleet.InS3(exchange), `task_size = "64B"`, "max_tasks = 3", fmt.Sprintf(`broadcast = "%dB"`, 1+number%2<<30))
+				comparableJob(number).agrees(t, harness.Setting{Partitions: 2}, sliced, func(dir string) (*apply.Report, error) { return submit(t, dir, environment) })
+			})
+			return nil
+		})
+	}()
+	for i, fault := range faults {
+		fleet.Eventually(t, "jobs start", func() bool { return started.Load() > int64(40*(i+1)) })
+		fault()
+	}
+	harness.Must(t, <-done)
+	if tasks := slices.DeleteFunc(slices.Clone(f.Since(0)), func(l fleet.Line) bool { return !fleet.Saying("task ended")(l) }); len(tasks) < 2*jobs {
+		t.Errorf("the workers ran only %d tasks", len(tasks))
+	}
+}
+
+// submit applies a project's job by the real command. It asks again while Temporal cannot be reached, when nothing has begun.
+func submit(t *testing.T, dir, environment string) (*apply.Report, error) {
+	harness.Must(t, os.WriteFile(filepath.Join(dir, "cluster.hcl"), []byte(environment), 0o666))
+	var told struct {
+		apply.Report
+		Error string
+	}
+	fleet.Eventually(t, "Temporal can be reached", func() bool {
+		command := fleet.Start(t, dir, "apply", "--cluster", "--partitions", "2", "--format", "json")
+		_, told.Error = command.Wait(), "" // the output says how it ended
+		harness.Must(t, json.NewDecoder(bytes.NewReader(command.Out.Bytes())).Decode(&told))
+		return !strings.HasPrefix(told.Error, "cannot reach Temporal")
+	})
+	if told.Error != "" {
+		return nil, errors.New(told.Error)
+	}
+	return &told.Report, nil
+}
