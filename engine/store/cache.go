@@ -15,9 +15,11 @@ type cache struct {
 	client     *Client
 	objects    []*Object
 	blockBytes int64
+	streams    bool // blocks are too small for a request each
 
 	mu      sync.Mutex
 	blocks  []*block // the least recently wanted first
+	paused  []paused // the oldest first
 	handles int
 	ending  bool // the last file has been closed
 }
@@ -37,11 +39,11 @@ type block struct {
 }
 
 func newCache(ctx context.Context, c *Client) *cache {
-	size := c.buffering() / (blocksAhead + blocksBehind)
+	size, streams := c.buffering()/(blocksAhead+blocksBehind), false
 	if a, err := c.parse(); err == nil {
-		size = min(size, a.rangeBytes)
+		size, streams = min(size, a.rangeBytes), a.streams && size < leastRequest
 	}
-	return &cache{ctx: ctx, client: c, blockBytes: int64(size)}
+	return &cache{ctx: ctx, client: c, blockBytes: int64(size), streams: streams}
 }
 
 func (c *cache) enter() {
@@ -55,6 +57,7 @@ func (c *cache) leave(object int) {
 	defer c.mu.Unlock()
 	if c.handles, c.ending = c.handles-1, c.ending || object == len(c.objects)-1; c.ending && c.handles == 0 {
 		c.blocks, c.ending = nil, false
+		c.keepPaused(0)
 	}
 }
 
@@ -117,8 +120,16 @@ func (c *cache) want(at position) *block {
 	o := c.objects[at.object]
 	b := &block{position: at, data: c.makeRoom(min(c.blockBytes, o.Size-at.offset)), ready: make(chan struct{}), users: 1}
 	c.blocks = append(c.blocks, b)
+	var before <-chan struct{}
+	if i := c.find(position{at.object, at.offset - c.blockBytes}); i >= 0 {
+		before = c.blocks[i].ready
+	}
 	go func() {
-		b.err = o.fetch(b.data, at.offset)
+		if c.streams {
+			b.err = c.stream(b, before)
+		} else {
+			b.err = o.fetch(b.data, at.offset)
+		}
 		c.release(b)
 		close(b.ready)
 	}()

@@ -33,10 +33,11 @@ type kind struct {
 	connect    func(context.Context, *dialing) (backend, error)
 	session    bool // it has one connection, which must be closed to stop a call, and made anew once it is lost
 	rangeBytes int  // the most that is worth asking for at once
+	streams    bool // its backend is a streamer
 }
 
 var kinds = map[string]kind{
-	"s3":   {options: []string{"endpoint", "region", "credentials", "ca_file"}, check: checkS3, connect: connectS3, rangeBytes: firstPartBytes},
+	"s3":   {options: []string{"endpoint", "region", "credentials", "ca_file"}, check: checkS3, connect: connectS3, streams: true, rangeBytes: firstPartBytes},
 	"sftp": {port: "22", options: []string{"known_hosts", "host_key", "atomic"}, check: checkSFTP, connect: connectSFTP, session: true, rangeBytes: 2 << 20},
 	"hdfs": {port: "8020", options: []string{"conf", "keytab"}, check: checkHDFS, connect: connectHDFS, session: true, rangeBytes: 8 << 20},
 }

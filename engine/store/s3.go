@@ -185,24 +185,36 @@ func (b *bucket) list(ctx context.Context, folder, start string, deep bool) (inf
 }
 
 func (b *bucket) readRange(ctx context.Context, path string, was Stamp, buffer []byte, offset int64) error {
+	body, err := b.openRange(ctx, path, was, offset, int64(len(buffer)))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = body.Close() }()
+	_, err = io.ReadFull(body, buffer)
+	return err
+}
+
+func (b *bucket) openRange(ctx context.Context, path string, was Stamp, offset, length int64) (io.ReadCloser, error) {
 	var options minio.GetObjectOptions
-	last := offset + int64(len(buffer)) - 1
+	last := offset + length - 1
 	options.Set("Range", fmt.Sprintf("bytes=%d-%d", offset, last))
 	options.Set("If-Match", `"`+was.Version+`"`)
 	body, object, header, err := b.api.GetObject(ctx, b.name, keyOf(path), options)
 	if err != nil {
-		return b.failed(err)
+		return nil, b.failed(err)
 	}
-	defer func() { _ = body.Close() }()
 	// Not every server heeds the two headers.
-	whole := header.Get("Content-Range") == "" && object.Size == was.Size && was.Size == int64(len(buffer))
+	whole := header.Get("Content-Range") == "" && object.Size == was.Size && was.Size == length
 	if infoOfObject("", &object).Version != was.Version {
-		return files.ErrChanged
+		err = files.ErrChanged
 	} else if got := header.Get("Content-Range"); !whole && got != fmt.Sprintf("bytes %d-%d/%d", offset, last, was.Size) {
-		return fmt.Errorf("the server was asked for the bytes %d-%d of %d, but sent the range %q", offset, last, was.Size, got)
+		err = fmt.Errorf("the server was asked for the bytes %d-%d of %d, but sent the range %q", offset, last, was.Size, got)
 	}
-	_, err = io.ReadFull(body, buffer)
-	return err
+	if err != nil {
+		_ = body.Close()
+		return nil, err
+	}
+	return body, nil
 }
 
 func (b *bucket) unchanged(ctx context.Context, path string, was Stamp) error {

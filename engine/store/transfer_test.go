@@ -19,12 +19,31 @@ type inMemory struct {
 	backend
 	files   [][]byte
 	fetched atomic.Int64
+
+	cutAfter        int64 // each answer
+	answers, closed atomic.Int64
 }
 
 func (m *inMemory) readRange(_ context.Context, path string, _ Stamp, buffer []byte, offset int64) error {
 	number, err := strconv.Atoi(path[1:])
 	m.fetched.Add(int64(copy(buffer, m.files[number][offset:])))
 	return err
+}
+
+type answer struct {
+	io.Reader
+	closed *atomic.Int64
+}
+
+func (a answer) Close() error {
+	a.closed.Add(1)
+	return nil
+}
+
+func (m *inMemory) openRange(_ context.Context, path string, _ Stamp, offset, length int64) (io.ReadCloser, error) {
+	number, err := strconv.Atoi(path[1:])
+	m.answers.Add(1)
+	return answer{io.NewSectionReader(bytes.NewReader(m.files[number]), offset, min(length, m.cutAfter)), &m.closed}, err
 }
 
 func objectsOf(t *testing.T, sizes ...int) (*inMemory, []*Object) {
@@ -52,6 +71,23 @@ func TestReadingForwardFetchesEachByteOnce(t *testing.T) {
 	}
 	if fetched, kept := m.fetched.Load(), len(objects[0].cache.blocks); fetched != 8151 || kept != 0 {
 		t.Errorf("%d bytes were fetched, and %d blocks are kept", fetched, kept)
+	}
+}
+
+func TestSmallBlocksComeFromOneAnswerUntilItIsCut(t *testing.T) {
+	for cutAfter, want := range map[int64]int64{1 << 20: 3, 10*64 + 5: 8 + 1 + 1} {
+		m, objects := objectsOf(t, 80*64, 0, 65, 7)
+		m.cutAfter, objects[0].cache.streams = cutAfter, true
+		for i, o := range objects {
+			handle := o.Open(files.Forward)
+			got, err := io.ReadAll(io.NewSectionReader(handle, 0, 1<<20))
+			if _ = handle.Close(); err != nil || !bytes.Equal(got, m.files[i]) {
+				t.Fatalf("file %d differs: %v", i, err)
+			}
+		}
+		if answers, closed := m.answers.Load(), m.closed.Load(); answers != want || closed != want {
+			t.Errorf("of %d answers, %d were closed; want %d", answers, closed, want)
+		}
 	}
 }
 
