@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"log"
@@ -57,7 +58,7 @@ func main() {
 	suite := flag.String("suite", "core", "one of "+strings.Join(slices.Sorted(maps.Keys(suites)), ", "))
 	jobs := flag.String("jobs", "", "only these of the suite's jobs, with commas between")
 	python := flag.String("python", "python3", "a Python that may have Polars")
-	child := flag.String("child", "", "for the benchmark's own use: prepare, convert, duckdb, rabbit or oracle")
+	child := flag.String("child", "", "for the benchmark's own use: prepare, convert, duckdb, rabbit, amqp1 or oracle")
 	flag.Parse()
 	log.SetFlags(0)
 	var err error
@@ -73,6 +74,8 @@ func main() {
 		err = convert(b.dir, flag.Arg(0))
 	case *child == "rabbit":
 		err = rabbit(flag.Arg(0))
+	case *child == "amqp1":
+		err = rabbitByAMQP1(context.Background(), flag.Arg(0))
 	case *child == "oracle":
 		err = oracleJob(b.dir, flag.Arg(0))
 	case suites[*suite] == nil:

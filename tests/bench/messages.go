@@ -28,13 +28,14 @@ const (
 // system is a broker with one topic or queue, whose jobs are NAME_write and NAME_read.
 type system struct {
 	name, url   string
+	jobs        string // in place of its name
 	rows        int
 	empty       func() error
 	write, read command // of its own client, from orders.csv and to duckdb/out.csv; optional
 	consumes    bool    // so it is filled for each read
 }
 
-// messages times topics beside kcat, on a fake cluster, and queues beside RabbitMQ's client of AMQP 0-9-1.
+// messages times topics beside kcat, on a fake cluster, and queues beside RabbitMQ's client of AMQP 0-9-1 and a plain one of AMQP 1.0.
 func (b *bench) messages() error {
 	if os.Getenv("PARTITA_TEST_AMQP") == "" {
 		return errors.New("this suite needs RabbitMQ, and kcat on the PATH; run it through .ci/servers")
@@ -58,6 +59,8 @@ func (b *bench) messages() error {
 		{name: "kafka_avro", url: "kafka://" + address, rows: topicRows, empty: newTopic},
 		{name: "queue", url: os.Getenv("PARTITA_TEST_AMQP"), rows: queueRows, empty: func() error { return rabbit("declare") },
 			write: b.duckDB.with("rabbit", "publish"), read: b.duckDB.with("rabbit", "consume"), consumes: true},
+		{name: "queue_amqp1", jobs: "queue", url: os.Getenv("PARTITA_TEST_AMQP"), rows: queueRows, empty: func() error { return rabbit("declare") },
+			write: b.duckDB.with("amqp1", "publish"), read: b.duckDB.with("amqp1", "consume"), consumes: true},
 	} {
 		if err == nil && len(b.chosen([]string{s.name})) > 0 {
 			err = b.timeSystem(dir, s)
@@ -71,7 +74,8 @@ func (b *bench) timeSystem(dir string, s system) error {
 	if err = errors.Join(err, os.Setenv("PARTITA_BENCH_BROKER", s.url)); err != nil {
 		return err
 	}
-	writing, reading := b.apply(s.name+"_write"), b.apply(s.name+"_read")
+	jobs := cmp.Or(s.jobs, s.name)
+	writing, reading := b.apply(jobs+"_write"), b.apply(jobs+"_read")
 	b.beforeEach = s.empty
 	if err := b.timeBeside(dir, s.name+"_write", s.rows, nil, writing, s.write); err != nil {
 		return err
@@ -152,14 +156,22 @@ func hasRows(path string, want uint64) error {
 	return nil
 }
 
+func rabbitURL() (string, error) {
+	address, err := url.Parse(os.Getenv("PARTITA_TEST_AMQP"))
+	if err != nil {
+		return "", err
+	}
+	address.User = url.UserPassword(address.User.Username(), os.Getenv("PARTITA_TEST_PASSWORD"))
+	return address.String(), nil
+}
+
 // rabbit does one thing to the queue with RabbitMQ's own client, as safely as Partita: durable, confirmed, and acknowledged once the file is synced.
 func rabbit(action string) error {
-	address, err := url.Parse(os.Getenv("PARTITA_TEST_AMQP"))
+	address, err := rabbitURL()
 	if err != nil {
 		return err
 	}
-	address.User = url.UserPassword(address.User.Username(), os.Getenv("PARTITA_TEST_PASSWORD"))
-	conn, err := amqp.Dial(address.String())
+	conn, err := amqp.Dial(address)
 	if err != nil {
 		return err
 	}
