@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"path"
 	"path/filepath"
@@ -68,7 +69,13 @@ func (t Temporal) Check() error {
 
 // ClusterOf returns the one that an environment states, if any. Its parameters must have values.
 func ClusterOf(m *lang.Module, options Options, diags *diag.List) *Cluster {
-	scope := m.NewScope(&lang.Job{}, options.Inputs, diags)
+	ofSets := options.Inputs
+	ofSets.Set = maps.Clone(ofSets.Set)
+	maps.DeleteFunc(ofSets.Set, func(name, _ string) bool { // the others are a job's
+		set, _, _ := strings.Cut(name, ".")
+		return !slices.Contains(m.ParameterSets.Names(), set)
+	})
+	scope := m.NewScope(&lang.Job{}, ofSets, diags)
 	c := clusterOf(scope, diags)
 	RequireValues(scope.Bindings(), diags)
 	return c

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
@@ -85,14 +84,30 @@ func (s *Submitter) Apply(ctx context.Context, o *Order) (Outcome, error) {
 	return Outcome{}, nil
 }
 
-const patience = 5 * time.Second
+// explain says why a run does not begin, or begins again, until the context ends.
+func (s *Submitter) explain(ctx context.Context, c *plan.Cluster, run client.WorkflowRun) {
+	var said string
+	for sleep(ctx, c.Timeout/6) {
+		var notice string
+		described, err := s.Client.DescribeWorkflowExecution(ctx, run.GetID(), "")
+		if waiting := described.GetPendingActivities(); len(waiting) > 0 && waiting[0].GetLastFailure().GetApplicationFailureInfo() != nil {
+			notice = fmt.Sprintf("Trying again, as %s.", waiting[0].GetLastFailure().GetMessage())
+		} else if len(waiting) > 0 && waiting[0].GetLastFailure() != nil {
+			notice = "Trying again, as the worker that led the run fell silent."
+		} else if err == nil && len(waiting) == 0 && pollers(ctx, s.Client, leadQueue(c.Queue)) == 0 {
+			notice = fmt.Sprintf("Waiting for a worker of the task queue %s. To start one: partita worker --address %s", c.Queue, c.Address)
+		}
+		if notice != "" && notice != said && ctx.Err() == nil {
+			said = notice
+			s.Say(notice)
+		}
+	}
+}
 
 func (s *Submitter) await(ctx context.Context, o *Order, run client.WorkflowRun) (e ending, _ error) {
-	defer time.AfterFunc(patience, func() {
-		if pollers(ctx, s.Client, leadQueue(o.Cluster.Queue)) == 0 {
-			s.Say(fmt.Sprintf("Waiting for a worker of the task queue %s. To start one: partita worker --address %s", o.Cluster.Queue, o.Cluster.Address))
-		}
-	}).Stop()
+	waiting, done := context.WithCancel(ctx)
+	defer done()
+	go s.explain(waiting, &o.Cluster, run)
 	get := func(ctx context.Context) error { return persist(ctx, func() error { return run.Get(ctx, &e) }) }
 	err := get(ctx)
 	if err != nil && errors.Is(context.Cause(ctx), ErrStop) {

@@ -88,6 +88,7 @@ func (w *Worker) Serve(ctx context.Context) error {
 // admit refuses a ticket of another version. Otherwise it tells Temporal that the worker lives, until the returned function is called.
 func (w *Worker) admit(ctx context.Context, t ticket) (done func(), _ error) {
 	if t.Version != "" && t.Version != w.Version {
+		w.Log.Warn("refused", "activity", activity.GetInfo(ctx).ActivityType.Name, "run", t.Run, "version", t.Version)
 		return nil, fmt.Errorf("%s is Partita %s, but the run is of %s; give the submitter and all the workers one version", identity(), w.Version, t.Version)
 	}
 	return beat(ctx, t), nil

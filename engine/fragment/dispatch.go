@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/engine/exchange"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
+	"github.com/partita-etl/partita/engine/scratch"
 	"github.com/partita-etl/partita/engine/spill"
 )
 
@@ -121,14 +122,21 @@ func (r *leading) dispatch(ctx context.Context, round *Round, each func(exchange
 
 // copyRecords adds a task's part of each file to the file.
 func (r *leading) copyRecords(ctx context.Context, parcel exchange.Parcel, index *manifest, buffer *[]byte) error {
+	var unpacked []byte
 	for number, records := range index.Records {
 		reader, err := r.Exchange.NewReader(ctx, parcel, files.Forward)
 		if err != nil {
 			return err
 		}
 		node := r.Graph.Nodes[number]
-		err = reader.Each(records, buffer, func(_ int, record []byte) error {
-			_, err := r.Options.Outputs[node].Write(record)
+		err = reader.Each(records, buffer, func(_ int, record []byte) (err error) {
+			if index.Compressed {
+				unpacked, err = scratch.Unpack(unpacked, record)
+				record = unpacked
+			}
+			if err == nil {
+				_, err = r.Options.Outputs[node].Write(record)
+			}
 			return cmp.Or(ctx.Err(), blame(node, err))
 		})
 		if reader.Close(); err != nil {

@@ -19,6 +19,8 @@ type manifest struct {
 	Records map[int][]scratch.Extent // a file's bytes, in order
 	Matched map[int][]uint64         // of a broadcast table
 	Crossed delimited.Crossing       // by a survey
+
+	Compressed bool // the records, as rows always are; a disk takes less time than that would
 }
 
 func newManifest() *manifest {

@@ -102,13 +102,22 @@ func (s *shippingSorted) Finish() error {
 type recordSink struct {
 	to      *packing
 	extents []scratch.Extent
+	packed  scratch.Buffer
 }
 
 func (s *recordSink) Write(records []byte) (int, error) {
 	if len(records) == 0 {
 		return 0, nil
 	}
-	extent, err := s.to.Add(records)
+	stored := records
+	if s.to.Compressed {
+		s.packed = s.packed[:0]
+		if _, err := s.packed.Add(records); err != nil {
+			return 0, err
+		}
+		stored = s.packed
+	}
+	extent, err := s.to.Add(stored)
 	s.extents = append(s.extents, extent)
 	return len(records), err
 }

@@ -138,6 +138,7 @@ func (t *task) portable(node *flow.Node) *flow.Node {
 	own := t.copyOf(node)
 	if writer := writerOf(node); writer != nil {
 		body := *writer
+		t.to.Compressed = t.exchange.Store != nil
 		body.Trailer, t.sinks[node] = nil, &recordSink{to: t.to}
 		own.Operator, t.options.Outputs[own] = &body, t.sinks[node]
 	}

@@ -36,6 +36,7 @@ var suites = map[string]func(*bench) error{
 	"growth":    (*bench).growth,
 	"rejects":   (*bench).rejects,
 	"databases": (*bench).databases,
+	"cluster":   (*bench).cluster,
 	"compare":   (*bench).compare,
 	"messages":  (*bench).messages,
 	"rest":      (*bench).rest,

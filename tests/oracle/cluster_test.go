@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -14,12 +13,13 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/apply/ledger"
+	"github.com/partita-etl/partita/apply/runs"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/tests/fleet"
@@ -28,8 +28,8 @@ import (
 
 var spreadJobs = flag.Int("spread", 100, "how many generated jobs to run in fragments within the process")
 
-// ofItsRun finds what may differ from run to run: the time, and which partition a row was read in.
-var ofItsRun = regexp.MustCompile(`partition_number\(|start_\w+\(`)
+// ofItsRun finds what may differ from run to run: the time, the environment, and which partition a row was read in.
+var ofItsRun = regexp.MustCompile(`partition_number\(|start_\w+\(|environment_name\(`)
 
 // comparableJob draws the job of a number.
 func comparableJob(number int) *job {
@@ -81,9 +81,12 @@ func (j *job) runIn(t *testing.T, inOrder bool, run func(dir string) (*apply.Rep
 
 // agrees holds a way to run the job against one machine, which the other tests hold against DuckDB.
 func (j *job) agrees(t *testing.T, local harness.Setting, sliced bool, run func(dir string) (*apply.Report, error)) {
-	inOrder := !(sliced && strings.Contains(j.hcl(), `stage "join"`)) && !strings.Contains(j.hcl(), "collector")
+	inOrder := !(sliced && strings.Contains(j.hcl(), `stage "join"`)) && !strings.Contains(j.hcl(), "collect ")
 	want, wanted := j.runIn(t, inOrder, func(dir string) (*apply.Report, error) { return harness.Apply(t, dir, "main", local) })
 	got, failure := j.runIn(t, inOrder, run)
+	if got.Links == nil { // nobody waited for its report
+		want.Links, want.Stages = nil, nil
+	}
 	if difference := cmp.Diff(want, got, cmpopts.EquateEmpty()); difference != "" {
 		t.Errorf("at %s (-one machine +fragments):\n%s\none machine: %v\nfragments: %v\n%#v", local, difference, wanted, failure, j)
 	}
@@ -104,23 +107,6 @@ func TestGeneratedJobsInFragments(t *testing.T) {
 func TestGeneratedJobsOnAClusterThatFails(t *testing.T) {
 	const jobs, atOnce = 200, 4
 	f, exchange := fleet.New(t, 3), harness.NewStore(t, harness.S3(t, "PARTITA_TEST_S3"))
-	busy := func() *fleet.Worker { return f.Await(f.Logged(), fleet.Saying("task started")).Worker }
-	faults := []func(){
-		func() {
-			f.Kill(busy())
-			f.AddWorker()
-		},
-		func() {
-			w := busy()
-			f.Signal(w.Process, "STOP")
-			time.Sleep(fleet.Timeout * 3 / 2)
-			f.Signal(w.Process, "CONT")
-		},
-		func() {
-			busy()
-			f.RestartServer(0)
-		},
-	}
 	var started atomic.Int64
 	done := make(chan error)
 	go func() {
@@ -129,24 +115,29 @@ func TestGeneratedJobsOnAClusterThatFails(t *testing.T) {
 			t.Run(fmt.Sprint(number), func(t *testing.T) {
 				sliced := number%2 == 0
 				environment := f.Environment("", fleet.InS3(exchange), `task_size = "64B"`, "max_tasks = 3", fmt.Sprintf(`broadcast = "%dB"`, 1+number%2<<30))
-				comparableJob(number).agrees(t, harness.Setting{Partitions: 2}, sliced, func(dir string) (*apply.Report, error) { return submit(t, dir, environment) })
+				comparableJob(number).agrees(t, harness.Setting{Partitions: 2}, sliced, func(dir string) (*apply.Report, error) {
+					harness.Write(t, dir, "cluster.hcl", environment)
+					if number < 20 && number%5 < 2 {
+						return abandon(t, dir)
+					}
+					return submit(t, dir)
+				})
 			})
 			return nil
 		})
 	}()
-	for i, fault := range faults {
+	for i, fault := range []fleet.Fault{fleet.Killed, fleet.Paused, fleet.Restarted} {
 		fleet.Eventually(t, "jobs start", func() bool { return started.Load() > int64(40*(i+1)) })
-		fault()
+		f.Suffer(fault)
 	}
 	harness.Must(t, <-done)
-	if tasks := slices.DeleteFunc(slices.Clone(f.Since(0)), func(l fleet.Line) bool { return !fleet.Saying("task ended")(l) }); len(tasks) < 2*jobs {
-		t.Errorf("the workers ran only %d tasks", len(tasks))
+	if tasks := f.Count(0, "task ended"); tasks < 2*jobs || !f.Retried(0) {
+		t.Errorf("the workers ran only %d tasks, or none twice", tasks)
 	}
 }
 
 // submit applies a project's job by the real command. It asks again while Temporal cannot be reached, when nothing has begun.
-func submit(t *testing.T, dir, environment string) (*apply.Report, error) {
-	harness.Must(t, os.WriteFile(filepath.Join(dir, "cluster.hcl"), []byte(environment), 0o666))
+func submit(t *testing.T, dir string) (*apply.Report, error) {
 	var told struct {
 		apply.Report
 		Error string
@@ -154,11 +145,35 @@ func submit(t *testing.T, dir, environment string) (*apply.Report, error) {
 	fleet.Eventually(t, "Temporal can be reached", func() bool {
 		command := fleet.Start(t, dir, "apply", "--cluster", "--partitions", "2", "--format", "json")
 		_, told.Error = command.Wait(), "" // the output says how it ended
-		harness.Must(t, json.NewDecoder(bytes.NewReader(command.Out.Bytes())).Decode(&told))
+		harness.Must(t, json.Unmarshal([]byte(command.Out.String()), &told))
 		return !strings.HasPrefix(told.Error, "cannot reach Temporal")
 	})
 	if told.Error != "" {
 		return nil, errors.New(told.Error)
 	}
 	return &told.Report, nil
+}
+
+// abandon kills the submitter as soon as a worker has the run, and returns the targets that the ledger then tells of.
+func abandon(t *testing.T, dir string) (*apply.Report, error) {
+	submitter := fleet.Start(t, dir, "apply", "--cluster", "--partitions", "2")
+	fleet.Eventually(t, "a worker opens the ledger", func() bool {
+		_, err := os.Stat(filepath.Join(dir, ".partita", "ledger.db"))
+		return err == nil
+	})
+	submitter.Kill()
+	fleet.Eventually(t, "the run ends", func() bool {
+		all := fleet.Runs(t, dir)
+		return len(all) > 0 && !all[0].Ended.IsZero()
+	})
+	var told runs.Detail
+	harness.Must(t, json.Unmarshal([]byte(fleet.Start(t, dir, "runs", "show", "1", "--format", "json").Succeeds(t)), &told))
+	if told.Status != ledger.Succeeded {
+		return nil, errors.New(told.Message)
+	}
+	report := &apply.Report{}
+	for _, w := range told.Steps[0].Wrote {
+		report.Targets = append(report.Targets, apply.TargetReport{Name: w.Target, Path: strings.TrimPrefix(w.File, dir), Rows: w.Rows})
+	}
+	return report, nil
 }

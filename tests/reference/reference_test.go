@@ -66,11 +66,13 @@ func stepsPage() string {
 			return !common && slices.ContainsFunc(shared, func(c lang.Setting) bool { return c.Name == s.Name })
 		}), "")
 	}
-	page := "# Steps and connections\n\n[Sequences](sequences.md) explains how steps follow each other.\n\n## Every step\n\n" + settingsOf(reflect.TypeFor[sequence.Common](), true)
+	page := "# Steps, connections and clusters\n\n[Sequences](sequences.md) explains how steps follow each other.\n\n## Every step\n\n" + settingsOf(reflect.TypeFor[sequence.Common](), true)
 	for _, kind := range sequence.Kinds() {
 		page += fmt.Sprintf("\n## step %q\n\n%s\n\n```hcl\n%s\n```\n\n", kind.Name, kind.Doc, kind.Example) + settingsOf(reflect.TypeOf(kind.New()).Elem(), false)
 	}
-	return page + "\n## connection\n\nA [database](databases.md#connections) or a mail server. It can read parameter sets.\n\n" + settingsOf(reflect.TypeFor[lang.Server](), true)
+	return page + "\n## connection\n\nA [database](databases.md#connections) or a mail server. It can read parameter sets.\n\n" + settingsOf(reflect.TypeFor[lang.Server](), true) +
+		"\n## cluster\n\nAn environment's [cluster](cluster.md). It can read parameter sets.\n\n" + settingsOf(reflect.TypeFor[lang.Cluster](), true) +
+		"\n## schedule\n\nWhen a cluster [starts a job or a sequence](cluster.md#schedules).\n\n" + settingsOf(reflect.TypeFor[lang.Schedule](), true)
 }
 
 func settingRows(settings []lang.Setting, within string) (rows string) {

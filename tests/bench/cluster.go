@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/partita-etl/partita/tests/fleet/temporal"
+)
+
+// cluster times two workers of one core each beside one process on both cores. The servers share those cores.
+func (b *bench) cluster() (err error) {
+	if os.Getenv(temporal.Variable) == "" {
+		return errors.New("this suite needs Temporal, and uses S3 too if that is there; run it through .ci/servers")
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	folder, err := os.MkdirTemp("", "partita-temporal")
+	if err != nil {
+		return err
+	}
+	stated := filepath.Join(b.dir, "cluster.hcl")
+	defer func() { err = errors.Join(err, os.RemoveAll(folder), os.RemoveAll(stated)) }()
+	server, err := temporal.New(ctx, folder)
+	if err != nil {
+		return err
+	}
+	defer server.Kill()
+	err = write(stated, fmt.Appendf(nil, clusterEnvironments, server.Address, cmp.Or(os.Getenv("PARTITA_TEST_S3"), "unused")))
+	for core := range 2 {
+		worker := exec.CommandContext(ctx, "taskset", "-c", fmt.Sprint(core), b.partita[0], "worker", "--address", server.Address, "--memory", "8GiB")
+		if err = errors.Join(err, worker.Start()); err == nil {
+			defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
+		}
+	}
+	heading("Job", "Exchange", "One machine s", "Cluster s", "Times as long")
+	for _, job := range b.chosen(coreJobs) {
+		if err == nil {
+			err = b.timeCluster(job, "folder")
+		}
+		if err == nil && os.Getenv("PARTITA_TEST_S3") != "" {
+			err = b.timeCluster(job, "s3")
+		}
+	}
+	return err
+}
+
+const clusterEnvironments = `
+environment "folder" {
+  cluster { address = %[1]q }
+}
+environment "s3" {
+  cluster {
+    address           = %[1]q
+    exchange          = %[2]q
+    exchange_password = secret("env:PARTITA_TEST_PASSWORD")
+  }
+}
+`
+
+func (b *bench) timeCluster(job, exchange string) error {
+	local, spread := b.apply(job, "--env", exchange), b.apply(job, "--env", exchange, "--cluster")
+	for _, c := range []command{b.duckDB.with("duckdb", job), spread} {
+		_, err := c.run(b.dir)
+		if err == nil && c[0] == b.partita[0] {
+			err = checkRows(b.dir, job)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	t, err := b.takeTurns(b.dir, nil, local, spread)
+	if err == nil {
+		fmt.Printf("| %s | %s | %.2f | %.2f | %.1fx |\n", job, exchange, t[0].seconds, t[1].seconds, t[1].seconds/t[0].seconds)
+	}
+	return err
+}
