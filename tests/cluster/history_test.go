@@ -76,11 +76,9 @@ func TestTheHistoryHasNoRowsOrSecrets(t *testing.T) {
 	harness.Equal(t, 0, len(left))
 }
 
-// Temporal warns at 10,240 events or 10 MiB, and ends a workflow at 51,200 or 50 MiB.
-func TestTheHistoryStaysWithinItsLimits(t *testing.T) {
-	t.Parallel()
-	const mostEvents, mostBytes, mostInOneWorkflow = 10240, 10 << 20, 250
-	f, rows := fleet.New(t, 2), *tasks*1000
+// countIn adds up some numbers in so many tasks.
+func countIn(f *fleet.Fleet, tasks int) {
+	t, rows := f.TB, tasks*1000
 	p := harness.NewProject(t, fmt.Sprintf(`job "count" {
 	  source "row_generator" "numbers" {
 	    rows = %d
@@ -98,9 +96,17 @@ func TestTheHistoryStaysWithinItsLimits(t *testing.T) {
 	    path  = "out.csv"
 	  }
 	}
-	`, rows-1)+f.Environment("", `task_size = "1KiB"`, fmt.Sprint("max_tasks = ", *tasks)))
+	`, rows-1)+f.Environment("", `task_size = "1KiB"`, fmt.Sprint("max_tasks = ", tasks)))
 	submit(p, "count").Succeeds(t)
 	harness.Equal(t, fmt.Sprintf("total\n%d\n", rows*(rows-1)/2), p.Read("out.csv"))
+}
+
+// Temporal warns at 10,240 events or 10 MiB, and ends a workflow at 51,200 or 50 MiB.
+func TestTheHistoryStaysWithinItsLimits(t *testing.T) {
+	t.Parallel()
+	const mostEvents, mostBytes, mostInOneWorkflow = 10240, 10 << 20, 250
+	f := fleet.New(t, 2)
+	countIn(f, *tasks)
 	ran, largest := 0, history{}
 	for _, h := range histories(t, f) {
 		// A small run stands for the largest by what each of its tasks takes.

@@ -6,9 +6,13 @@ import (
 	"log/slog"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
 
 	"github.com/partita-etl/partita/apply/cluster"
 	"github.com/partita-etl/partita/engine/secret"
@@ -46,6 +50,26 @@ func TestAWorkerOfAnotherVersionRefuses(t *testing.T) {
 	harness.Equal(t, totalsOnce, p.Read("totals.csv"))
 	stop()
 	harness.Must(t, <-served)
+}
+
+func TestASlowTaskIsAlsoStartedElsewhere(t *testing.T) {
+	t.Parallel()
+	f := fleet.New(t, 1)
+	var took atomic.Bool
+	slow := worker.New(connect(t, f), plan.UsualQueue, worker.Options{MaxConcurrentActivityExecutionSize: 1, DisableWorkflowWorker: true})
+	slow.RegisterActivityWithOptions(func(ctx context.Context) error {
+		for took.Store(true); t.Context().Err() == nil; time.Sleep(fleet.Timeout / 10) {
+			activity.RecordHeartbeat(ctx)
+		}
+		return nil
+	}, activity.RegisterOptions{Name: "partita.task"})
+	harness.Must(t, slow.Start())
+	defer slow.Stop()
+	fleet.Eventually(t, "the slow worker has a task", func() bool {
+		countIn(f, 2)
+		return took.Load()
+	})
+	harness.Equal(t, false, f.Retried(0))
 }
 
 func TestAPoolsTasksGoToItsWorkers(t *testing.T) {

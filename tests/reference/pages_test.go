@@ -18,14 +18,14 @@ var (
 )
 
 func TestThePagesJobsAreValid(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/language.md", "docs/stores.md"} {
+	for _, page := range []string{"README.md", "docs/language.md", "docs/stores.md", "docs/cluster.md"} {
 		source := ""
 		for _, block := range hclBlock.FindAllStringSubmatch(harness.Read(t, "../..", page), -1) {
 			source += block[1]
 		}
 		module, options := harness.Load(t, harness.Source(source))
 		diags, err := sequence.Validate(module, options)
-		if harness.Must(t, err); len(diags) > 0 || len(module.Jobs.All) == 0 {
+		if harness.Must(t, err); len(diags) > 0 || len(module.Runnables()) == 0 {
 			t.Errorf("%s:\n%s", page, harness.Describe(diags))
 		}
 	}
