@@ -80,6 +80,7 @@ type Flag struct {
 func (*Flag) typeName() string { return "bool" }
 
 func (f *Flag) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
+	offerWords(d, e, "true", "false")
 	v, ok := d.value(e, cty.Bool)
 	f.Value = ok && v.IsKnown() && v.True()
 	return ok

@@ -21,8 +21,8 @@ const (
 type ContainerParameter struct {
 	Block
 	Type        parameterType `hcl:"type,required" doc:"A type such as string or date, or column, columns or sort_keys."`
-	Default     Deferred      `hcl:"default"`
-	Description Text          `hcl:"description"`
+	Default     Deferred      `hcl:"default" doc:"Its value where no other is given."`
+	Description Text          `hcl:"description" doc:"Free text."`
 }
 
 type parameterType struct {
@@ -35,6 +35,7 @@ func (t *parameterType) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 		t.naming = word
 		return true
 	}
+	offerWords(d, e, OneColumn, ColumnList, SortOrder)
 	return t.TypeSpec.decode(d, e, s)
 }
 

@@ -80,6 +80,9 @@ func (s *Scope) Server(c *Connection, diags *diag.List) (*Server, bool) {
 	return s.With(nil).server("connection."+c.Name, c.body, c.Head, diags)
 }
 
+// OwnConnections returns those that stand in the job or the sequence.
+func (j *Job) OwnConnections() []*Connection { return j.connections.All }
+
 // HasLedger reports whether an environment has a ledger block.
 func (e *Environment) HasLedger() bool { return e.ledger != nil }
 
@@ -102,6 +105,9 @@ type ConnectionRef struct {
 func (*ConnectionRef) typeName() string { return "connection" }
 
 func (r *ConnectionRef) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
+	if hcl.ExprAsKeyword(e) == diag.Cursor {
+		d.Diags.AtCursor(e.Range(), d.Scope.connectionOptions()...)
+	}
 	c, ok := d.Scope.ownConnection(reference(e))
 	if ok {
 		d.Diags.Add(c.Diagnostics)
@@ -132,7 +138,8 @@ func (s *Scope) ownConnection(reference []string) (*Connection, bool) {
 func resolveOwn[T defined](d *Decoder, noun string, of func(*Module) *Definitions[T], e hcl.Expression) (none T, _ bool) {
 	parts := reference(e)
 	if len(parts) != 2 || parts[0] != noun {
-		d.Diags.Error(diag.InvalidValue, e.Range(), "this must name a %s", noun).WithFix("Write %s.NAME, without quotes.", noun)
+		d.Diags.Error(diag.InvalidValue, e.Range(), "this must name a %s", noun).WithFix("Write %s.NAME, without quotes.", noun).
+			Offer(definitionOptions(noun+".", of(d.Scope.outermost().module))...)
 		return none, false
 	}
 	return resolve(d.Scope.outermost().module, noun, of, parts, e.Range(), d.Diags)

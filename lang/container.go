@@ -14,8 +14,8 @@ import (
 // Container is a graph of stages that jobs and other containers use as one stage.
 type Container struct {
 	Definition
-	Description Text                 `hcl:"description"`
-	Parameters  []ContainerParameter `hcl:"parameter"`
+	Description Text                 `hcl:"description" doc:"Free text."`
+	Parameters  []ContainerParameter `hcl:"parameter" doc:"A typed value that can differ from run to run."`
 
 	stages      []*Stage
 	ports       []*hclsyntax.Block // decoded for each use, since they can depend on its parameters
@@ -57,23 +57,23 @@ const MainOutput = "main"
 
 // Ports is a container's inputs and outputs.
 type Ports struct {
-	Inputs  []Port       `hcl:"input"`
-	Outputs []OutputPort `hcl:"output"`
+	Inputs  []Port       `hcl:"input" doc:"A link into the container, read as input.NAME."`
+	Outputs []OutputPort `hcl:"output" doc:"A link that the container hands on."`
 }
 
 // Port is a link into or out of a container, and the columns that it must have. It may have others.
 type Port struct {
 	Block
-	Schema      SchemaRef   `hcl:"schema"`
-	Columns     ColumnTypes `hcl:"columns"`
-	Description Text        `hcl:"description"`
+	Schema      SchemaRef   `hcl:"schema" doc:"Columns that the link must have. It may have others."`
+	Columns     ColumnTypes `hcl:"columns" doc:"The same, as a map from names to types."`
+	Description Text        `hcl:"description" doc:"Free text."`
 }
 
 // OutputPort is a link that a container hands on.
 type OutputPort struct {
 	Port
 	Input    LinkRef `hcl:"input,required" doc:"The link to hand on, such as stage.NAME."`
-	Optional Flag    `hcl:"optional"`
+	Optional Flag    `hcl:"optional" doc:"A use may leave it unread without a warning."`
 }
 
 // Required returns the columns that the link must have.

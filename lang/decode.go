@@ -104,6 +104,17 @@ func Stated[T any](spec *T) (stated []Label) {
 	return stated
 }
 
+// SchemasOf returns those that a decoded spec's own attributes name.
+func SchemasOf(spec any) (schemas []*Schema) {
+	fields := reflect.ValueOf(spec).Elem()
+	for _, s := range SettingsOf(fields.Type()) {
+		if ref, ok := reflect.TypeAssert[*SchemaRef](fields.FieldByIndex(s.index).Addr()); ok && ref.Schema != nil {
+			schemas = append(schemas, ref.Schema)
+		}
+	}
+	return schemas
+}
+
 // Decoder fills specs from HCL bodies.
 type Decoder struct {
 	Scope *Scope
@@ -162,7 +173,7 @@ func (d *Decoder) unknown(name string, at hcl.Range, isBlock bool, settings []Se
 	if isBlock {
 		code, noun = diag.UnknownBlock, "block"
 	}
-	reported := d.Diags.Error(code, at, "there is no %s %q here", noun, name).Suggest(name, names)
+	reported := d.Diags.Error(code, at, "there is no %s %q here", noun, name).SuggestAmong(name, settingOptions(settings))
 	if slices.Contains(names, name) && isBlock {
 		reported.WithFix("It is an attribute: write %s = ...", name)
 	} else if slices.Contains(names, name) {
@@ -241,7 +252,7 @@ func splitBody(body *hclsyntax.Body, types ...string) (taken []*hclsyntax.Block,
 // onlyBlock takes out of a body a block that has no label, and may stand once. It is nil if there is none.
 func onlyBlock(body *hclsyntax.Body, kind string, diags *diag.List) (*hclsyntax.Block, *hclsyntax.Body) {
 	blocks, rest := splitBody(body, kind)
-	if len(blocks) == 0 {
+	if offerBlock(diags, rest, kind); len(blocks) == 0 {
 		return nil, rest
 	}
 	for _, again := range blocks[1:] {
@@ -254,6 +265,6 @@ func onlyBlock(body *hclsyntax.Body, kind string, diags *diag.List) (*hclsyntax.
 // refuseBlocks reports every block of a body, where only those of some other types may stand.
 func refuseBlocks(diags *diag.List, body *hclsyntax.Body, types ...string) {
 	for _, block := range body.Blocks {
-		diags.Error(diag.UnknownBlock, block.TypeRange, "there is no block %q here", block.Type).WithFix("Remove it.").Suggest(block.Type, types)
+		diags.Error(diag.UnknownBlock, block.TypeRange, "there is no block %q here", block.Type).WithFix("Remove it.").SuggestAmong(block.Type, blockOptions(types...))
 	}
 }

@@ -113,7 +113,7 @@ func (m *Module) dependenceOf(blocks ...hcl.Range) dependence {
 			}
 			for _, named := range m.named(n) {
 				// The standard library is part of the program, and changes with that.
-				if !seen[named] && !strings.HasPrefix(named.Filename, stdFolder) {
+				if !seen[named] && !strings.HasPrefix(named.Filename, StdFolder) {
 					seen[named], d.blocks = true, append(d.blocks, named)
 				}
 			}

@@ -15,10 +15,10 @@ const MaxPartitions = 1024
 // Environment is a place where jobs run, such as dev or prod.
 type Environment struct {
 	Definition
-	Strict       Flag  `hcl:"strict"`
-	Partitions   Count `hcl:"partitions"`
-	PromotedFrom Text  `hcl:"promoted_from"`
-	Description  Text  `hcl:"description"`
+	Strict       Flag  `hcl:"strict" doc:"Warnings are errors, and each parameter set that has values must have some for it."`
+	Partitions   Count `hcl:"partitions" doc:"How many partitions jobs run on; by default, one for each core."`
+	PromotedFrom Text  `hcl:"promoted_from" doc:"It runs only what has been promoted from the environment of this name."`
+	Description  Text  `hcl:"description" doc:"Free text."`
 
 	ledger, cluster *hclsyntax.Block
 }

@@ -26,7 +26,7 @@ func (m *Module) Excerpt(kept []*Job) Files {
 	for _, in := range m.Loaded {
 		blocks = append(blocks, in.settings...)
 		if in != m && in.Editable() {
-			files[path.Join(in.folder, moduleMarker)] = nil
+			files[path.Join(in.folder, ModuleMarker)] = nil
 		} else if in.root != "" {
 			fetched = append(fetched, in.root)
 		}

@@ -35,13 +35,19 @@ func Format(root fs.FS, diags *diag.List) (*Formatting, error) {
 		}
 		source, err := fs.ReadFile(root, name)
 		f.Sources[name] = source
-		if _, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos); !diags.AddHCL(diag.Syntax, problems) {
-			if formatted := hclwrite.Format(source); !bytes.Equal(formatted, source) {
-				f.Formatted[name] = formatted
-			}
+		if formatted := FormatFile(name, source, diags); !bytes.Equal(formatted, source) {
+			f.Formatted[name] = formatted
 		}
 		return err
 	})
+}
+
+// FormatFile lays out one file, unless it has a syntax error.
+func FormatFile(name string, source []byte, diags *diag.List) []byte {
+	if _, problems := Parse(name, source); diags.AddHCL(diag.Syntax, problems) {
+		return source
+	}
+	return hclwrite.Format(source)
 }
 
 // Addition is an attribute to be written into the innermost block around a place.

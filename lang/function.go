@@ -1,6 +1,9 @@
 package lang
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -10,8 +13,8 @@ import (
 // Function is a row expression with a name and typed arguments.
 type Function struct {
 	Definition
-	Description Text       `hcl:"description"`
-	Arguments   []Argument `hcl:"argument"`
+	Description Text       `hcl:"description" doc:"Free text."`
+	Arguments   []Argument `hcl:"argument" doc:"A value that the function takes, in written order."`
 	Returns     TypeSpec   `hcl:"returns,required" doc:"The result's type, such as string."`
 	Value       RowText    `hcl:"value,required" doc:"The row expression, which reads the arguments by name."`
 
@@ -22,8 +25,8 @@ type Function struct {
 type Argument struct {
 	Block
 	Type        TypeSpec `hcl:"type,required" doc:"The argument's type, such as string."`
-	Constant    Flag     `hcl:"constant"`
-	Description Text     `hcl:"description"`
+	Constant    Flag     `hcl:"constant" doc:"It must be known when planning, as a date format must."`
+	Description Text     `hcl:"description" doc:"Free text."`
 }
 
 func newFunction(m *Module, definition Definition, body *hclsyntax.Body) *Function {
@@ -32,6 +35,15 @@ func newFunction(m *Module, definition Definition, body *hclsyntax.Body) *Functi
 	d.Decode(body, f.Head, f)
 	f.Scope = d.Scope
 	return f
+}
+
+// Signature returns its name, and its arguments with their types.
+func (f *Function) Signature() string {
+	arguments := make([]string, len(f.Arguments))
+	for i, a := range f.Arguments {
+		arguments[i] = fmt.Sprintf("%s: %s", a.Name, a.Type.Type)
+	}
+	return f.Name + "(" + strings.Join(arguments, ", ") + ")"
 }
 
 // Functions returns those that the scope's module defines.

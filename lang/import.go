@@ -18,8 +18,8 @@ import (
 
 const (
 	stdSource = "std"
-	// stdFolder stands before the library's file names in diagnostics.
-	stdFolder  = "<std>"
+	// StdFolder stands before the library's file names in diagnostics.
+	StdFolder  = "<std>"
 	maxModules = 256
 )
 
@@ -27,9 +27,9 @@ const (
 type Import struct {
 	Definition
 	Source      Text `hcl:"source,required" doc:"It is \"std\", a path that starts with ./ or ../, or a git URL."`
-	Ref         Text `hcl:"ref"`
-	Folder      Text `hcl:"folder"`
-	Description Text `hcl:"description"`
+	Ref         Text `hcl:"ref" doc:"For a git URL: a tag, a branch or a commit."`
+	Folder      Text `hcl:"folder" doc:"For a git URL: the module's folder in the repository."`
+	Description Text `hcl:"description" doc:"Free text."`
 
 	module *Module // nil if it could not be loaded
 }
@@ -88,7 +88,7 @@ func (l *loader) placeOf(m *Module, i *Import) (place, bool) {
 	case isPath:
 		return m.pathPlace(i)
 	default:
-		return place{folder: stdFolder}, true
+		return place{folder: StdFolder}, true
 	}
 	return place{}, false
 }
@@ -104,7 +104,7 @@ func (m *Module) pathPlace(i *Import) (place, bool) {
 	case at.root != "" && (!strings.HasPrefix(at.folder+"/", at.root+"/") || strings.Contains(at.folder, `\`)):
 		i.wrong(i.Source.At, "this path leads out of the repository, to files that the lock does not pin", "Use a path inside it, or a git URL.")
 	case slices.ContainsFunc(m.files, func(name string) bool { return strings.HasPrefix(name, at.folder+"/") }) && !strings.HasPrefix(m.folder+"/", at.folder+"/"):
-		i.wrong(i.Source.At, "the files of "+at.folder+" are part of this module already", "Put a "+moduleMarker+" in that folder, which may be empty.")
+		i.wrong(i.Source.At, "the files of "+at.folder+" are part of this module already", "Put a "+ModuleMarker+" in that folder, which may be empty.")
 	default:
 		return at, true
 	}
@@ -157,10 +157,10 @@ func (l *loader) module(at place, i *Import) *Module {
 		i.Diagnostics.Error(diag.TooLarge, i.Source.At, "the project brings in more than %d modules", maxModules).WithFix("Merge some of them.")
 		return nil
 	}
-	m := &Module{Sources: l.project.Sources, Syntax: l.project.Syntax, place: at, reading: Reading{Prefix: l.project.reading.Prefix, Replaced: l.project.reading.Replaced}}
+	m := &Module{Sources: l.project.Sources, Syntax: l.project.Syntax, place: at, reading: Reading{Prefix: l.project.reading.Prefix, Replaced: l.project.reading.Replaced, Parsed: l.project.reading.Parsed}}
 	files, folder, prefix := l.files, at.folder, ""
-	if at.folder == stdFolder {
-		files, folder, prefix, m.reading = modules.Std, ".", stdFolder, Reading{}
+	if at.folder == StdFolder {
+		files, folder, prefix, m.reading = modules.Std, ".", StdFolder, Reading{Parsed: m.reading.Parsed}
 	}
 	err := m.addFolder(files, folder, prefix)
 	if err == nil && len(m.files) == 0 {
@@ -177,7 +177,7 @@ func (l *loader) module(at place, i *Import) *Module {
 }
 
 // Editable reports whether the module's files are the project's own, or were brought in by a path.
-func (m *Module) Editable() bool { return m.root == "" && m.folder != stdFolder }
+func (m *Module) Editable() bool { return m.root == "" && m.folder != StdFolder }
 
 // CheckImports reports every module block that is wrong, in the project and in all that it brings in.
 func (m *Module) CheckImports(diags *diag.List) {
@@ -213,7 +213,8 @@ func resolve[T defined](m *Module, noun string, of func(*Module) *Definitions[T]
 			return none, false
 		}
 	case len(parts) != 2 || parts[0] != noun:
-		diags.Error(diag.InvalidValue, at, "this must name a %s", noun).WithFix("Write %s.NAME or module.MODULE.NAME, without quotes.", noun)
+		diags.Error(diag.InvalidValue, at, "this must name a %s", noun).WithFix("Write %s.NAME or module.MODULE.NAME, without quotes.", noun).
+			Offer(referenceOptions(m, noun+".", of)...)
 		return none, false
 	}
 	name := parts[len(parts)-1]

@@ -17,9 +17,9 @@ type Job struct {
 	Definition
 	Kind        string      // job or sequence
 	Module      *Module     // that has it
-	Description Text        `hcl:"description"`
-	Parameters  []Parameter `hcl:"parameter"`
-	Values      Arguments   `hcl:"values"` // the block of each parameter set that it takes, unless the run chooses another
+	Description Text        `hcl:"description" doc:"Free text."`
+	Parameters  []Parameter `hcl:"parameter" doc:"A typed value that can differ from run to run."`
+	Values      Arguments   `hcl:"values" doc:"The values block that it takes of each parameter set, as in { SET = \"NAME\" }, unless the run chooses another."`
 	Stages      []*Stage
 	Schedule    *Schedule // if it has one
 
@@ -52,13 +52,13 @@ var roles = []string{"source", "stage", "target"}
 func newJob(m *Module, definition Definition, body *hclsyntax.Body) *Job {
 	j := &Job{Definition: definition, Kind: "job", Module: m}
 	stages, rest := splitBody(body, roles...)
-	j.decode(m, rest, roles...)
+	j.decode(m, rest, j, roles...)
 	j.Stages = stagesOf(stages, &j.Diagnostics)
 	return j
 }
 
-// decode reads what jobs and sequences share, from a body whose own blocks, of some types, have been taken out.
-func (j *Job) decode(m *Module, body *hclsyntax.Body, own ...string) {
+// decode reads what jobs and sequences share, from a body whose own blocks, of some types, have been taken out. spec is the job, or embeds it.
+func (j *Job) decode(m *Module, body *hclsyntax.Body, spec any, own ...string) {
 	j.dependence = sync.OnceValue(func() dependence { return m.dependenceOf(j.Whole) })
 	parameters, rest := splitBody(withoutGaps(body, &j.Diagnostics), "parameter")
 	j.connections, rest = ownConnections(rest, &j.Diagnostics)
@@ -66,7 +66,7 @@ func (j *Job) decode(m *Module, body *hclsyntax.Body, own ...string) {
 	schedule, rest := onlyBlock(rest, "schedule", &j.Diagnostics)
 	refuseBlocks(&j.Diagnostics, rest, slices.Concat(own, []string{"parameter", "connection", "batch", "schedule"})...)
 	d := m.constantDecoder(&j.Diagnostics)
-	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, j.Head, j)
+	d.Decode(&hclsyntax.Body{Attributes: body.Attributes, Blocks: parameters}, j.Head, spec)
 	if checkParameters(d, j.Parameters); schedule != nil {
 		j.decodeSchedule(m, schedule)
 	}

@@ -13,7 +13,7 @@ import (
 // name evaluates a column's name.
 func (d *Decoder) name(e hcl.Expression) (Label, bool) {
 	if word := hcl.ExprAsKeyword(e); word != "" {
-		d.Diags.Error(diag.InvalidValue, e.Range(), "a column's name is a string here").WithFix("Write %q.", word)
+		d.Diags.Error(diag.InvalidValue, e.Range(), "a column's name is a string here").WithFix("Write %q.", word).Offer(d.Scope.ParameterOptions()...)
 		return Label{}, false
 	}
 	if b := d.namingParameter(e); b != nil && b.Naming == OneColumn {
@@ -155,6 +155,7 @@ func (d *Decoder) sortKey(e hcl.Expression) (SortKey, bool) {
 	}
 	call, problems := hcl.ExprCall(e)
 	if problems.HasErrors() {
+		offerWords(d, e, sortModifiers...)
 		name, ok := d.name(e)
 		return SortKey{Label: name}, ok
 	}

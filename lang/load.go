@@ -17,8 +17,8 @@ import (
 	"github.com/partita-etl/partita/lang/remote"
 )
 
-// moduleMarker makes a subfolder a module of its own.
-const moduleMarker = "partita.hcl"
+// ModuleMarker makes a subfolder a module of its own.
+const ModuleMarker = "partita.hcl"
 
 // Module is a project's definitions. Each keeps its own diagnostics, so that a
 // plan reports only those that its job reaches.
@@ -105,9 +105,10 @@ func Load(root fs.FS) (*Module, error) { return Reading{}.Load(root) }
 
 // Reading is how a project is read.
 type Reading struct {
-	Tests    bool   // with its test files
-	Prefix   string // for its files' names
-	Replaced Files  // in place of some of its own
+	Tests    bool    // with its test files
+	Prefix   string  // for its files' names
+	Replaced Files   // in place of some of its own
+	Parsed   *Parsed // optional
 }
 
 // Load is the package's Load, in this way.
@@ -141,7 +142,7 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 		case name == folder:
 			return nil
 		case entry.IsDir():
-			if _, err := fs.Stat(root, path.Join(name, moduleMarker)); err == nil || strings.HasPrefix(entry.Name(), ".") {
+			if _, err := fs.Stat(root, path.Join(name, ModuleMarker)); err == nil || strings.HasPrefix(entry.Name(), ".") {
 				return fs.SkipDir
 			}
 		case path.Ext(name) == ".hcl" && !strings.HasPrefix(entry.Name(), ".") && (m.reading.Tests || !strings.HasSuffix(name, TestSuffix)):
@@ -160,7 +161,7 @@ var topLevelBlocks = []string{"environment", "parameter_set", "connection", "sch
 
 func (m *Module) addFile(root fs.FS, folder, name string, source []byte) {
 	m.Sources[name], m.files = source, append(m.files, name)
-	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
+	body, problems := m.reading.Parsed.Parse(name, source)
 	var syntax diag.List
 	if syntax.AddHCL(diag.Syntax, problems) {
 		m.Syntax[name] = syntax
@@ -169,7 +170,6 @@ func (m *Module) addFile(root fs.FS, folder, name string, source []byte) {
 			m.Global.Add(syntax)
 		}
 	}
-	body := file.Body.(*hclsyntax.Body)
 	for _, attribute := range body.Attributes {
 		m.Stray.Error(diag.UnknownAttribute, attribute.NameRange, "%s stands outside any block", attribute.Name).
 			WithFix("Move it into a block; a shared value belongs in a parameter_set.")
@@ -193,7 +193,11 @@ func (m *Module) addBlock(block *hclsyntax.Block) {
 		diags.Error(diag.UnknownBlock, block.TypeRange, "a test stands in a file whose name ends in %s", TestSuffix).WithFix("Move it there.")
 		return
 	case !slices.Contains(topLevelBlocks, block.Type):
-		diags.Error(diag.UnknownBlock, block.TypeRange, "there is no %q block", block.Type).Suggest(block.Type, topLevelBlocks)
+		known := topLevelBlocks
+		if strings.HasSuffix(block.TypeRange.Filename, TestSuffix) {
+			known = append([]string{"test"}, known...)
+		}
+		diags.Error(diag.UnknownBlock, block.TypeRange, "there is no %q block", block.Type).SuggestAmong(block.Type, blockOptions(known...))
 		return
 	}
 	head, ok := headOf(block, diags, "NAME")

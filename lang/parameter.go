@@ -16,8 +16,8 @@ import (
 type Parameter struct {
 	Block
 	Type        ParameterType `hcl:"type,required" doc:"The parameter's type, such as string or date."`
-	Default     Deferred      `hcl:"default"`
-	Description Text          `hcl:"description"`
+	Default     Deferred      `hcl:"default" doc:"Its value where no other is given."`
+	Description Text          `hcl:"description" doc:"Free text."`
 }
 
 // ParameterType is a column's type, or identifier: a string that SQL takes as a name.
@@ -33,14 +33,15 @@ func (t *ParameterType) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 		t.Type = schema.Of(schema.String)
 		return true
 	}
+	offerWords(d, e, "identifier")
 	return t.TypeSpec.decode(d, e, s)
 }
 
 // ParameterSet is parameters that jobs share, with values for each environment, and others that a run may choose.
 type ParameterSet struct {
 	Definition
-	Description Text        `hcl:"description"`
-	Parameters  []Parameter `hcl:"parameter"`
+	Description Text        `hcl:"description" doc:"Free text."`
+	Parameters  []Parameter `hcl:"parameter" doc:"A typed value that can differ from run to run."`
 
 	values   []valueSet
 	declared map[string]hcl.Range // each parameter's block

@@ -37,15 +37,12 @@ func (d *Decoder) method(e hcl.Expression, noun string, methods ...Method) (Meth
 	if call, problems := hcl.ExprCall(e); !problems.HasErrors() {
 		method, at, args = Method(call.Name), call.NameRange, d.spliced(call.Arguments)
 	}
-	var names []string
-	for _, m := range methods {
-		names = append(names, string(m))
-	}
+	names := diag.Words(methods...)
 	switch {
 	case method == "":
-		d.Diags.Error(diag.InvalidValue, at, "a %s is written without quotes", noun).Suggest("", names)
+		d.Diags.Error(diag.InvalidValue, at, "a %s is written without quotes", noun).SuggestAmong("", names).Offer()
 	case !slices.Contains(methods, method):
-		d.Diags.Error(diag.InvalidValue, at, "%s is not a %s", method, noun).Suggest(string(method), names)
+		d.Diags.Error(diag.InvalidValue, at, "%s is not a %s", method, noun).SuggestAmong(string(method), names)
 	case method.Keyed() && len(args) == 0, method == Modulus && len(args) > 1:
 		d.Diags.Error(diag.InvalidValue, e.Range(), "%s has the wrong number of columns", method).WithFix(`Write %s("COLUMN").`, method)
 	case !method.Keyed() && len(args) > 0:

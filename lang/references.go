@@ -56,7 +56,7 @@ func (l *LinkRef) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 	parts := reference(e)
 	if len(parts) != 2 && len(parts) != 3 {
 		d.Diags.Error(diag.InvalidValue, e.Range(), "this must name a stage's output").
-			WithFix("Write source.NAME, stage.NAME or stage.NAME.OUTPUT, without quotes.")
+			WithFix("Write source.NAME, stage.NAME or stage.NAME.OUTPUT, without quotes.").Offer(anyLinks)
 		return false
 	}
 	l.Stage, l.Output = d.Scope.within+parts[0]+"."+parts[1], strings.Join(parts[2:], "")

@@ -17,18 +17,26 @@ type Schema struct {
 	Definition
 	Fields []schema.Field      // one whose type is wrong has the kind Null
 	Record schema.RecordFormat // what its file says, if it has one
+
+	declared map[string]Label
+}
+
+// Declared returns where a column is written, unless that is in a schema file.
+func (s *Schema) Declared(column string) (hcl.Range, bool) {
+	label, found := s.declared[column]
+	return label.At, found
 }
 
 type columnSpec struct {
 	Block
 	Type   TypeSpec `hcl:"type,required" doc:"The column's type, such as int64."`
-	Header Text     `hcl:"header"`
-	Format Text     `hcl:"format"`
+	Header Text     `hcl:"header" doc:"Its name in a file."`
+	Format Text     `hcl:"format" doc:"How a date or a time is written, such as \"%dd/%mm/%yyyy\"."`
 	Spelled
-	Width       Count  `hcl:"width"`
-	Align       Choice `hcl:"align" choices:"left right"`
-	Pad         Text   `hcl:"pad"`
-	Description Text   `hcl:"description"`
+	Width       Count  `hcl:"width" doc:"In fixed-width text, its characters; by default, the length of its type."`
+	Align       Choice `hcl:"align" choices:"left right" doc:"The side that the value stands at: by default right for numbers, and else left."`
+	Pad         Text   `hcl:"pad" doc:"The character that fills the other side; a space by default."`
+	Description Text   `hcl:"description" doc:"Free text."`
 }
 
 func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
@@ -39,7 +47,7 @@ func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
 		return s
 	}
 	var long struct {
-		Columns []columnSpec `hcl:"column"`
+		Columns []columnSpec `hcl:"column" doc:"A column, with more than its type."`
 	}
 	d.Decode(&hclsyntax.Body{Blocks: body.Blocks}, s.Head, &long)
 	columns := long.Columns
@@ -66,7 +74,7 @@ func newSchema(m *Module, definition Definition, body *hclsyntax.Body) *Schema {
 		}
 		names[c.Name], headings[heading.Name], s.Fields = c.Label, heading, append(s.Fields, field)
 	}
-	if len(columns) == 0 {
+	if s.declared = names; len(columns) == 0 {
 		d.Diags.Error(diag.MissingAttribute, s.Head, "the schema has no columns").WithFix("Add some, as in: id = int64")
 	}
 	return s

@@ -179,7 +179,7 @@ func (s *Scope) evaluateWith(e hcl.Expression, functions map[string]function.Fun
 		parts := dotted(traversal)
 		if !s.Knows(parts[0]) {
 			diags.Error(diag.UnknownReference, traversal.SourceRange(), "%s has no value here", strings.Join(parts, ".")).
-				WithFix("Put text in quotes; a parameter is param.NAME or param.SET.NAME.")
+				WithFix("Put text in quotes; a parameter is param.NAME or param.SET.NAME.").Offer(s.valueOptions(functions)...)
 			ok = false
 		} else if b := s.Lookup(parts, traversal.SourceRange(), diags); b == nil {
 			ok = false

@@ -34,7 +34,7 @@ func (s *Secret) decode(d *Decoder, e hcl.Expression, setting Setting) bool {
 	case isText:
 		d.Diags.Error(diag.LiteralSecret, e.Range(), "a password or token stands in the source").WithFix("Replace it, since it has been exposed. " + fix)
 	case argument == nil:
-		d.Diags.Error(diag.InvalidValue, e.Range(), "this must be a secret").WithFix(fix)
+		d.Diags.Error(diag.InvalidValue, e.Range(), "this must be a secret").WithFix(fix).Offer(diag.Words(secretCall)...)
 	case !s.Text.decode(d, argument, setting):
 	case !s.Unknown && !secretPlace.MatchString(s.Value):
 		d.Diags.Error(diag.InvalidValue, argument.Range(), "this does not say where the secret is").WithFix(fix)

@@ -2,7 +2,6 @@ package lang
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -25,24 +24,21 @@ func newSequence(m *Module, definition Definition, body *hclsyntax.Body) *Job {
 		m.constantDecoder(diags).Decode(&hclsyntax.Body{Attributes: rest.Attributes}, handler.DefRange(), &struct{}{})
 		refuseBlocks(diags, rest, "step")
 	}
-	if written := body.Attributes["parallel"]; written != nil {
-		own := struct {
-			Parallel Count `hcl:"parallel"`
-		}{}
-		m.constantDecoder(diags).Decode(&hclsyntax.Body{Attributes: hclsyntax.Attributes{written.Name: written}}, s.Head, &own)
-		if s.Parallel = own.Parallel; s.Parallel.OK() && s.Parallel.Value == 0 {
-			diags.Error(diag.InvalidValue, s.Parallel.At, "no job could run").WithFix("Write 1 or more.")
-		}
-		body.Attributes = maps.Clone(body.Attributes)
-		delete(body.Attributes, written.Name)
+	spec := struct {
+		*Job
+		Parallel Count `hcl:"parallel" doc:"The most jobs that run at once; 4 by default."`
+	}{Job: s}
+	s.decode(m, body, &spec, "step", "on_error")
+	if s.Parallel = spec.Parallel; s.Parallel.OK() && s.Parallel.Value == 0 {
+		diags.Error(diag.InvalidValue, s.Parallel.At, "no job could run").WithFix("Write 1 or more.")
 	}
-	s.decode(m, body, "step", "on_error")
 	return s
 }
 
 // StepsOf takes the steps out of a body.
 func StepsOf(body *hclsyntax.Body, diags *diag.List) ([]*Stage, *hclsyntax.Body) {
 	blocks, rest := splitBody(body, "step")
+	offerBlock(diags, rest, "step")
 	return stagesOf(blocks, diags), rest
 }
 

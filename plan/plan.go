@@ -32,6 +32,8 @@ type Options struct {
 	Watcher     stage.Watcher    // optional
 	Spread      *physical.Spread // for a cluster
 
+	Only func(*lang.Definition) bool // if it is set, Validate passes over other jobs, sequences and containers
+
 	sets *setCatalogues // if they are Shared
 }
 
@@ -50,18 +52,7 @@ type Plan struct {
 func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List, err error) {
 	var diags diag.List
 	diags.Add(m.Global)
-	var stages []*stage.Stage
-	var header Header
-	shared := stage.NewJob()
-	shared.Setup, shared.FindSet = options.Setup, options.Shared().setFinder(m)
-	if job.Module.Reach(&diags, &job.Definition) {
-		scope := m.NewScope(job, options.Inputs, &diags)
-		shared.Decode(job.Stages, scope)
-		diags.Add(shared.Misbound)
-		options.Bound, stages = shared.Bound, derive(shared, &diags)
-		checkTargets(job, stages, options.Dir, &diags)
-		header = NewHeader(m, job, scope, options, &diags)
-	}
+	shared, stages, header := Derive(m, job, options, &diags)
 	if diags = options.Settle(m, diags); diags.HasErrors() {
 		return nil, diags, nil
 	}
@@ -71,6 +62,29 @@ func Build(m *lang.Module, job *lang.Job, options Options) (_ *Plan, _ diag.List
 	}
 	p.lower(&physical.Builder{IDs: shared.IDs, Optimize: !options.Unoptimized, Spread: options.Spread}, options.Watcher)
 	return p, diags, physical.Verify(p.Graph)
+}
+
+// Derive works out a job's links as far as its mistakes allow. Each stage comes after those that it reads.
+func Derive(m *lang.Module, job *lang.Job, options Options, diags *diag.List) (shared *stage.Job, stages []*stage.Stage, _ Header) {
+	shared = stage.NewJob()
+	shared.Setup, shared.FindSet = options.Setup, options.Shared().setFinder(m)
+	if !job.Module.Reach(diags, &job.Definition) {
+		return shared, nil, Header{}
+	}
+	scope := m.NewScope(job, options.Inputs, diags)
+	shared.Decode(job.Stages, scope)
+	diags.Add(shared.Misbound)
+	options.Bound, stages = shared.Bound, derive(shared, diags)
+	checkTargets(job, stages, options.Dir, diags)
+	return shared, stages, NewHeader(m, job, scope, options, diags)
+}
+
+// DeriveAlone is Derive for a container, with nothing known of a use.
+func DeriveAlone(project *lang.Module, c *lang.Container, options Options, diags *diag.List) (*stage.Job, []*stage.Stage) {
+	alone := stage.NewJob()
+	alone.FindSet = options.setFinder(project)
+	alone.DecodeAlone(c, project.NewScope(&lang.Job{}, options.Inputs, diags))
+	return alone, derive(alone, diags)
 }
 
 // derive derives each stage after those that it reads.

@@ -8,7 +8,6 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/rowexpr"
-	"github.com/partita-etl/partita/plan/stage"
 )
 
 // FindJob returns the named job or sequence or, for no name, the only one. It returns nil if it reports an error.
@@ -54,6 +53,9 @@ func BuildAll(m *lang.Module, options Options) (plans []*Plan, all diag.List, _ 
 	return plans, all, nil
 }
 
+// Checks reports whether Only lets a definition through.
+func (o Options) Checks(d *lang.Definition) bool { return o.Only == nil || o.Only(d) }
+
 // Validate checks everything in a module but its sequences.
 func Validate(m *lang.Module, options Options) (diag.List, error) {
 	all := slices.Concat(m.AllSyntax(), m.Global)
@@ -71,6 +73,9 @@ func Validate(m *lang.Module, options Options) (diag.List, error) {
 		}
 	}
 	for _, job := range m.Jobs.All {
+		if !options.Checks(&job.Definition) {
+			continue
+		}
 		_, diags, err := Build(m, job, options)
 		if err != nil {
 			return nil, err
@@ -104,11 +109,8 @@ func checkDefinitions(project *lang.Module, options Options) (diags diag.List) {
 		}
 		for _, c := range m.Containers.All {
 			var found diag.List
-			if m.Reach(&found, &c.Definition) {
-				alone := stage.NewJob()
-				alone.FindSet = options.setFinder(project)
-				alone.DecodeAlone(c, project.NewScope(&lang.Job{}, options.Inputs, &found))
-				derive(alone, &found)
+			if options.Checks(&c.Definition) && m.Reach(&found, &c.Definition) {
+				DeriveAlone(project, c, options, &found)
 			}
 			diags.Add(found)
 		}

@@ -69,7 +69,8 @@ func Main(verifier Verifier) int {
 	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand(),
 		s.connectionsCommand(), s.workerCommand(), s.scheduleCommand(),
 		s.importCommand(), s.compareCommand(), s.dsjobCommand(),
-		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand())
+		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand(),
+		s.lspCommand())
 	root.SetArgs(commandLine())
 	err := root.Execute()
 	if refused, ok := errors.AsType[*apply.Refused](err); ok && s.result.Sequence == nil {

@@ -19,6 +19,7 @@ type Diagnostic struct {
 	Fix     string
 	Range   hcl.Range // with no file name if it is not in the source
 	Notes   []Note
+	Options []Option // that may stand there
 }
 
 // Note is another place that a diagnostic concerns, such as the use of the container that has the mistake.
@@ -54,6 +55,9 @@ func Sentence(phrase string) string { return strings.ToUpper(phrase[:1]) + phras
 // Suggest makes the fix the known name nearest to a wrong one or, if none is near, a list of them.
 func (d *Diagnostic) Suggest(wrong string, known []string) *Diagnostic {
 	const listed = 12
+	if d.Options == nil {
+		d.Options = Words(known...)
+	}
 	switch near := Nearest(wrong, known); {
 	case near != "":
 		return d.WithFix("Did you mean %q?", near)

@@ -94,6 +94,16 @@ func (cs Columns) Names() []string {
 	return names
 }
 
+func (cs Columns) options() []diag.Option {
+	options := make([]diag.Option, len(cs))
+	for i, c := range cs {
+		if options[i] = (diag.Option{Name: c.Name, Kind: diag.Column, ColumnID: int(c.ID)}); c.Sound() {
+			options[i].Detail = c.Type.String()
+		}
+	}
+	return options
+}
+
 func (cs Columns) String() string { return strings.Join(cs.Names(), ", ") }
 
 // IDs returns the columns' IDs.
@@ -213,8 +223,8 @@ type Link struct {
 // Column returns the column of a name, which is not Sound if there is none.
 func (s *Shape) Column(name lang.Label, diags *diag.List) Column {
 	c, found := s.Columns.Find(name.Name)
-	if !found && !s.Broken {
-		d := diags.Error(diag.UnknownColumn, name.At, "there is no column %q here", name.Name).Suggest(name.Name, s.Columns.Names())
+	if !found && (!s.Broken || name.Name == diag.Cursor) {
+		d := diags.Error(diag.UnknownColumn, name.At, "there is no column %q here", name.Name).SuggestAmong(name.Name, s.Columns.options())
 		if strings.EqualFold(name.Name, "null") {
 			d.WithFix("Null is written nil.")
 		}

@@ -128,7 +128,7 @@ func (c *compiler) call(n *ast.CallNode) *expr.Expr {
 	f := expr.Lookup(name)
 	if f == nil {
 		d := c.Diags.Error(diag.UnknownFunction, at, "there is no function %s", name).WithFix("See docs/functions.md for them all, and docs/datastage.md for DataStage's names.")
-		if near := diag.Nearest(cmp.Or(otherNames[strings.ToLower(name)], name), c.functionNames()); near != "" {
+		if near := diag.Nearest(cmp.Or(otherNames[strings.ToLower(name)], name), diag.Names(c.functions())); near != "" {
 			d.Suggest(near, []string{near})
 		}
 		c.compileAll(n.Arguments...)
@@ -141,22 +141,31 @@ func (c *compiler) call(n *ast.CallNode) *expr.Expr {
 	return c.apply(f, n, n.Arguments...)
 }
 
-func (c *compiler) functionNames() []string {
-	names := c.Parameters.Functions().Names()
+// functions returns those that can be called here.
+func (c *compiler) functions() []diag.Option {
+	options := c.Parameters.FunctionOptions()
+	add := func(name, signature, doc, example, gives string) {
+		if doc += "\n\n`" + example + "`"; gives != "" {
+			doc += " gives `" + gives + "`"
+		}
+		options = append(options, diag.Option{Name: name, Kind: diag.Function, Detail: signature, Doc: doc})
+	}
 	if c.Place != nil {
-		names = append(names, RowNumber, FirstInGroup, LastInGroup)
+		for _, f := range PlaceFunctions {
+			add(f.Name, f.Signature, f.Doc, f.Example, "")
+		}
 	}
 	if c.Aggregates != nil {
 		for _, f := range aggregate.Functions {
-			names = append(names, f.Name)
+			add(f.Name, f.Signature, f.Doc, f.Example, "")
 		}
 	}
 	for _, f := range expr.Functions() {
 		if !f.Operator {
-			names = append(names, f.Name)
+			add(f.Name, f.Signature(), f.Doc, f.Example, f.Gives)
 		}
 	}
-	return names
+	return options
 }
 
 func (c *compiler) aggregate(f *aggregate.Function, n *ast.CallNode) *expr.Expr {

@@ -122,6 +122,9 @@ func (c *compiler) build(node ast.Node) *expr.Expr {
 	case *ast.IntegerNode, *ast.FloatNode:
 		return c.number(n)
 	case *ast.IdentifierNode:
+		if n.Value == diag.Cursor {
+			c.Diags.AtCursor(c.rangeOf(n), append(c.Parameters.ParameterOptions(), c.functions()...)...)
+		}
 		return c.column(n)
 	case *ast.MemberNode:
 		return c.parameter(n)

@@ -1,7 +1,6 @@
 package rowexpr
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -63,7 +62,7 @@ func (c *compiler) inline(path []string, call *ast.CallNode) *expr.Expr {
 		return nil
 	}
 	if len(args) != len(f.Arguments) {
-		c.Diags.Error(diag.TypeMismatch, at, "wrong number of arguments: %d given for %s", len(args), signature(f)).
+		c.Diags.Error(diag.TypeMismatch, at, "wrong number of arguments: %d given for %s", len(args), f.Signature()).
 			WithFix("Give one for each.").WithNote(f.Head, "the function is defined here")
 		return nil
 	}
@@ -93,14 +92,6 @@ func uncaught(value *expr.Expr, args []*expr.Expr) *expr.Expr {
 		}
 	}
 	return value
-}
-
-func signature(f *lang.Function) string {
-	arguments := make([]string, len(f.Arguments))
-	for i, a := range f.Arguments {
-		arguments[i] = fmt.Sprintf("%s: %s", a.Name, a.Type.Type)
-	}
-	return f.Name + "(" + strings.Join(arguments, ", ") + ")"
 }
 
 func (c *compiler) recurs(f *lang.Function, at hcl.Range) bool {
@@ -139,16 +130,17 @@ func (in *inlining) value(f *lang.Function, args []*expr.Expr, at hcl.Range, dia
 	}
 	c := newCompiler(Scope{Diags: diags, Parameters: f.Scope}, &f.Value, in)
 	c.Name = func(name lang.Label) *expr.Expr {
-		var names []string
+		var known []diag.Option
 		for i, a := range f.Arguments {
-			if names = append(names, a.Name); a.Name == name.Name {
+			known = append(known, diag.Option{Name: a.Name, Kind: diag.Column, Detail: a.Type.Type.String(), Doc: a.Description.Value, At: a.At})
+			if a.Name == name.Name {
 				if c.parameters++; args[i] == nil || !in.spend(sizeOf(args[i])) {
 					return nil
 				}
 				return args[i]
 			}
 		}
-		diags.Error(diag.UnknownColumn, name.At, "%s has no argument %q", f.Name, name.Name).WithFix("Declare it with an argument block.").Suggest(name.Name, names)
+		diags.Error(diag.UnknownColumn, name.At, "%s has no argument %q", f.Name, name.Name).WithFix("Declare it with an argument block.").SuggestAmong(name.Name, known)
 		return nil
 	}
 	in.calls = append(in.calls, f)

@@ -79,7 +79,7 @@ func (c *checker) link(s *Step) {
 	for _, t := range slices.Concat(written.After.Items, written.AfterAny.Items) {
 		switch other := c.steps[t.Name]; {
 		case other == nil:
-			c.diags.Error(diag.UnknownReference, t.At, "there is no step %q", t.Name).Suggest(t.Name, s.flow.names())
+			c.diags.Error(diag.UnknownReference, t.At, "there is no step %q", t.Name).SuggestAmong(t.Name, stepOptions(slices.DeleteFunc(slices.Clone(s.flow.Steps), s.is)))
 		case other.flow != s.flow:
 			c.diags.Error(diag.UnknownReference, t.At, "step.%s is in another block", t.Name).WithFix("Wait only for steps that stand beside this one, such as a whole loop.")
 		default:
@@ -88,12 +88,14 @@ func (c *checker) link(s *Step) {
 	}
 }
 
-func (f *Flow) names() (names []string) {
-	for _, s := range f.Steps {
-		names = append(names, s.Name)
+func stepOptions(steps []*Step) (options []diag.Option) {
+	for _, s := range steps {
+		options = append(options, diag.Option{Name: s.Name, Kind: diag.Reference, Detail: s.Kind + " step", At: s.At})
 	}
-	return names
+	return options
 }
+
+func (s *Step) is(other *Step) bool { return s == other }
 
 func (s *Step) hasCondition() bool { return s.body.Attributes["when"] != nil }
 
@@ -131,7 +133,7 @@ func (c *checker) order(f *Flow) {
 			visit(other)
 			return false
 		}
-		names := (&Flow{Steps: append(slices.Clone(path[first:]), other)}).names()
+		names := diag.Names(stepOptions(append(slices.Clone(path[first:]), other)))
 		c.diags.Error(diag.Cycle, t.At, "the steps wait for each other in a circle: %s", strings.Join(names, " waits for ")).
 			WithFix("Remove one of the triggers. To repeat steps, put them in a loop.")
 		return true

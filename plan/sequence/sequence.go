@@ -116,9 +116,11 @@ func CheckAll(m *lang.Module, options plan.Options) (diag.List, error) {
 
 func checkSequences(m *lang.Module, options plan.Options, all diag.List, err error) (diag.List, error) {
 	for i := 0; i < len(m.Sequences.All) && err == nil; i++ {
-		var diags diag.List
-		_, diags, err = Build(m, m.Sequences.All[i], options)
-		all.Add(diags)
+		if s := m.Sequences.All[i]; options.Checks(&s.Definition) {
+			var diags diag.List
+			_, diags, err = Build(m, s, options)
+			all.Add(diags)
+		}
 	}
 	return all.Settled(false), err
 }

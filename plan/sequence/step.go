@@ -120,16 +120,16 @@ func (d *deriving) spec() Spec {
 	if d.diags.Add(d.step.Gaps.Noted()); d.step.Kind == lang.Unsupported && d.step.Gaps != nil {
 		return nil
 	}
-	var names []string
+	var known []diag.Option
 	for _, kind := range Kinds() {
-		if names = append(names, kind.Name); kind.Name == d.step.Kind {
+		if known = append(known, lang.KindOption(kind.Name, kind.Doc, kind.Example)); kind.Name == d.step.Kind {
 			spec := kind.New()
 			(&lang.Decoder{Scope: d.scope, Diags: d.diags}).Decode(d.step.body, d.step.Head, spec)
 			spec.derive(d)
 			return spec
 		}
 	}
-	d.diags.Error(diag.UnknownBlock, d.step.KindAt, "there is no %q step", d.step.Kind).Suggest(d.step.Kind, names)
+	d.diags.Error(diag.UnknownBlock, d.step.KindAt, "there is no %q step", d.step.Kind).SuggestAmong(d.step.Kind, known)
 	return nil
 }
 

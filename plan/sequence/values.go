@@ -91,9 +91,9 @@ func (d *deriving) value(path []string, at hcl.Range, diags *diag.List) *lang.Bi
 	if values == nil {
 		return nil
 	}
-	var names []string
+	var known []diag.Option
 	for _, v := range values {
-		if names = append(names, v.Name); v.Name != name {
+		if known = append(known, diag.Option{Name: v.Name, Detail: v.Type.String()}); v.Name != name {
 			continue
 		}
 		if d.known == nil {
@@ -115,7 +115,7 @@ func (d *deriving) value(path []string, at hcl.Range, diags *diag.List) *lang.Bi
 		}
 		return lang.NewValue(path, v.Type, &value)
 	}
-	diags.Error(diag.UnknownReference, at, "there is no %s", strings.Join(path, ".")).Suggest(name, names)
+	diags.Error(diag.UnknownReference, at, "there is no %s", strings.Join(path, ".")).SuggestAmong(name, known)
 	return nil
 }
 
@@ -133,14 +133,15 @@ func (d *deriving) source(path []string, at hcl.Range, diags *diag.List) (values
 		return []Value{textValue("step", func(*Outcome) string { return failure.Step }), codeValue, messageValue}, strings.Join(path[1:], "."), failure.Outcome
 	}
 	if len(path) < 3 {
-		diags.Error(diag.InvalidValue, at, "this is a step, and not one of its values").WithFix("Write step.NAME.status, or another of its values.")
+		diags.Error(diag.InvalidValue, at, "this is a step, and not one of its values").WithFix("Write step.NAME.status, or another of its values.").
+			Offer(stepOptions(d.readable())...)
 		return nil, "", nil
 	}
 	other := d.steps[path[1]]
 	switch {
 	case other == nil:
 		diags.Error(diag.UnknownReference, at, "there is no step %q", path[1]).Suggest(path[1], slices.Sorted(maps.Keys(d.steps)))
-	case !d.step.isIn(other) && !d.step.follows(other):
+	case !d.step.reads(other):
 		diags.Error(diag.UnknownReference, at, "step.%s need not have run before step.%s", other.Name, d.step.Name).WithFix("Wait for it, as with after = [step.%s].", other.Name)
 	case other.Spec != nil && !other.Spec.Settings().unsound: // else a mistake has been reported
 		if values, name = other.Spec.Settings().gives, strings.Join(path[2:], "."); path[2] == rowsValue && len(path) > 3 {
@@ -172,6 +173,18 @@ func (s *Step) outermost() *Step {
 func (s *Step) isIn(loop *Step) bool {
 	return s.flow.loop != nil && (s.flow.loop == loop || s.flow.loop.isIn(loop))
 }
+
+// readable returns the steps whose values this one can read.
+func (d *deriving) readable() (steps []*Step) {
+	for _, name := range slices.Sorted(maps.Keys(d.steps)) {
+		if d.step.reads(d.steps[name]) {
+			steps = append(steps, d.steps[name])
+		}
+	}
+	return steps
+}
+
+func (s *Step) reads(other *Step) bool { return s.isIn(other) || s.follows(other) }
 
 // follows reports whether a step, or a loop that it is in, waits for another. A handler follows all that it handles.
 func (s *Step) follows(other *Step) bool {

@@ -55,12 +55,9 @@ func (j *Job) Decode(blocks []*lang.Stage, scope *lang.Scope) {
 func (j *Job) decode(block *lang.Stage, scope *lang.Scope, inside *container) {
 	s := &Stage{Stage: block, job: j, parameters: scope, inside: inside, found: new(diag.List)}
 	j.Stages[s.Address()] = s
-	var names []string
 	for _, kind := range Kinds {
-		if kind.Role == block.Role {
-			if names = append(names, kind.Name); kind.Name == block.Kind {
-				s.Spec = kind.New()
-			}
+		if kind.Role == block.Role && kind.Name == block.Kind {
+			s.Spec = kind.New()
 		}
 	}
 	d := &lang.Decoder{Scope: scope, Diags: s.diags()}
@@ -68,7 +65,7 @@ func (j *Job) decode(block *lang.Stage, scope *lang.Scope, inside *container) {
 	switch {
 	case s.decodeGaps(d):
 	case s.Spec == nil:
-		d.Diags.Error(diag.UnknownBlock, block.KindAt, "there is no %q %s", block.Kind, block.Role).Suggest(block.Kind, names)
+		d.Diags.Error(diag.UnknownBlock, block.KindAt, "there is no %q %s", block.Kind, block.Role).SuggestAmong(block.Kind, kindsOf(block.Role))
 		d.FindLinks(block.Body)
 	default:
 		d.Decode(block.Body, block.Head, s.Spec)
@@ -83,6 +80,15 @@ func (j *Job) decode(block *lang.Stage, scope *lang.Scope, inside *container) {
 		}
 	}
 	s.Links, j.Written = d.Links, append(j.Written, s)
+}
+
+func kindsOf(role string) (options []diag.Option) {
+	for _, kind := range Kinds {
+		if kind.Role == role {
+			options = append(options, lang.KindOption(kind.Name, kind.Doc, kind.Example))
+		}
+	}
+	return options
 }
 
 // full reports whether the job can take no more containers, and says so at the first one that is refused.

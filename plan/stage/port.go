@@ -146,6 +146,31 @@ func (p *port) warnUnread() {
 	}
 }
 
+// Readable is a link under the address that a stage reads it by.
+type Readable struct {
+	link.Shape
+	Address string
+	From    *Stage    // the stage or the container's use that has it; nil for a container's input
+	At      hcl.Range // where that is named
+}
+
+// Readables returns the links of a job that has been derived, and those inside its containers.
+func (j *Job) Readables() (all []Readable) {
+	for _, s := range j.Written {
+		for _, output := range s.Outputs {
+			all = append(all, Readable{output.Shape, output.Address, s, s.At})
+		}
+	}
+	for _, p := range j.allPorts() {
+		r := Readable{p.shape, p.address, p.of.stage, p.of.stage.At}
+		if p.isInput() {
+			r.From, r.At = nil, p.At
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
 // Resolve returns the address of the link that another, which may be a container's port, stands for.
 func (s *Stage) Resolve(address string) string {
 	if p := s.job.ports[address]; p != nil {

@@ -80,14 +80,7 @@ func settingRows(settings []lang.Setting, within string) (rows string) {
 		if s.Name == "waive" { // every stage has it, so the page says so once
 			continue
 		}
-		value := s.Type
-		if len(s.Choices) > 0 {
-			value = `"` + strings.Join(s.Choices, `", "`) + `"`
-		}
-		if s.Required {
-			value += ", required"
-		}
-		rows += row(code(within+s.Name), value, s.Doc) + settingRows(s.Nested, within+s.Name+".")
+		rows += row(code(within+s.Name), s.Takes(), s.Doc) + settingRows(s.Nested, within+s.Name+".")
 	}
 	return rows
 }
