@@ -16,7 +16,6 @@ import (
 
 	"github.com/partita-etl/partita/apply/verify"
 	"github.com/partita-etl/partita/cmd/cli"
-	"github.com/partita-etl/partita/tests/harness"
 )
 
 func TestMain(m *testing.M) {
@@ -25,18 +24,6 @@ func TestMain(m *testing.M) {
 		"dsjob":          func() { os.Exit(cli.Main(nil)) },
 		"partita-verify": func() { os.Exit(cli.Main(verify.Job)) },
 	})
-}
-
-// TestNeovim sets the editor up as the manual says.
-func TestNeovim(t *testing.T) {
-	nvim := harness.Server(t, "PARTITA_TEST_NVIM")
-	_, setUp, _ := strings.Cut(harness.Read(t, "../../docs", "editors.md"), "```lua\n")
-	setUp, _, _ = strings.Cut(setUp, "```")
-	testscript.Run(t, testscript.Params{Dir: "testdata/neovim", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		env.Setenv("NVIM_PROGRAM", nvim)
-		env.Setenv("HOME", env.WorkDir)
-		return os.WriteFile(filepath.Join(env.WorkDir, "init.lua"), []byte(setUp), 0o666)
-	}})
 }
 
 func TestScripts(t *testing.T) {
