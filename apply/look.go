@@ -15,7 +15,7 @@ import (
 // WithLedger opens an environment's ledger for f. Looking makes no file. why says why it must outlast the machine, if it must.
 func WithLedger(ctx context.Context, m *lang.Module, options plan.Options, why string, f func(*ledger.Ledger) error) (err error) {
 	diags := append(diag.List{}, m.Global...)
-	scope := m.NewScope(&lang.Job{}, options.Inputs, &diags)
+	scope := m.ScopeOfSets(options.Inputs, &diags)
 	settings := ledger.Settings{Endpoint: plan.Ledger(scope, &diags), Environment: options.Environment.Name, Vault: &secret.Vault{Root: options.Dir}}
 	if plan.RequireValues(scope.Bindings(), &diags); diags.HasErrors() {
 		return &Refused{diags}

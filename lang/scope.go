@@ -55,6 +55,16 @@ func (m *Module) constantDecoder(diags *diag.List) *Decoder {
 	return &Decoder{Scope: &Scope{module: m}, Diags: diags}
 }
 
+// ScopeOfSets is for what all jobs share, such as the ledger. The names given on the command line may be any job's.
+func (m *Module) ScopeOfSets(inputs Inputs, diags *diag.List) *Scope {
+	inputs.Set = maps.Clone(inputs.Set)
+	maps.DeleteFunc(inputs.Set, func(name, _ string) bool {
+		set, _, _ := strings.Cut(name, ".")
+		return !slices.Contains(m.ParameterSets.Names(), set)
+	})
+	return m.NewScope(&Job{}, inputs, diags)
+}
+
 // NewScope binds a job's own parameters, and checks the names given on the command line.
 func (m *Module) NewScope(job *Job, inputs Inputs, diags *diag.List) *Scope {
 	s := &Scope{module: cmp.Or(job.Module, m), job: job, inputs: inputs, bound: map[string]*Binding{}}

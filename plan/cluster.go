@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"path"
 	"path/filepath"
@@ -69,13 +68,7 @@ func (t Temporal) Check() error {
 
 // ClusterOf returns the one that an environment states, if any. Its parameters must have values.
 func ClusterOf(m *lang.Module, options Options, diags *diag.List) *Cluster {
-	ofSets := options.Inputs
-	ofSets.Set = maps.Clone(ofSets.Set)
-	maps.DeleteFunc(ofSets.Set, func(name, _ string) bool { // the others are a job's
-		set, _, _ := strings.Cut(name, ".")
-		return !slices.Contains(m.ParameterSets.Names(), set)
-	})
-	scope := m.NewScope(&lang.Job{}, ofSets, diags)
+	scope := m.ScopeOfSets(options.Inputs, diags)
 	c := clusterOf(scope, diags)
 	RequireValues(scope.Bindings(), diags)
 	return c
