@@ -44,7 +44,7 @@ func (o *outcome) check(inputs *intake.Intake, wipes func(*stage.Stage) bool) er
 				"it has no rows, so the rows of %s would be replaced with nothing; if that is meant, write allow_empty = true on the source", place.Shown)}
 		} else if tally.Rejected > 0 && s.Rejects.Limit.Percent == nil {
 			return &flow.StageError{Stage: s.Address(), Err: fmt.Errorf(
-				"it rejected every row, so the rows of %s would be replaced with nothing; only max_rejects = \"100%%\" allows that\nThe first: %w", place.Shown, tally.FirstReject)}
+				"it rejected every row, so the rows of %s would be replaced with nothing; only max_rejects = \"100%%\" allows that\nThe first: %s", place.Shown, tally.FirstReject.Error())}
 		}
 	}
 	return nil
@@ -67,5 +67,5 @@ func (o *outcome) checkRejects(s *stage.Stage) error {
 	if tally.Rejected == o.rowsIn(s) && s.Source != nil {
 		verdict = `which is all of them; only max_rejects = "100%" allows that`
 	}
-	return fmt.Errorf("it rejected %d of %d rows, %s\nThe first: %w", tally.Rejected, o.rowsIn(s), verdict, tally.FirstReject)
+	return fmt.Errorf("it rejected %d of %d rows, %s\nThe first: %s", tally.Rejected, o.rowsIn(s), verdict, tally.FirstReject.Error())
 }

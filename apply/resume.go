@@ -121,8 +121,8 @@ func (o *opening) resume(run *ledger.Run) (err error) {
 			run.Number, namesOf(changed), run.Number)
 	}
 	o.resumed, o.Resumed = run, true
-	if o.notice("Resuming run %d, which was %s.", run.Number, run.Status); len(overruled) > 0 {
-		o.notice("It keeps its original values of %s.", namesOf(overruled))
+	if o.notice("Resuming run %d, which %s.", run.Number, strings.Replace("was "+string(run.Status), "was failed", "failed", 1)); len(overruled) > 0 {
+		o.notice("It keeps its original values of %s. To start afresh with the new ones: partita runs reset %d", namesOf(overruled), run.Number)
 	}
 	o.reportDefinition(run)
 	return nil

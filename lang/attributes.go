@@ -63,7 +63,7 @@ func (t *Text) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 		t.Value = v.AsString()
 	}
 	if passwordInURL.Match(d.Scope.module.source(e.Range())) {
-		literalSecret(d.Diags, e.Range())
+		literalSecret(d.Diags, e.Range()).WithFix(`Replace it, since it has been exposed, and take it out of the URL. A connection takes password = secret("env:NAME").`)
 		return false
 	}
 	return ok

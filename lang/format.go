@@ -44,7 +44,7 @@ func Format(root fs.FS, diags *diag.List) (*Formatting, error) {
 
 // FormatFile lays out one file, unless it has a syntax error.
 func FormatFile(name string, source []byte, diags *diag.List) []byte {
-	if _, problems := Parse(name, source); diags.AddHCL(diag.Syntax, problems) {
+	if _, problems := Parse(name, source); addSyntax(diags, problems, source) {
 		return source
 	}
 	return hclwrite.Format(source)

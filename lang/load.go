@@ -4,9 +4,12 @@ package lang
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -125,12 +128,25 @@ func (r Reading) Load(root fs.FS) (*Module, error) {
 func load(root fs.FS, reading Reading, locate func(remote.Source) (string, error)) (*Module, error) {
 	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}, place: place{folder: "."}, reading: reading, tree: root}
 	if err := m.addFolder(root, ".", ""); err != nil {
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			return nil, fmt.Errorf("cannot read %s: %w", failed.Path, failed.Err)
+		}
 		return nil, fmt.Errorf("cannot read the project: %w", err)
 	}
 	m.checkEnvironments()
 	m.Loaded = []*Module{m}
 	(&loader{files: root, locate: locate, project: m}).loadImports(m)
 	return m, nil
+}
+
+// RootAbove returns the nearest folder above another that has a module's marker, or "".
+func RootAbove(dir string) string {
+	for above := filepath.Dir(dir); above != dir; dir, above = above, filepath.Dir(above) {
+		if _, err := os.Stat(filepath.Join(above, ModuleMarker)); err == nil {
+			return above
+		}
+	}
+	return ""
 }
 
 // addFolder adds the files of a folder and its subfolders, under names that start with prefix.
@@ -163,7 +179,7 @@ func (m *Module) addFile(root fs.FS, folder, name string, source []byte) {
 	m.Sources[name], m.files = source, append(m.files, name)
 	body, problems := m.reading.Parsed.Parse(name, source)
 	var syntax diag.List
-	if syntax.AddHCL(diag.Syntax, problems) {
+	if addSyntax(&syntax, problems, source) {
 		m.Syntax[name] = syntax
 		// A lost environment would change which values every job gets.
 		if bytes.Contains(source, []byte("environment")) {

@@ -139,7 +139,7 @@ func checkSecret(d *Decoder, p *Parameter, value hcl.Expression) {
 	}
 }
 
-func literalSecret(diags *diag.List, at hcl.Range) {
-	diags.Error(diag.LiteralSecret, at, "a password or token stands in the source").
+func literalSecret(diags *diag.List, at hcl.Range) *diag.Diagnostic {
+	return diags.Error(diag.LiteralSecret, at, "a password or token stands in the source").
 		WithFix(`Replace it, since it has been exposed, and give it to a parameter with env("NAME").`)
 }

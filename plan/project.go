@@ -21,6 +21,7 @@ func FindJob(m *lang.Module, name string, diags *diag.List) *lang.Job {
 	switch {
 	case len(found) == 1:
 		return found[0]
+	case len(all) == 0 && len(m.AllSyntax()) > 0: // that is why
 	case len(all) == 0:
 		noJobs(diags)
 	case name == "" && len(m.Sequences.All) > 0:

@@ -17,6 +17,7 @@ import (
 	"github.com/partita-etl/partita/apply/ledger"
 	"github.com/partita-etl/partita/apply/spread"
 	"github.com/partita-etl/partita/engine/exchange"
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/sequence"
@@ -57,7 +58,7 @@ func (w *Worker) lead(ctx context.Context, t ticket) (e ending, _ error) {
 		return e, ctx.Err()
 	}
 	w.Log.Info("ended", "of", l.order.Address, "run", l.run, "failed", err != nil)
-	told := &result{Unfinished: errors.Is(err, commit.ErrUnfinished)}
+	told := &result{Fix: fault.AdviceFor(err), Unfinished: errors.Is(err, commit.ErrUnfinished)}
 	if err != nil {
 		if told.Error = l.vault.Redact(err.Error()); l.run == 0 {
 			w.Log.Error("cannot begin", "of", l.order.Address, "error", told.Error)

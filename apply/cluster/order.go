@@ -122,7 +122,7 @@ func (o *Order) header(p Planning, address, dir string) (*plan.Header, error) {
 // result is what an apply tells its submitter. The reports are JSON.
 type result struct {
 	Report, Sequence []byte
-	Error            string
+	Error, Fix       string
 	Unfinished       bool
 }
 

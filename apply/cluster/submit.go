@@ -14,6 +14,7 @@ import (
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/commit"
 	"github.com/partita-etl/partita/engine/exchange"
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/plan"
@@ -150,7 +151,7 @@ func (r *result) outcome() (o Outcome, err error) {
 	case r.Unfinished:
 		err = Failure{unfinished(r.Error)}
 	case r.Error != "":
-		err = Failure{errors.New(r.Error)}
+		err = Failure{fault.Advised(errors.New(r.Error), r.Fix)}
 	}
 	return o, err
 }

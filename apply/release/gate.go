@@ -45,6 +45,6 @@ func Admit(ctx context.Context, m *lang.Module, options plan.Options, units []*l
 	if len(unproven) > listed {
 		names = append(names, fmt.Sprintf("and %d more", len(unproven)-listed))
 	}
-	return fmt.Errorf("%s takes only what has run successfully in %s, and this version of %s has not\nApply it there first, or name only what has run",
+	return fmt.Errorf("%s takes only what has run successfully in %s, and this version of %s has not\nApply it there first, or name only what has run. A run that began with another version, or found its batch applied, does not count: apply a new batch, or a --correction",
 		e.Name, earlier.Name, strings.Join(names, ", "))
 }

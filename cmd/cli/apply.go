@@ -21,6 +21,7 @@ import (
 	"github.com/partita-etl/partita/apply/commit"
 	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/cmd/view"
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -160,6 +161,8 @@ func (s *session) toApply(ctx context.Context, name string) (units []*lang.Job, 
 		return s.find(name)
 	} else if s.options.Set == nil || s.options.Bound == nil { // the flags are wrong; the project's own files do not matter
 		return nil, unread
+	} else if strings.HasSuffix(name, ".hcl") {
+		return nil, fault.Advised(fmt.Errorf("%s is source, but apply takes the name of a job or a sequence", name), "Give the name that stands after job or sequence in that file.")
 	}
 	saved, err := release.ReadSaved(name)
 	if err != nil {

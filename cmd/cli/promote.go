@@ -40,9 +40,9 @@ func (s *session) movingCommand(environment *string, move func(context.Context, 
 	var dryRun bool
 	c := &cobra.Command{
 		Annotations: formats(view.Markdown),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(c *cobra.Command, args []string) error {
 			if s.environment = *environment; s.environment == "" {
-				return errors.New("name the environment to pin; see --help")
+				return withExample(c, errors.New("no environment to pin was named"))
 			} else if err := s.load(); err != nil {
 				return err
 			} else if !s.options.Environment.PromotedFrom.Set {

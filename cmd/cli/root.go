@@ -15,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/cmd/view"
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -65,14 +66,18 @@ func Main(verifier Verifier) int {
 	flags.StringVar(&s.environment, "env", "", "the environment's `name`")
 	flags.StringVar((*string)(&s.format), "format", "text", "text or json; some commands also have markdown, sarif or html")
 	root.PersistentPreRunE = s.checkFormat
-	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error { return fmt.Errorf("%w; see %s --help", err, c.CommandPath()) })
+	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand(),
 		s.connectionsCommand(), s.workerCommand(), s.scheduleCommand(),
 		s.importCommand(), s.compareCommand(), s.dsjobCommand(),
 		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand(),
 		s.lspCommand())
+	explainUsage(root)
 	root.SetArgs(commandLine())
 	err := root.Execute()
+	if s.options.Dir != "" {
+		apply.KeepFromGit(s.options.Dir)
+	}
 	if refused, ok := errors.AsType[*apply.Refused](err); ok && s.result.Sequence == nil {
 		err = s.report(append(s.result.Diagnostics, refused.Diagnostics...))
 	}
@@ -81,7 +86,7 @@ func Main(verifier Verifier) int {
 		return int(code)
 	}
 	if err != nil && !reported {
-		code, s.result.Error = failure, err.Error()
+		code, s.result.Error, s.result.Fix = failure, err.Error(), fault.AdviceFor(err)
 	}
 	s.result.OK = code != failure
 	if err := s.result.Print(os.Stdout, os.Stderr, s.format); err != nil {
@@ -121,7 +126,7 @@ func (s *session) openFolder() error {
 		_, err = os.ReadDir(dir)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot read the folder %s: %w", s.dir, files.Cause(err))
+		return fault.Advised(fmt.Errorf("cannot read the folder %s: %s", s.dir, files.Cause(err).Error()), "Give -C the folder that has the project's .hcl files.")
 	}
 	s.options.Dir = dir
 	return nil
@@ -143,6 +148,9 @@ func (s *session) read() (err error) {
 		return err
 	}
 	s.result.Sources = s.module.Sources
+	if above := lang.RootAbove(s.options.Dir); len(s.module.Sources) == 0 && above != "" {
+		s.result.Notes = append(s.result.Notes, fmt.Sprintf("this folder lies within the project %s; run the command there, or with -C", above))
+	}
 	return nil
 }
 

@@ -18,6 +18,7 @@ type jsonHead struct {
 	FormatVersion int              `json:"format_version"`
 	OK            bool             `json:"ok"`
 	Error         string           `json:"error,omitempty"`
+	Fix           string           `json:"fix,omitempty"`
 	Jobs          *int             `json:"jobs,omitempty"`
 	Diagnostics   []jsonDiagnostic `json:"diagnostics"`
 	Notes         []string         `json:"notes,omitempty"`
@@ -29,7 +30,7 @@ type jsonHead struct {
 
 // json returns the head and the main finding, whose fields stand side by side.
 func (r *Result) json() any {
-	head := jsonHead{formatVersion, r.OK, r.Error, r.Jobs, []jsonDiagnostic{}, r.Notes, r.Fetched, r.Review, nil, r.Inferred}
+	head := jsonHead{formatVersion, r.OK, r.Error, r.Fix, r.Jobs, []jsonDiagnostic{}, r.Notes, r.Fetched, r.Review, nil, r.Inferred}
 	for _, d := range r.Diagnostics {
 		head.Diagnostics = append(head.Diagnostics, diagnosticJSON(d))
 	}

@@ -50,7 +50,7 @@ func (p *page) environments(all []release.Standing) {
 			if u.Proven {
 				row = append(row, p.paint(green, "has succeeded"))
 			} else if s.Unknown == "" {
-				row = append(row, p.paint(yellow, "has not yet run"))
+				row = append(row, p.paint(yellow, "has not yet succeeded"))
 			}
 			if run := u.LastRun; run != nil {
 				row = append(row, plain(fmt.Sprintf("last: run %d, ", run.Number))+p.runStatus(run)+plain(fmt.Sprintf(", %s UTC, by %s", run.Started.Format(moment), run.By)))

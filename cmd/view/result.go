@@ -59,7 +59,7 @@ type Result struct {
 	Drawing     *Drawing
 	Review
 	Sources       map[string][]byte
-	Error         string
+	Error, Fix    string
 	Notes         []string // that are about no place in the source
 	Set           *Set
 	Jobs          *int // that validate checked
@@ -94,13 +94,21 @@ func (r *Result) Print(stdout, stderr *os.File, format Format) error {
 	for _, note := range r.Notes {
 		problems.line("%s: %s", problems.paint(cyan, "note"), note)
 	}
+	if slices.ContainsFunc(r.Diagnostics, func(d *diag.Diagnostic) bool {
+		return d.Code == diag.ImplicitPartitioning || d.Code == diag.ImplicitSort
+	}) && r.Said == "" {
+		problems.line("%s: partita fix writes implicit partitioners and sorts into the source, once it has no other errors", problems.paint(cyan, "note"))
+	}
 	errors, warnings := r.countDiagnostics()
 	if errors > 0 {
 		problems.line("%s, %s.", count(errors, "error"), count(warnings, "warning"))
 	}
 	if r.Error != "" {
 		first, rest, more := strings.Cut(strings.TrimSpace(r.Error), "\n")
-		if problems.line("%s: %s", problems.paint(red, "error"), first); more {
+		if problems.line("%s: %s", problems.paint(red, "error"), first); r.Fix != "" {
+			problems.line("  %s %s", problems.paint(cyan, "fix:"), r.Fix)
+		}
+		if more {
 			problems.line("%s", rest)
 		}
 	}

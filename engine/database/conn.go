@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/odbc"
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/schema"
@@ -198,7 +199,7 @@ func (e Endpoint) Open(ctx context.Context, vault *secret.Vault) (Conn, error) {
 		conn, err = e.Dialect().open(ctx, e, vault.Root, password)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s (%s): %w", e.Name, e.URL, err)
+		return nil, fmt.Errorf("cannot open %s (%s): %w", e.Name, e.URL, fault.Advised(err, "Check its url and its password. partita connections tries each connection."))
 	}
 	return conn, nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/url"
 	"os"
 	"regexp"
@@ -102,7 +103,9 @@ var (
 func postgresError(err error) error {
 	server, fromServer := errors.AsType[*pgconn.PgError](err)
 	if !fromServer {
-		if pgconn.Timeout(err) || errors.Is(err, pgconn.ErrConnClosed) {
+		if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" { // the driver tells of each try
+			return fault.OfNetwork(dial)
+		} else if pgconn.Timeout(err) || errors.Is(err, pgconn.ErrConnClosed) {
 			return fault.Temporary(err)
 		}
 		return fault.OfNetwork(err)

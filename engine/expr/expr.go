@@ -144,7 +144,9 @@ func EitherOf(a, b *Expr) (*Expr, error) { return logical(Or, a, b) }
 
 func logical(form Form, a, b *Expr) (*Expr, error) {
 	for _, operand := range []*Expr{a, b} {
-		if operand.Type.Kind != schema.Bool && operand.Type.Kind != schema.Null {
+		if form == Or && operand.Type.Kind == schema.String {
+			return nil, fmt.Errorf("both sides must be bools, but one is %s; texts are joined with +", operand.Type)
+		} else if operand.Type.Kind != schema.Bool && operand.Type.Kind != schema.Null {
 			return nil, fmt.Errorf("both sides must be bools, but one is %s", operand.Type)
 		}
 	}

@@ -1,10 +1,13 @@
-// Package fault tells the failures that may pass from those that will not.
+// Package fault tells the failures that may pass from those that will not, and says what would mend them.
 package fault
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net"
+	"os"
+	"strings"
 	"time"
 )
 
@@ -20,11 +23,28 @@ func (p *Passing) Unwrap() error { return p.Err }
 // Temporary marks an error as passing.
 func Temporary(err error) error { return &Passing{Err: err} }
 
+type reworded struct {
+	cause error
+	text  string
+}
+
+func (r *reworded) Error() string { return r.text }
+func (r *reworded) Unwrap() error { return r.cause }
+
 // OfNetwork marks an error as passing if it comes from a connection that was refused, cut or slow.
-// An unknown host and a refused certificate are not.
+// An unknown host and a refused certificate are not. One that could not be made is put in plain words.
 func OfNetwork(err error) error {
 	name, named := errors.AsType[*net.DNSError](err)
 	operation, failed := errors.AsType[*net.OpError](err)
+	if failed && operation.Op == "dial" {
+		plain := fmt.Sprintf("cannot connect to %s: %s", operation.Addr, operation.Err)
+		if call, ok := errors.AsType[*os.SyscallError](err); ok {
+			plain = fmt.Sprintf("cannot connect to %s: %s", operation.Addr, call.Err)
+		} else if named {
+			plain = fmt.Sprintf("cannot find the host %s: %s", name.Name, name.Err)
+		}
+		err = &reworded{err, strings.ReplaceAll(err.Error(), operation.Error(), plain)}
+	}
 	if named && name.IsNotFound || failed && operation.Op == "remote error" {
 		return err
 	}

@@ -51,6 +51,11 @@ func (r *Rejection) Error() string {
 	return fmt.Sprintf("%s line %d: %s", r.File, r.Line, text)
 }
 
+// Advice implements fault.Adviser.
+func (*Rejection) Advice() string {
+	return "Mend the data or the schema. To set such rows aside and go on, give the stage's .rejects a target, and remove its on_reject."
+}
+
 // Add adds other's counts to t.
 func (t *Tally) Add(other *Tally) {
 	t.Read += other.Read

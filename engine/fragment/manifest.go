@@ -5,6 +5,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/exchange"
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/engine/scratch"
 	"github.com/partita-etl/partita/engine/spill"
@@ -34,20 +35,21 @@ type page struct {
 }
 
 // failure is why a task cannot succeed anywhere. It travels in the parcel, since it may quote a row.
-type failure struct{ Stage, Text string }
+type failure struct{ Stage, Text, Fix string }
 
 func failureOf(err error) *failure {
 	if staged, ok := errors.AsType[*flow.StageError](err); ok {
-		return &failure{staged.Stage, staged.Err.Error()}
+		return &failure{staged.Stage, staged.Err.Error(), fault.AdviceFor(err)}
 	}
-	return &failure{Text: err.Error()}
+	return &failure{Text: err.Error(), Fix: fault.AdviceFor(err)}
 }
 
 func (f *failure) err() error {
+	err := fault.Advised(errors.New(f.Text), f.Fix)
 	if f.Stage == "" {
-		return errors.New(f.Text)
+		return err
 	}
-	return &flow.StageError{Stage: f.Stage, Err: errors.New(f.Text)}
+	return &flow.StageError{Stage: f.Stage, Err: err}
 }
 
 // packing is a parcel that is being made.

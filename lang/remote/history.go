@@ -29,11 +29,15 @@ type Commit struct {
 
 // Resolve returns the commit that a ref names in the repository around a folder.
 func Resolve(ctx context.Context, dir, ref string) (string, error) {
-	if _, err := git(ctx, dir, nil, "rev-parse", "--git-dir"); err != nil {
+	if _, err := git(ctx, dir, nil, "rev-parse", "--git-dir"); err != nil && strings.Contains(err.Error(), "not a git repository") {
+		return "", errors.New("it is not in a git repository; run git init, and commit it")
+	} else if err != nil {
 		return "", err
 	}
 	id, err := git(ctx, dir, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
-	if err != nil {
+	if err != nil && ref == "HEAD" {
+		return "", errors.New("nothing has been committed yet; commit the project first")
+	} else if err != nil {
 		return "", fmt.Errorf("the repository has no commit %q; if it is a shallow clone, run git fetch --unshallow", ref)
 	}
 	return strings.TrimSpace(string(id)), nil

@@ -82,7 +82,7 @@ func (i *inference) scan(source *tabular.Source, reader flow.Operator, take func
 }
 
 func (i *inference) notUTF8() error {
-	return fmt.Errorf("%s has bytes that are no characters in its encoding, which is UTF-8 by default; name it, as in --set encoding=windows-1252", i.file.Name)
+	return fmt.Errorf("%s has bytes that are no characters in its encoding, which is UTF-8 by default; name it, as in --set encoding=windows-1252. For a mainframe file, give infer its copybook", i.file.Name)
 }
 
 // typeTexts gives the columns of delimited or fixed-width text their types.

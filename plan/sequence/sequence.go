@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
@@ -115,11 +117,19 @@ func CheckAll(m *lang.Module, options plan.Options) (diag.List, error) {
 }
 
 func checkSequences(m *lang.Module, options plan.Options, all diag.List, err error) (diag.List, error) {
+	type finding struct {
+		message string
+		at      hcl.Range
+	}
+	ofJobs := map[finding]bool{} // which step runs the job adds nothing to these
+	for _, d := range all {
+		ofJobs[finding{d.Message, d.Range}] = true
+	}
 	for i := 0; i < len(m.Sequences.All) && err == nil; i++ {
 		if s := m.Sequences.All[i]; options.Checks(&s.Definition) {
 			var diags diag.List
 			_, diags, err = Build(m, s, options)
-			all.Add(diags)
+			all.Add(slices.DeleteFunc(diags, func(d *diag.Diagnostic) bool { return ofJobs[finding{d.Message, d.Range}] }))
 		}
 	}
 	return all.Settled(false), err

@@ -35,7 +35,7 @@ func TestExamples(t *testing.T) {
 					used[[2]string{s.Role, s.Kind}] = true
 				}
 			}
-			if name := filepath.Base(folder); name == "tpch" || name == "nightly" || name == "messages" || name == "shop" { // tests/tpch, tests/sequence, tests/messages and tests/rest run these
+			if name := filepath.Base(folder); name == "tpch" || name == "nightly" || name == "messages" || name == "shop" || name == "warehouse" { // tests/tpch, tests/sequence, tests/messages, tests/rest and tests/script run these
 				return
 			}
 			oracle := harness.Oracle(t)

@@ -20,7 +20,9 @@ const Password = "env:PARTITA_TEST_PASSWORD"
 // inCI is what the variable said before it was cleared. A job under test must not take the tests' runner for its own.
 var inCI = func() bool {
 	was := os.Getenv("CI")
-	_ = os.Unsetenv("CI") // the name is a valid one
+	if strings.Contains(filepath.Base(os.Args[0]), ".test") { // and not a copy that plays the command
+		_ = os.Unsetenv("CI") // the name is a valid one
+	}
 	return was != ""
 }()
 
