@@ -30,9 +30,6 @@ type submitting struct {
 	stated *plan.Cluster
 }
 
-// version names the build to other processes, which must have the same.
-func version() string { return cmp.Or(build(), "(devel)") }
-
 func (s *session) cluster() (*plan.Cluster, error) {
 	var diags diag.List
 	stated := plan.ClusterOf(s.module, s.options, &diags)

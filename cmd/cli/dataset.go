@@ -21,7 +21,8 @@ import (
 func (s *session) datasetCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "dataset", Short: "Describe, count, dump, check, copy or remove a data set, a file set or a lookup file set",
-		Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
+		Example: "  partita dataset describe work/orders.ds",
+		Args:    cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
 	}
 	c.AddCommand(
 		s.setCommand("describe", "Show a set's columns, partitioning, order and parts", func(_ context.Context, set *dataset.Snapshot, found *view.Set) error {

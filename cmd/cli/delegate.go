@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 )
 
 const (
@@ -15,14 +14,6 @@ const (
 	// callerBuild tells the verifier which build called it. It has its own copy of the engine, and must vouch for no other.
 	callerBuild = "PARTITA_CALLER_BUILD"
 )
-
-// build returns the commit that this program was built from, if it knows.
-func build() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return ""
-}
 
 func checkSameBuild() error {
 	if caller := os.Getenv(callerBuild); caller != "" && build() != "" && caller != build() {

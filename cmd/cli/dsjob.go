@@ -71,6 +71,8 @@ func dsjobVerbs() []dsjobVerb {
 	}
 }
 
+const dsjobExample = "  partita dsjob -run -param day=2026-03-31 -jobstatus warehouse nightly\n  partita dsjob -logsum -max 20 warehouse nightly"
+
 func dsjobUsage() string {
 	usage := "Command syntax:\n\tdsjob [-C FOLDER] [--env NAME] [--memory SIZE] <primary command> [<arguments>]\n\nValid primary command options are:"
 	for _, verb := range dsjobVerbs() {
@@ -90,6 +92,7 @@ func commandLine() []string {
 func (s *session) dsjobCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "dsjob", Short: "Run and look into jobs with the options, output and exit codes of DataStage's dsjob", DisableFlagParsing: true,
+		Long: dsjobUsage(), Example: dsjobExample,
 		RunE: func(_ *cobra.Command, args []string) error {
 			d := &dsjobCall{session: s, ctx: untilStopped(), out: view.NewDSJob(os.Stdout)}
 			s.delegated = true
@@ -111,7 +114,7 @@ func (d *dsjobCall) call(args []string) error {
 	verbs := dsjobVerbs()
 	at, err := d.takeLogon(args)
 	if errors.Is(err, flag.ErrHelp) {
-		d.out.Line("%s", dsjobUsage())
+		d.out.Line("%s", dsjobUsage()+"\n\nExamples:\n"+dsjobExample)
 		return nil
 	}
 	chosen := slices.IndexFunc(verbs, func(v dsjobVerb) bool { return at < len(args) && v.name == args[at] })

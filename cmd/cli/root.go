@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	_ "time/tzdata" // Windows and small images have no zones of their own
 
 	"github.com/spf13/cobra"
 
@@ -51,13 +52,15 @@ const (
 	withChanges exitCode = 2
 )
 
-// Main runs the command in os.Args, and returns its exit code. With no verifier, verify is handed to the program that has one.
-func Main(verifier Verifier) int {
-	s := &session{verifier: verifier}
+// Commands returns them all, for the manual.
+func Commands() *cobra.Command { return new(session).rootCommand() }
+
+func (s *session) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "partita",
 		Short:         "Plan and run data integration jobs written in HCL",
 		Example:       "  partita -C examples/orders plan load_orders\n  partita -C examples/orders apply load_orders",
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
@@ -71,8 +74,16 @@ func Main(verifier Verifier) int {
 		s.connectionsCommand(), s.workerCommand(), s.scheduleCommand(),
 		s.importCommand(), s.compareCommand(), s.dsjobCommand(),
 		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand(),
-		s.lspCommand())
+		s.lspCommand(), s.versionCommand())
 	explainUsage(root)
+	addHelpers(root)
+	return root
+}
+
+// Main runs the command in os.Args, and returns its exit code. With no verifier, verify is handed to the program that has one.
+func Main(verifier Verifier) int {
+	s := &session{verifier: verifier}
+	root := s.rootCommand()
 	root.SetArgs(commandLine())
 	err := root.Execute()
 	if s.options.Dir != "" {

@@ -22,6 +22,7 @@ import (
 func (s *session) runsCommand() *cobra.Command {
 	c, list := s.listCommand(), s.listCommand()
 	c.Use, c.Short = "runs [NAME]", "List the runs in the ledger, or look into, stop or reset one"
+	c.Example = "  partita runs\n  partita runs show nightly"
 	c.AddCommand(list, s.showCommand(), s.followCommand(), s.stopCommand(), s.resetCommand(), s.settleCommand(), s.replayCommand(), s.pruneCommand())
 	c.PersistentFlags().StringArrayVar(&s.set, "set", nil, "give a parameter of the ledger block a value: `SET.NAME=VALUE`")
 	return c

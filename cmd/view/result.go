@@ -48,6 +48,7 @@ type Review struct {
 	Files        []string            `json:"files,omitempty"` // that are written, or would be
 	Said         string              `json:"message,omitempty"`
 	Schedules    []cluster.Scheduled `json:"schedules,omitempty"`
+	Build        *Build              `json:"build,omitempty"`
 }
 
 // Result is all that a command has to say.
@@ -155,6 +156,7 @@ func (p *page) review(r *Review) {
 	p.connections(r.Connections)
 	p.environments(r.Environments)
 	p.schedules(r.Schedules)
+	p.build(r.Build)
 	if r.Promotion != nil {
 		p.promotion(r.Promotion)
 	}
