@@ -5,18 +5,17 @@ dist: .dist/release
 
 env:
   - CGO_ENABLED=0
-  - SOURCE_DATE_EPOCH={{ .CommitTimestamp }}
 
 before:
   hooks:
     - rm -rf .dist/manual
-    - go run -trimpath ./tests/manual .dist/manual
+    - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run -trimpath ./tests/manual .dist/manual
 
 # partita-verify links DuckDB with cgo, and is built from source where it is wanted.
 builds:
   - main: ./cmd/partita
-    flags: [-trimpath]
-    ldflags: [-s -w] # the version comes from git, by Go's own stamp
+    flags: [-trimpath, -buildvcs=true] # Go takes the version from git
+    ldflags: [-s -w]
     mod_timestamp: "{{ .CommitTimestamp }}"
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
 
