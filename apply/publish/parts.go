@@ -36,6 +36,9 @@ func (p *parts) open() (err error) {
 	if f.was != nil {
 		p.old, err = dataset.Describe(f.path)
 	}
+	if errors.Is(err, dataset.ErrLater) { // which of its files are in use is not known
+		return fmt.Errorf("cannot write %s: %w", f.name, err)
+	}
 	if f.Mode == stage.Append || f.Mode == stage.Replace {
 		if p.old != nil {
 			err = p.old.SameAs(f.Set)

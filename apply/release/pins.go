@@ -53,10 +53,12 @@ func ReadPins(project fs.FS, environment string) (*Pins, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", name, files.Cause(err))
 	}
 	file, problems := hclsyntax.ParseConfig(text, name, hcl.InitialPos)
-	if problems = append(problems, gohcl.DecodeBody(file.Body, nil, pins)...); pins.Version != pinsVersion {
-		return nil, fmt.Errorf("%s has version %d, and this partita reads version %d", name, pins.Version, pinsVersion)
+	if problems = append(problems, gohcl.DecodeBody(file.Body, nil, pins)...); pins.Version > pinsVersion {
+		return nil, fmt.Errorf("%s has format %d, which a later Partita wrote; this one reads up to %d", name, pins.Version, pinsVersion)
 	} else if problems.HasErrors() {
 		return nil, problems[0]
+	} else if pins.Version < 1 {
+		return nil, fmt.Errorf("%s has the version %d, which no Partita writes", name, pins.Version)
 	}
 	for _, pin := range slices.Concat(pins.Current, pins.Previous) {
 		if !commitForm.MatchString(pin.Commit) {

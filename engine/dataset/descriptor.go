@@ -91,6 +91,9 @@ func (d *Descriptor) Encode() ([]byte, error) {
 // ErrForeign says that a file is no descriptor.
 var ErrForeign = errors.New("it is not a data set or file set that Partita wrote; DataStage's own must first be exported to a file")
 
+// ErrLater marks a descriptor of a version after this one.
+var ErrLater = errors.New("a later Partita wrote")
+
 func parse(text []byte) (*Descriptor, error) {
 	var head struct {
 		Version int `json:"partita_set_version"`
@@ -98,7 +101,7 @@ func parse(text []byte) (*Descriptor, error) {
 	if json.Unmarshal(text, &head) != nil || head.Version < 1 {
 		return nil, ErrForeign
 	} else if head.Version > Version {
-		return nil, fmt.Errorf("it has the format version %d, and this Partita reads up to %d", head.Version, Version)
+		return nil, fmt.Errorf("it has format %d, which %w; this one reads up to %d", head.Version, ErrLater, Version)
 	}
 	d := &Descriptor{}
 	if json.Unmarshal(text, d) != nil || !d.sound() {

@@ -59,8 +59,10 @@ func ReadLock(project fs.FS) (Lock, error) {
 	if problems = append(problems, gohcl.DecodeBody(file.Body, nil, &head)...); problems.HasErrors() {
 		return nil, problems[0]
 	}
-	if head.Version != lockVersion {
-		return nil, fmt.Errorf("%s has version %d, and this partita reads version %d", LockFile, head.Version, lockVersion)
+	if head.Version > lockVersion {
+		return nil, fmt.Errorf("%s has format %d, which a later Partita wrote; this one reads up to %d", LockFile, head.Version, lockVersion)
+	} else if head.Version < 1 {
+		return nil, fmt.Errorf("%s has the version %d, which no Partita writes", LockFile, head.Version)
 	}
 	var modules lockedModules
 	if problems := gohcl.DecodeBody(head.Rest, nil, &modules); problems.HasErrors() {

@@ -37,7 +37,7 @@ func TestLocksThatAreRefused(t *testing.T) {
 	}
 	commit, hash := strings.Repeat("a", 40), hashPrefix+strings.Repeat("b", 64)
 	for text, want := range map[string]string{
-		"version = 2\nsomething_new {}":                         "has version 2",
+		"version = 2\nsomething_new {}":                         "has format 2",
 		pin(commit, hash):                                       `"version" is required`,
 		"version = 1\n<<<<<<< HEAD\n":                           "partita.lock:2",
 		"version = 1\n" + pin("--all", hash):                    "malformed",

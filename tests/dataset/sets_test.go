@@ -165,7 +165,7 @@ func TestEveryDamagedByteIsNoticed(t *testing.T) {
 		descriptor := p.Read("work/set")
 		for _, edit := range [][3]string{
 			{`"int64"`, `"timestamp"`, "does not agree with the descriptor"},
-			{`version": 1`, `version": 2`, "it has the format version 2"},
+			{`version": 1`, `version": 2`, "it has format 2"},
 			{`.stripes`, `.stripes/../../../in.csv`, "its descriptor is damaged"},
 			{`{`, ``, "not a data set or file set that Partita wrote"},
 		} {

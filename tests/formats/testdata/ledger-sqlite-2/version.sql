@@ -1,0 +1,1 @@
+UPDATE partita_ledger SET format = 2
