@@ -3,6 +3,7 @@ package apply
 import (
 	"runtime"
 	"runtime/debug"
+	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -10,13 +11,13 @@ import (
 )
 
 // DefaultMemory returns 70% of what the container or the machine has, or 0 if neither says.
-func DefaultMemory() int64 {
+var DefaultMemory = sync.OnceValue(func() int64 {
 	machine, _ := memlimit.FromSystem()
 	if container, err := memlimit.FromCgroup(); err == nil && (machine == 0 || container < machine) {
 		machine = container
 	}
 	return int64(machine / 10 * 7)
-}
+})
 
 // TuneRuntime sets the Go runtime up for a process whose one task is a run under a memory limit.
 func TuneRuntime(memory int64, holdsRows bool) {
@@ -26,7 +27,10 @@ func TuneRuntime(memory int64, holdsRows bool) {
 		debug.SetMemoryLimit(memory + memory/8 + 32<<20)
 	}
 	// A heap that grows with kept rows has little garbage, and each collection stops the workers in mid page fault.
-	if holdsRows {
-		debug.SetGCPercent(400)
+	if debug.SetGCPercent(100); holdsRows {
+		CollectSeldom()
 	}
 }
+
+// CollectSeldom suits a process that keeps most of what it makes, such as a project's source and its plans.
+func CollectSeldom() { debug.SetGCPercent(400) }

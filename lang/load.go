@@ -4,17 +4,20 @@ package lang
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/lang/remote"
@@ -151,7 +154,10 @@ func RootAbove(dir string) string {
 
 // addFolder adds the files of a folder and its subfolders, under names that start with prefix.
 func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
-	return fs.WalkDir(root, folder, func(name string, entry fs.DirEntry, err error) error {
+	var found []*parsedFile
+	var parsing errgroup.Group
+	parsing.SetLimit(runtime.GOMAXPROCS(0))
+	err := fs.WalkDir(root, folder, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -166,20 +172,32 @@ func (m *Module) addFolder(root fs.FS, folder, prefix string) error {
 			if other, replaced := m.reading.Replaced[name]; replaced {
 				source = other
 			}
-			m.addFile(root, folder, m.reading.Prefix+path.Join(prefix, name), source)
+			f := &parsedFile{name: m.reading.Prefix + path.Join(prefix, name), source: source}
+			found = append(found, f)
+			parsing.Go(func() error {
+				f.body, f.problems = m.reading.Parsed.Parse(f.name, source)
+				return nil
+			})
 			return err
 		}
 		return nil
 	})
+	if err = cmp.Or(parsing.Wait(), err); err != nil {
+		return err
+	}
+	for _, f := range found {
+		m.addFile(root, folder, f)
+	}
+	return nil
 }
 
 var topLevelBlocks = []string{"environment", "parameter_set", "connection", "schema", "job", "sequence", "container", "function", "module"}
 
-func (m *Module) addFile(root fs.FS, folder, name string, source []byte) {
+func (m *Module) addFile(root fs.FS, folder string, f *parsedFile) {
+	name, source, body := f.name, f.source, f.body
 	m.Sources[name], m.files = source, append(m.files, name)
-	body, problems := m.reading.Parsed.Parse(name, source)
 	var syntax diag.List
-	if addSyntax(&syntax, problems, source) {
+	if addSyntax(&syntax, f.problems, source) {
 		m.Syntax[name] = syntax
 		// A lost environment would change which values every job gets.
 		if bytes.Contains(source, []byte("environment")) {

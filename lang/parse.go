@@ -81,6 +81,7 @@ var (
 type Parsed struct{ byName sync.Map }
 
 type parsedFile struct {
+	name     string
 	source   []byte
 	body     *hclsyntax.Body
 	problems hcl.Diagnostics
@@ -97,6 +98,6 @@ func (p *Parsed) Parse(name string, source []byte) (*hclsyntax.Body, hcl.Diagnos
 		}
 	}
 	body, problems := Parse(name, source)
-	p.byName.Store(name, parsedFile{source, body, problems})
+	p.byName.Store(name, parsedFile{name, source, body, problems})
 	return body, problems
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/rowexpr"
@@ -43,15 +44,25 @@ func noJobs(diags *diag.List) {
 }
 
 // BuildAll plans every job. One that has an error has nil in its place.
-func BuildAll(m *lang.Module, options Options) (plans []*Plan, all diag.List, _ error) {
+func BuildAll(m *lang.Module, options Options) ([]*Plan, diag.List, error) {
+	plans := make([]*Plan, len(m.Jobs.All))
+	diags, err := buildEach(m, options, func(i int, p *Plan) { plans[i] = p })
+	return plans, diags, err
+}
+
+// buildEach plans the jobs that the options let through, several at once.
+func buildEach(m *lang.Module, options Options, take func(int, *Plan)) (diag.List, error) {
 	options = options.Shared()
-	for _, job := range m.Jobs.All {
-		p, diags, err := Build(m, job, options)
-		if plans, all = append(plans, p), append(all, diags...); err != nil {
-			return nil, nil, err
+	found := make([]diag.List, len(m.Jobs.All))
+	err := flow.Parallel(flow.Cores, len(found), func(i int) (err error) {
+		if job := m.Jobs.All[i]; options.Checks(&job.Definition) {
+			var p *Plan
+			p, found[i], err = Build(m, job, options)
+			take(i, p)
 		}
-	}
-	return plans, all, nil
+		return err
+	})
+	return slices.Concat(found...), err
 }
 
 // Checks reports whether Only lets a definition through.
@@ -73,16 +84,11 @@ func Validate(m *lang.Module, options Options) (diag.List, error) {
 			shared.Server(c, &all)
 		}
 	}
-	for _, job := range m.Jobs.All {
-		if !options.Checks(&job.Definition) {
-			continue
-		}
-		_, diags, err := Build(m, job, options)
-		if err != nil {
-			return nil, err
-		}
-		all.Add(diags)
+	ofJobs, err := buildEach(m, options, func(int, *Plan) {})
+	if err != nil {
+		return nil, err
 	}
+	all.Add(ofJobs)
 	reached := slices.Clone(all)
 	for _, d := range checkDefinitions(m, options) {
 		// A job that reaches the mistake has said more about it.

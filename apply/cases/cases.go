@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/partita-etl/partita/apply"
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
@@ -46,6 +47,19 @@ type trial struct {
 	started time.Time
 	folder  string // for its files
 	result  *Result
+}
+
+// RunAll runs some tests, several at once, and returns their results in order.
+func RunAll(ctx context.Context, m *lang.Module, tests []*lang.Test, options plan.Options) ([]*Result, error) {
+	results := make([]*Result, len(tests))
+	err := flow.Parallel(flow.Cores, len(tests), func(i int) (err error) {
+		results[i], err = Run(ctx, m, tests[i], options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
 }
 
 // Run runs one test. The error is for what is no fault of the test or the job.

@@ -135,10 +135,15 @@ func (f *File) Continues() *tabular.File {
 // leftovers returns what killed runs staged.
 func (f *File) leftovers() (paths []string) {
 	dir, prefix := filepath.Dir(f.path), files.HiddenPrefix(filepath.Base(f.path))
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), prefix) {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = folder.Close() }() // it was only read
+	names, _ := folder.Readdirnames(0)    // which, unlike ReadDir, sorts nothing: the folder may be large
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) {
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
 	return paths

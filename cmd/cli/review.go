@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -40,7 +39,6 @@ func (s *session) diffCommand() *cobra.Command {
 }
 
 func (s *session) diff(ctx context.Context, ref string, data bool) error {
-	debug.SetGCPercent(300) // both versions' plans are kept to the end
 	if err := s.load(); err != nil {
 		return err
 	} else if syntax := s.module.AllSyntax(); len(syntax) > 0 { // the file's jobs would seem to be gone
@@ -133,20 +131,19 @@ func (s *session) test(ctx context.Context, wanted string) error {
 	if err != nil {
 		return err
 	}
-	var diags diag.List
-	for _, test := range tests {
-		if !strings.Contains(test.Name+"\n"+test.Subject().Address()+"\n"+test.Head.Filename, wanted) {
-			continue
-		}
-		result, err := cases.Run(ctx, m, test, s.options.In(m))
-		if err != nil {
-			return err
-		}
-		s.result.Tests, diags = append(s.result.Tests, result), append(diags, result.Diagnostics...)
-	}
-	if s.result.Diagnostics = diags.Settled(false); s.result.Tests == nil {
+	tests = slices.DeleteFunc(slices.Clone(tests), func(test *lang.Test) bool {
+		return !strings.Contains(test.Name+"\n"+test.Subject().Address()+"\n"+test.Head.Filename, wanted)
+	})
+	if len(tests) == 0 {
 		return errors.New("there is no such test; write a test block in a file whose name ends in " + lang.TestSuffix)
+	} else if s.result.Tests, err = cases.RunAll(ctx, m, tests, s.options.In(m)); err != nil {
+		return err
 	}
+	var diags diag.List
+	for _, result := range s.result.Tests {
+		diags.Add(result.Diagnostics)
+	}
+	s.result.Diagnostics = diags.Settled(false)
 	return nil
 }
 

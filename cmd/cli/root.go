@@ -148,6 +148,7 @@ func (s *session) read() (err error) {
 	if err := s.openFolder(); err != nil {
 		return err
 	}
+	apply.CollectSeldom() // until a run tunes it otherwise
 	s.options.LookupEnv = os.LookupEnv
 	if s.options.Set, err = pairs(s.set, "--set takes NAME=VALUE", "param."); err != nil {
 		return err

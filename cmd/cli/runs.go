@@ -176,6 +176,7 @@ func (s *session) replayCommand() *cobra.Command {
 		if _, err := s.deploy(ctx, false, false); err != nil {
 			return err
 		}
+		apply.TuneRuntime(apply.DefaultMemory(), true)
 		found.Replayed, err = apply.Replay(ctx, l, run, s.module, s.options, apply.Options{Dir: s.options.Dir, Memory: apply.DefaultMemory()}, out)
 		return err
 	})

@@ -36,6 +36,7 @@ func (s *session) verifyCommand() *cobra.Command {
 			if options.Memory, err = memoryLimit(memory); err != nil {
 				return err
 			}
+			apply.TuneRuntime(options.Memory, true)
 			return s.verify(args, options, scriptPath)
 		},
 	}

@@ -45,7 +45,7 @@ var suites = map[string]func(*bench) error{
 	"hive":      (*bench).hive,
 	"sets":      (*bench).sets,
 	"stores":    (*bench).stores,
-	"small":     (*bench).small,
+	"commands":  (*bench).commands,
 }
 
 func defaultDir() string { return filepath.Join(os.TempDir(), "partita-bench") }

@@ -105,7 +105,7 @@ func prepare(dir, scale, suiteName string) error {
 	if suiteName == "untidy" || suiteName == "rejects" {
 		generator, stamp = "untidy.sql", filepath.Join(dir, "data", ".untidy", "scale")
 	}
-	if made, _ := os.ReadFile(stamp); err != nil || string(made) == scale || suiteName == "small" {
+	if made, _ := os.ReadFile(stamp); err != nil || string(made) == scale || suiteName == "commands" {
 		return err
 	}
 	if err := runDuckDB(dir, "SET temp_directory = "+openLiteral(filepath.Join(dir, ".spill"))+"';", []string{generator}, "sf = 1", "sf = "+scale, "1 /* sf */", scale); err != nil {
