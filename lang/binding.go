@@ -27,6 +27,10 @@ type Binding struct {
 	state  bindingState
 	used   bool // by something that the run needs
 	secret bool // by where its value came from
+
+	within  string         // in a container, what the addresses of its stages start with
+	written hcl.Expression // that gives its value, unless that was passed
+	scope   *Scope         // of that
 }
 
 type bindingState uint8
@@ -160,6 +164,7 @@ func NewValue(path []string, t schema.Type, value *schema.Value) *Binding {
 }
 
 func (s *Scope) evaluateInto(b *Binding, e hcl.Expression, functions map[string]function.Function, diags *diag.List) {
+	b.written, b.scope = e, s
 	v, ok := s.evaluateWith(e, functions, diags)
 	text, err := convert.Convert(v, cty.String)
 	switch {

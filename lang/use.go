@@ -73,7 +73,7 @@ func (s *Scope) Enter(c *Container, address string, head hcl.Range, arguments *A
 func (u *Use) pass(p *ContainerParameter, value hcl.Expression, diags *diag.List) *Binding {
 	var found diag.List
 	b, d := p.newBinding(binding), &Decoder{Scope: u.caller, Diags: &found}
-	b.From = "parameters"
+	b.From, b.within = "parameters", u.Scope.within
 	if checkSecret(d, b.Parameter, value); found.HasErrors() {
 		b.state = failed
 	} else {
@@ -110,7 +110,7 @@ func (u *Use) parameterFor(path []string, at hcl.Range, diags *diag.List) *Bindi
 		return nil
 	case b == nil:
 		b = p.newBinding(binding)
-		u.Scope.bound[name], b.From = b, "default"
+		u.Scope.bound[name], b.From, b.within = b, "default", u.Scope.within
 		b.assign(&Decoder{Scope: u.Scope, Diags: diags}, p.Default.expression)
 	}
 	return b.usable(at, diags)

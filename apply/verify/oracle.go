@@ -122,7 +122,7 @@ func (o *Oracle) prepare(ctx context.Context, s *translation.Stage) (cause strin
 		}
 	}
 	for _, check := range s.Checks {
-		if found, err := o.givesRow(ctx, check.Query); found || err != nil {
+		if found, err := o.givesRow(ctx, check.Query()); found || err != nil {
 			return s.Address + ": " + check.Cause, err
 		}
 	}

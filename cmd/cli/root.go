@@ -72,7 +72,7 @@ func (s *session) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(s.validateCommand(), s.planCommand(), s.applyCommand(), s.runsCommand(), s.datasetCommand(), s.verifyCommand(), s.getCommand(), s.inferCommand(),
 		s.connectionsCommand(), s.workerCommand(), s.scheduleCommand(),
-		s.importCommand(), s.compareCommand(), s.dsjobCommand(),
+		s.importCommand(), s.exportCommand(), s.compareCommand(), s.dsjobCommand(),
 		s.initCommand(), s.fmtCommand(), s.fixCommand(), s.testCommand(), s.diffCommand(), s.lineageCommand(), s.promoteCommand(), s.rollbackCommand(), s.statusCommand(),
 		s.lspCommand(), s.versionCommand())
 	explainUsage(root)

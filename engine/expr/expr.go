@@ -28,13 +28,14 @@ const (
 
 // Expr is a typed expression. It does not change once built.
 type Expr struct {
-	Form     Form
-	Type     schema.Type
-	Column   vector.ID
-	Value    schema.Value
-	Function *Function
-	Args     []*Expr
-	Text     string // as the author wrote it
+	Form      Form
+	Type      schema.Type
+	Column    vector.ID
+	Value     schema.Value
+	Function  *Function
+	Args      []*Expr
+	Text      string // as the author wrote it
+	Parameter string // of an Unknown, or of a Literal that is just its value
 	// Written is set where a constant was folded, or a call's arguments converted: it is the expression
 	// before that. It is for the oracle, which trusts neither, and cannot be evaluated.
 	Written *Expr
@@ -56,9 +57,9 @@ func LiteralOf(t schema.Type, v schema.Value) *Expr {
 // ParameterOf returns a parameter's value. Unlike a literal's, its type does not depend on that value.
 func ParameterOf(name string, t schema.Type, v schema.Value, known bool) *Expr {
 	if !known {
-		return &Expr{Form: Unknown, Type: t, Text: name}
+		return &Expr{Form: Unknown, Type: t, Text: name, Parameter: name}
 	}
-	return &Expr{Form: Literal, Type: t, Value: v, Text: name, variable: true}
+	return &Expr{Form: Literal, Type: t, Value: v, Text: name, Parameter: name, variable: true}
 }
 
 // Fixed reports whether e is a constant that no parameter can change, so that its value may decide types.

@@ -40,6 +40,7 @@ const (
 	ImportGap              Code = "import-gap"
 	InvalidCopybook        Code = "invalid-copybook"
 	TooLarge               Code = "too-large"
+	NotExportable          Code = "not-exportable"
 )
 
 // Codes is every code, with its level and when it is raised.
@@ -82,6 +83,7 @@ var Codes = []struct {
 	{ImportGap, "error", "A [gap](migrating.md#gaps) marks something that `partita import` could not translate."},
 	{InvalidCopybook, "error", "A COBOL copybook has a mistake, or uses something that is not supported."},
 	{TooLarge, "error", "Containers, functions, modules, sequences, loops, schemas or copybooks expand past a stated limit."},
+	{NotExportable, "error", "[`partita export spark`](spark.md) meets something that it cannot say with the same meaning."},
 }
 
 // Meaning returns when a code is raised.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
@@ -93,6 +94,12 @@ func (s *Step) Checkpointed() bool {
 
 // Written returns all that the step's block says.
 func (s *Step) Written() []lang.Written { return s.plan.scope.Written(s.Spec) }
+
+// Unbound returns the scope of the step's block, in which earlier steps' values are unknown, and its condition if it has one.
+func (s *Step) Unbound() (*lang.Scope, *expr.Expr) {
+	d := (&checker{Plan: s.plan, diags: new(diag.List), counted: new(int)}).newDeriving(s, nil)
+	return d.scope, d.expressions().Condition(&s.Spec.Settings().When)
+}
 
 // Digest stands for the step's definition.
 func (s *Step) Digest() string { return s.plan.Module.Digest(s.Body.SrcRange) }

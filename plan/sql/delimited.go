@@ -43,7 +43,13 @@ type Records struct {
 }
 
 func (s *Script) records(source Delimited) (*Rows, Records) {
-	records := s.ReadDelimited(s, source)
+	var records Records
+	if s.platform != nil {
+		s.stage.Reads = &Reading{View: s.NewView(s.stage.Address + "_records"), Text: &source, Fields: source.Fields}
+		records = s.platform.Records(s, s.stage.Reads)
+	} else {
+		records = s.oracle.ReadDelimited(s, source)
+	}
 	r := s.From(records.Table, records.Position)
 	r.position = records.Position
 	return r, records
@@ -67,10 +73,10 @@ func (r *Rows) parse(records Records, fields []tabular.Field) string {
 			faults = append(faults, Rejects(text.SQL+" IS NULL", schema.MissingValue.Reason))
 		}
 		if f.Spelling.Marks != (schema.Marks{}) {
-			text.SQL = r.Let(r.Unmarked(text.SQL, f.Spelling.Marks, f.Type.Scale))
+			text.SQL = r.Let(r.oracle.Unmarked(text.SQL, f.Spelling.Marks, f.Type.Scale))
 		}
 		value := r.Convert(text, f.Type, f.Format)
-		r.Define(f.ID, value.SQL)
+		r.Define(f.ID, r.Called(f.Name, value.SQL))
 		faults = append(faults, value.Fault)
 	}
 	return First(faults...)
@@ -79,8 +85,12 @@ func (r *Rows) parse(records Records, fields []tabular.Field) string {
 // Read returns the records of a source's files, with their fates. An empty one that is no row of the schema is Filtered.
 // rejected is the same rows with the columns that a reject has.
 func (s *Script) Read(source *delimited.Source) (rows, rejected *Rows, fate string) {
-	files, err := source.Sight(s.run.Dir)
-	return s.readText(source.Source, Delimited{Files: files, Syntax: source.Syntax, Margins: source.Margins, Header: source.Header, Width: source.Width}, err)
+	layout := Delimited{Syntax: source.Syntax, Margins: source.Margins, Header: source.Header, Width: source.Width}
+	var err error
+	if s.oracle != nil {
+		layout.Files, err = source.Sight(s.run.Dir)
+	}
+	return s.readText(source.Source, layout, err)
 }
 
 // ReadFixed is Read for fixed-width text.
@@ -103,14 +113,16 @@ func (s *Script) readText(source *tabular.Source, layout Delimited, err error) (
 	}
 	rows, records := s.records(layout)
 	fault := rows.Let(First(records.Fate, rows.parse(records, source.Fields)))
-	fate = rows.Mark(Choose(records.Fate+" = "+Fatal, Fatal, fault+" IS NOT NULL AND "+records.Blank, Filtered, fault))
+	fate = s.Called("fate", rows.Mark(Choose(records.Fate+" = "+Fatal, Fatal, fault+" IS NOT NULL AND "+records.Blank, Filtered, fault)))
 	rows.Define(source.File, records.File)
-	rows.Define(source.Record, Where(fate+" IS NOT NULL", records.Record))
+	rows.Define(source.Record, s.Called("bad_record", rows.Let(Where(fate+" IS NOT NULL", records.Record))))
 	lines := rows.Mark(records.Lines)
-	rows.FailIf(fate+" = "+Fatal, "a quote is not closed properly, or a file ends within a record")
+	if rows.Hold(); s.oracle != nil { // a platform's driver has seen to it
+		rows.FailIf(fate+" = "+Fatal, "a quote is not closed properly, or a file ends within a record")
+	}
 	if layout.Margins.Trailer != nil {
 		count := fmt.Sprintf("(SELECT count(*) FROM %s WHERE %s = name AND %s %s %s)", rows.from, records.File, fate, Differs, Filtered)
-		s.stage.Checks = append(s.stage.Checks, Check{"a trailer is missing, or counts other rows", records.BrokenTrailers(count)})
+		s.stage.Checks = append(s.stage.Checks, Check{"a trailer is missing, or counts other rows", "(" + records.BrokenTrailers(count) + ")"})
 	}
 	lineOf := func(r *Rows) string {
 		sum := r.Window("sum("+lines+")", r.ByID(source.File), records.Position)

@@ -24,6 +24,10 @@ func (s *Scope) Value(e *expr.Expr) Result {
 		return Result{Operand: Operand{SQL: s.column(e.Column), Type: e.Type}}
 	case expr.Literal:
 		return Result{Operand: s.Constant(e.Type, e.Value)}
+	case expr.Unknown:
+		if s.platform != nil {
+			return s.bound(e.Parameter, e.Type)
+		}
 	case expr.If:
 		return s.choice(e.Type, s.Value(e.Args[0]), s.Value(e.Args[1]), s.Value(e.Args[2]))
 	case expr.Coalesce:
@@ -58,7 +62,7 @@ func (s *Scope) all(args []*expr.Expr) (results []Result) {
 }
 
 func (s *Scope) result(t schema.Type, value string, faults ...string) Result {
-	return Result{Operand{SQL: s.Let(value), Type: t}, s.Let(First(faults...))}
+	return Result{Operand{SQL: s.Let(value), Type: t}, s.Called("fault", s.Let(First(faults...)))}
 }
 
 // as converts a branch to the type of the whole.
@@ -120,7 +124,7 @@ func (s *Scope) call(e *expr.Expr) Result {
 	if form := forms[e.Function.Name]; form != nil {
 		return form(s, e.Type, args)
 	}
-	if fact := facts[e.Function.Name]; fact != nil {
+	if fact := facts[e.Function.Name]; fact != nil && HasRule(s.Dialect, e.Function.Name) {
 		return fact(s)
 	}
 	var operands []Operand
@@ -129,10 +133,14 @@ func (s *Scope) call(e *expr.Expr) Result {
 		operands, faults = append(operands, arg.Operand), append(faults, arg.Fault)
 	}
 	r := s.Call(e.Function.Name, e.Type, operands...)
-	return Result{r.Operand, s.Let(First(append(faults, r.Fault)...))}
+	return Result{r.Operand, s.Called("fault", s.Let(First(append(faults, r.Fault)...)))}
 }
 
 // HasRule reports whether a function of the engine's catalogue can be translated.
 func HasRule(d Dialect, name string) bool {
+	_, isPlatform := d.(Platform)
+	if isPlatform && expr.Lookup(name).ReadsPartition {
+		return false
+	}
 	return forms[name] != nil || facts[name] != nil || d.Function(name) != nil
 }

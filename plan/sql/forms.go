@@ -78,6 +78,10 @@ var facts = map[string]func(*Scope) Result{
 
 func started(kind schema.Kind) func(*Scope) Result {
 	return func(s *Scope) Result {
-		return s.Convert(s.Constant(schema.Of(schema.Timestamp), schema.IntValue(s.run.Started.UnixMicro())), schema.Of(kind), nil)
+		start := s.Constant(schema.Of(schema.Timestamp), schema.IntValue(s.run.Started.UnixMicro()))
+		if s.platform != nil {
+			start = s.bound(StartTime, start.Type).Operand
+		}
+		return s.Convert(start, schema.Of(kind), nil)
 	}
 }

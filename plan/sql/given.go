@@ -23,7 +23,10 @@ func (s *Script) given(l *link.Link, columns link.Columns) *Rows {
 
 // TakeAsGiven makes some links those of the engine, for a reason.
 func (s *Script) TakeAsGiven(why string, links ...*link.Link) {
-	s.Unverified(why)
+	if s.Unverified(why); s.platform != nil {
+		s.Refuse("its rows", "")
+		return
+	}
 	for _, l := range links {
 		s.tables[l] = s.givenLink(l)
 	}

@@ -1,9 +1,7 @@
 package sql
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/partita-etl/partita/engine/op"
 	"github.com/partita-etl/partita/plan/link"
@@ -13,23 +11,20 @@ import (
 // Group returns a row for each group of equal keys or, with no keys, one row. fold names the totals that it has.
 func (r *Rows) Group(keys link.Columns, fold func(groups *Rows, total func(aggregate string) string)) *Rows {
 	groups := r.From("")
-	var selected, by []string
+	var by, totals []Named
 	total := func(aggregate string) string {
 		name := r.NewName("total")
-		selected = append(selected, aggregate+" AS "+name)
+		totals = append(totals, Named{aggregate, name})
 		return name
 	}
 	for _, key := range keys {
-		groups.Define(key.ID, total(r.column(key.ID)))
-		by = append(by, r.column(key.ID))
+		name := r.NewName(key.Name)
+		groups.Define(key.ID, name)
+		by = append(by, Named{r.column(key.ID), name})
 	}
 	groups.Mark(total("count(*)"))
 	fold(groups, total)
-	query := fmt.Sprintf("SELECT %s\nFROM %s", strings.Join(selected, ", "), r.table())
-	if len(by) > 0 {
-		query += " GROUP BY " + strings.Join(by, ", ")
-	}
-	groups.from, groups.Shape, groups.costly = "("+query+")", link.Shape{Columns: keys}, true
+	groups.from, groups.Shape, groups.costly = r.Grouped(r.table(), by, totals), link.Shape{Columns: keys}, true
 	return groups
 }
 
@@ -78,11 +73,8 @@ func (s *Script) Stack(inputs []*Rows, columns link.Columns, ordered bool) (all 
 		if ordered {
 			values = append(values, s.Literal(schema.Of(schema.Int32), schema.IntValue(int64(i))), in.Position())
 		}
-		for j := range values {
-			values[j] += " AS " + all.kept[j]
-		}
-		parts[i] = fmt.Sprintf("SELECT %s FROM %s", strings.Join(values, ", "), in.table())
+		parts[i] = s.Selected(in.table(), allNamed(values, all.kept))
 	}
-	all.from, all.Shape, all.costly = "("+strings.Join(parts, "\nUNION ALL\n")+")", link.Shape{Columns: columns}, true
+	all.from, all.Shape, all.costly = s.Stacked(parts), link.Shape{Columns: columns}, true
 	return all, ties
 }

@@ -28,14 +28,14 @@ func (s *Script) ReadJSONLines(source *jsonl.Source) (rows, rejected *Rows, fate
 	if err != nil {
 		s.fail(err)
 	}
-	lines, layout := s.SplitJSONLines(s, readable), Layout{Format: JSONRecord}
+	lines, layout := s.oracle.SplitJSONLines(s, readable), Layout{Format: JSONRecord}
 	rows = s.From(lines.Table, lines.Position, lines.File, lines.Line, lines.Record, lines.Damaged, lines.IsNull)
 	rows.position = lines.Position
 	for _, f := range source.Fields {
 		layout.Fields = append(layout.Fields, f.Field)
 	}
 	record := Operand{SQL: lines.Record, Type: schema.Of(schema.String)}
-	values, fault := s.Import(rows.Scope, record, layout)
+	values, fault := rows.Import(record, layout)
 	for i, f := range source.Fields {
 		rows.Define(f.ID, values[i])
 	}
@@ -49,7 +49,7 @@ func (s *Script) ReadJSONLines(source *jsonl.Source) (rows, rejected *Rows, fate
 	if len(layout.Fields) > 0 {
 		sound := rows.Where("coalesce(" + fate + ", '') NOT IN ('malformed_json', 'wrong_shape', 'invalid_encoding')")
 		text := sound.ByID(source.Record)[0]
-		s.stage.Checks = append(s.stage.Checks, Check{"no row has the key of some column", s.UnmetKeys(sound.table(), text, layout.Fields)})
+		s.stage.Checks = append(s.stage.Checks, Check{"no row has the key of some column", "(" + s.oracle.UnmetKeys(sound.table(), text, layout.Fields) + ")"})
 	}
 	return rows, rows.Where(""), fate
 }
@@ -58,11 +58,11 @@ func (s *Script) ReadJSONLines(source *jsonl.Source) (rows, rejected *Rows, fate
 func (r *Rows) WriteJSONLines(name string, fields []schema.Field, values []Operand, compression tabular.Compression, ordered bool) {
 	line := []schema.Field{{Name: "line", Type: schema.Of(schema.String)}}
 	shown := func(rows *Rows, record string) []Operand {
-		return []Operand{{SQL: rows.Let(r.Unescaped(`replace(` + record + `, '\\x', '\x')`)), Type: line[0].Type}}
+		return []Operand{{SQL: rows.Let(r.oracle.Unescaped(`replace(` + record + `, '\\x', '\x')`)), Type: line[0].Type}}
 	}
 	r.Write(name, line, shown(r, r.Export(r.Scope, values, Layout{Format: JSONRecord, Fields: fields}).Value), ',', ordered)
 	r.stage.Outputs[len(r.stage.Outputs)-1].ReadBack = func(path string) string {
-		table, record, position := r.JSONValues(path, compression)
+		table, record, position := r.oracle.JSONValues(path, compression)
 		back := r.From(table, record, position)
 		back.position = position
 		return back.lines(back.line(line, shown(back, record), ','), true)

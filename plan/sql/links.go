@@ -3,7 +3,6 @@ package sql
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/plan/link"
@@ -17,10 +16,10 @@ func hiddenKey(id vector.ID) string { return fmt.Sprintf("_key%d", id) }
 // Arrive returns an input's rows as they come.
 func (s *Script) Arrive(in *link.Input) *Rows {
 	r, names := s.From(""), s.columnNames(in.From.Columns)
-	var selected []string
+	var selected []Named
 	take := func(source, hint string) string {
 		name := s.NewName(hint)
-		selected, r.kept = append(selected, source+" AS "+name), append(r.kept, name)
+		selected, r.kept = append(selected, Named{source, name}), append(r.kept, name)
 		return name
 	}
 	for i, c := range in.From.Columns {
@@ -36,7 +35,7 @@ func (s *Script) Arrive(in *link.Input) *Rows {
 	if in.From.Sequenced {
 		r.position = take(Position, "position")
 	}
-	r.from, r.Shape = fmt.Sprintf("(SELECT %s FROM %s)", strings.Join(selected, ", "), s.tables[in.From]), in.Shape
+	r.from, r.Shape = s.Selected(s.tables[in.From], selected), in.Shape
 	return r
 }
 
@@ -73,28 +72,35 @@ func (r *Rows) give(l *link.Link, condition string, value func(link.Column) stri
 		r.tables[l] = r.givenLink(l)
 		return
 	}
-	r.tables[l] = r.asLink(l, condition, value)
-	r.compare(l, l.Columns)
+	r.publish(l, r.asLink(l, condition, value), l.Columns)
+}
+
+// publish gives a link its table. An oracle compares some of its columns, and a platform has a view of it.
+func (s *Script) publish(l *link.Link, table string, compared link.Columns) {
+	if s.platform != nil {
+		s.tables[l] = s.NewView(l.Address)
+		s.stage.Tables = append(s.stage.Tables, Table{s.tables[l], table, l})
+		return
+	}
+	s.tables[l] = table
+	s.compare(l, compared)
 }
 
 func (r *Rows) asLink(l *link.Link, condition string, value func(link.Column) string) string {
-	var selected []string
+	var selected []Named
 	if l.Sequenced {
-		selected = []string{r.Position() + " AS " + Position}
+		selected = []Named{{r.Position(), Position}}
 	}
 	r.Hold()
 	for i, name := range r.columnNames(l.Columns) {
-		selected = append(selected, value(l.Columns[i])+" AS "+name)
+		selected = append(selected, Named{value(l.Columns[i]), name})
 	}
 	for _, key := range l.Sort {
 		if !slices.Contains(l.Columns.IDs(), key.Column) {
-			selected = append(selected, value(link.Column{Name: key.Name, ID: key.Column})+" AS "+hiddenKey(key.Column))
+			selected = append(selected, Named{value(link.Column{Name: key.Name, ID: key.Column}), hiddenKey(key.Column)})
 		}
 	}
-	if condition != "" {
-		condition = " WHERE " + condition
-	}
-	return fmt.Sprintf("(SELECT %s FROM %s%s)", strings.Join(selected, ", "), r.from, condition)
+	return r.Selected(r.Where(condition).from, selected)
 }
 
 // compare makes an output of some of a link's columns.

@@ -16,7 +16,11 @@ func (s *Script) Collate(value string, key link.Key) string {
 	if key.Collation == keys.Bytes {
 		return value
 	}
-	return s.Collated(value, key.Collation)
+	collated := s.Collated(value, key.Collation)
+	if collated == "" {
+		s.Refuse("the collation of "+key.Name, key.Name)
+	}
+	return collated
 }
 
 // Term returns a term of an ORDER BY. Nulls come first in either direction, unless the key says otherwise.
@@ -40,8 +44,18 @@ func (r *Rows) Terms(order link.Order) (terms []string) {
 
 // OrderBy gives the rows a new order. The terms must leave no ties that could be told apart.
 func (r *Rows) OrderBy(terms ...string) *Rows {
-	r.position, r.counted = r.Mark(r.Window("row_number()", nil, terms...)), true
+	if r.platform == nil {
+		r.count(terms...)
+		return r
+	}
+	// Counting would gather all rows in one place.
+	r.position, r.terms, r.counted, r.costly = r.NewName("position"), terms, false, true
+	r.restart(r.platform.Placed(r.table(), terms, r.Mark(r.position)))
 	return r
+}
+
+func (r *Rows) count(terms ...string) {
+	r.position, r.counted = r.Called("number", r.Mark(r.Window("row_number()", nil, terms...))), true
 }
 
 // ties returns the terms that settle what a sort leaves equal: the rows' order or, if they have none, their values.
@@ -68,7 +82,7 @@ func (r *Rows) Position() string {
 // Number is Position, counted from 1 without gaps.
 func (r *Rows) Number() string {
 	if position := r.Position(); !r.counted {
-		r.OrderBy(position)
+		r.count(position)
 	}
 	return r.position
 }
@@ -83,8 +97,8 @@ func (r *Rows) Then(value string) *Rows {
 
 // Identity returns a value that tells the rows apart, without giving them an order.
 func (r *Rows) Identity() string {
-	if r.position != "" {
-		return r.position
+	if r.position != "" || r.platform != nil { // which may compute a part of the rows again
+		return r.Position()
 	}
 	identity := r.Mark(r.Window("row_number()", nil))
 	r.Hold() // another evaluation could number them otherwise
@@ -97,7 +111,7 @@ func (r *Rows) Place(groups []string, fromLast bool) string {
 	if fromLast {
 		order += " DESC"
 	}
-	return r.Mark(r.Window("row_number()", groups, order))
+	return r.Called("place", r.Mark(r.Window("row_number()", groups, order)))
 }
 
 // ExpectOrder says that the job fails unless the rows are in an order already.

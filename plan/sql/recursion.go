@@ -15,6 +15,7 @@ type Recurrence struct {
 	Carried []op.Carried
 	Groups  []string // within which values are carried
 	Loop    *op.Loop // with its own steps
+	Fails   bool     // a rejected row fails the job
 }
 
 // state is the columns of a recursive table, which has a row for each turn of each row: all that the steps need of what went before.
@@ -26,6 +27,10 @@ func (s *state) add(name, first, next string) {
 
 // Recur runs a recurrence. It returns a row for each turn, with its fate, and each row once, with the fault of any turn.
 func (r *Rows) Recur(c Recurrence) (turns *Rows, fate string, rows *Rows, fault string) {
+	if r.platform != nil {
+		fate = r.carry(c)
+		return r, fate, r, fate
+	}
 	group, place := "", "1"
 	if len(c.Carried) == 0 {
 		group = r.Identity()

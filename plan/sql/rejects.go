@@ -35,12 +35,12 @@ type Rejection struct {
 	Fail bool // the first fails the job
 }
 
-// detailColumn says a reject's cause in words, for which there is no rule.
-const detailColumn = "reject_detail"
+// DetailColumn says a reject's cause in words, for which there is no rule.
+const DetailColumn = "reject_detail"
 
 // WithoutDetail returns the columns of a link of rejects that the SQL can work out.
 func WithoutDetail(l *link.Link) link.Columns {
-	return slices.DeleteFunc(slices.Clone(l.Columns), func(c link.Column) bool { return c.Name == detailColumn })
+	return slices.DeleteFunc(slices.Clone(l.Columns), func(c link.Column) bool { return c.Name == DetailColumn })
 }
 
 // Reject sends off the rows whose fate, a mark, is a reason.
@@ -59,14 +59,14 @@ func (r *Rows) Reject(to Rejection, fate string) {
 		return
 	}
 	refused := r.Where(Refused(fate))
-	detail, _ := to.Link.Columns.Find(detailColumn)
-	for name, value := range (Values{"reject_stage": r.Text(r.stage.Address).SQL, "reject_reason": fate, detailColumn: "''"}) {
+	detail, _ := to.Link.Columns.Find(DetailColumn)
+	for name, value := range (Values{"reject_stage": r.Text(r.stage.Address).SQL, "reject_reason": fate, DetailColumn: "''"}) {
 		c, _ := to.Link.Columns.Find(name)
 		refused.columns[c.ID] = value
 	}
 	compared := WithoutDetail(to.Link)
-	if to.Link.Read && r.run.Given(to.Link) != "" {
-		r.Unverified("the words of " + detailColumn + " are taken from the engine")
+	if to.Link.Read && r.oracle != nil && r.run.Given(to.Link) != "" {
+		r.Unverified("the words of " + DetailColumn + " are taken from the engine")
 		refused.Shape = to.Link.With(compared)
 		if !to.Link.Sequenced {
 			refused.position = ""
@@ -77,6 +77,5 @@ func (r *Rows) Reject(to Rejection, fate string) {
 	} else if to.Link.Read {
 		compared = to.Link.Columns
 	}
-	r.tables[to.Link] = refused.asLink(to.Link, "", func(c link.Column) string { return refused.column(c.ID) })
-	r.compare(to.Link, compared)
+	r.publish(to.Link, refused.asLink(to.Link, "", func(c link.Column) string { return refused.column(c.ID) }), compared)
 }

@@ -22,6 +22,7 @@ type Rows struct {
 	kept     []string // the values that outlast Hold
 	position string   // increases in the rows' order, if they have one
 	counted  bool     // position counts from 1, without gaps
+	terms    []string // that gave the position, while their values last
 	costly   bool     // from does work that should not be repeated
 }
 
@@ -33,18 +34,18 @@ func (s *Script) From(table string, columns ...string) *Rows {
 // NewName returns an unused name for a value, which hints at another name.
 func (s *Script) NewName(hint string) string {
 	_, name := s.newValue()
-	return name + "_" + strings.Map(func(r rune) rune {
+	return s.Called(hint, name+"_"+strings.Map(func(r rune) rune {
 		if r < 'a' || r > 'z' {
 			return -1
 		}
 		return r
-	}, strings.ToLower(hint))
+	}, strings.ToLower(hint)))
 }
 
 // Counted returns n rows, and the name of their number.
 func (s *Script) Counted(n int) (*Rows, string) {
 	number := s.NewName("number")
-	r := s.From(fmt.Sprintf("(SELECT %s AS %s FROM %s)", Position, number, s.Series(n)), number)
+	r := s.From(s.Selected(s.Series(n), []Named{{Position, number}}), number)
 	r.position, r.counted = number, true
 	return r, number
 }
@@ -95,6 +96,7 @@ func (r *Rows) table() string { return r.Over(r.from) }
 func (r *Rows) derived(from string) *Rows {
 	d := r.From(from, slices.Clone(r.kept)...)
 	d.Shape, d.position, d.costly = r.Shape, r.position, r.costly || len(r.layers) > 0
+	d.terms = r.terms
 	maps.Copy(d.columns, r.columns)
 	return d
 }
@@ -104,7 +106,7 @@ func (r *Rows) Where(condition string) *Rows {
 	if condition == "" {
 		return r.derived(r.table())
 	}
-	return r.derived(fmt.Sprintf("(SELECT * FROM %s WHERE %s)", r.table(), condition))
+	return r.derived(r.Restricted(r.table(), condition))
 }
 
 // Costly says that the rows' condition takes work to compute.
@@ -116,17 +118,26 @@ func (r *Rows) Costly() *Rows {
 // Hold stores the rows, if they take work to compute. Of their values, only columns and marks remain.
 func (r *Rows) Hold() *Rows {
 	if r.costly || len(r.layers) > 0 {
-		columns := r.columns
-		r.from, r.costly = r.Store("SELECT "+strings.Join(r.kept, ", ")+"\nFROM "+r.table()), false
-		r.Scope = r.NewScope()
-		r.columns = columns
+		kept := make([]Named, len(r.kept))
+		for i, value := range r.kept {
+			kept[i].Value = value
+		}
+		r.restart(r.Store(r.Selected(r.table(), kept)))
+		r.costly, r.terms = false, nil
 	}
 	return r
 }
 
+// restart takes the rows from a table that has all the values that are still needed.
+func (r *Rows) restart(table string) {
+	columns := r.columns
+	r.from, r.Scope = table, r.NewScope()
+	r.columns = columns
+}
+
 // Join returns the rows joined with others, whose columns are still asked of those. kind is as in SQL.
 func (r *Rows) Join(kind string, other *Rows, on ...string) *Rows {
-	joined := r.derived(fmt.Sprintf("(SELECT * FROM %s\n%s JOIN %s\nON %s)", r.table(), kind, other.table(), cmp.Or(All(on...), "TRUE")))
+	joined := r.derived(r.Joined(r.table(), kind, other.table(), cmp.Or(All(on...), "TRUE")))
 	joined.kept, joined.costly = append(joined.kept, other.kept...), true
 	return joined
 }
@@ -140,7 +151,7 @@ func (r *Rows) Exists(conditions ...string) string {
 func (r *Rows) FailIf(condition, cause string) {
 	if condition != "" {
 		r.Hold()
-		r.stage.Checks = append(r.stage.Checks, Check{cause, fmt.Sprintf("SELECT 1 FROM %s WHERE %s LIMIT 1", r.from, condition)})
+		r.stage.Checks = append(r.stage.Checks, Check{cause, r.Restricted(r.from, condition)})
 	}
 }
 

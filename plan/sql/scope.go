@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +13,7 @@ import (
 // so that the SQL grows no faster than the expression.
 type Scope struct {
 	*Script
-	layers  [][]string     // of definitions; each reads only those before it
+	layers  [][]Named      // of definitions; each reads only those before it
 	layer   map[int]int    // by a value's number
 	names   map[string]int // by a value's SQL
 	columns map[vector.ID]string
@@ -25,11 +24,12 @@ func (s *Script) NewScope() *Scope {
 	return &Scope{Script: s, layer: map[int]int{}, names: map[string]int{}, columns: map[vector.ID]string{}}
 }
 
-const valuePrefix = "_v"
+// ValuePrefix and a number start the name of every value.
+const ValuePrefix = "_v"
 
 func (s *Script) newValue() (number int, name string) {
 	s.values++
-	return s.values, valuePrefix + strconv.Itoa(s.values)
+	return s.values, ValuePrefix + strconv.Itoa(s.values)
 }
 
 // Let names a value. It is computed for every row, so it must raise no error, not even on a null.
@@ -38,10 +38,10 @@ func (s *Scope) Let(value string) string {
 		return value
 	}
 	if number, named := s.names[value]; named {
-		return valuePrefix + strconv.Itoa(number)
+		return ValuePrefix + strconv.Itoa(number)
 	}
 	depth := 0
-	for _, after := range strings.Split(value, valuePrefix)[1:] {
+	for _, after := range strings.Split(value, ValuePrefix)[1:] {
 		number, _ := strconv.Atoi(after[:len(after)-len(strings.TrimLeft(after, "0123456789"))])
 		if layer, ours := s.layer[number]; ours {
 			depth = max(depth, layer+1)
@@ -51,14 +51,25 @@ func (s *Scope) Let(value string) string {
 		s.layers = append(s.layers, nil)
 	}
 	number, name := s.newValue()
-	s.layer[number], s.names[value], s.layers[depth] = depth, number, append(s.layers[depth], value+" AS "+name)
+	s.layer[number], s.names[value], s.layers[depth] = depth, number, append(s.layers[depth], Named{value, name})
 	return name
 }
+
+// Called gives a value's name a word by which a reader may know it, unless it has one, and returns that name.
+func (s *Script) Called(word, name string) string {
+	if s.hints[name] == "" {
+		s.hints[name] = word
+	}
+	return name
+}
+
+// Word returns what a value's name is Called, if anything.
+func (s *Script) Word(name string) string { return s.hints[name] }
 
 // Over returns a table with the scope's values added.
 func (s *Scope) Over(table string) string {
 	for _, layer := range s.layers {
-		table = fmt.Sprintf("(SELECT *, %s\nFROM %s)", strings.Join(layer, ",\n  "), table)
+		table = s.Extended(table, layer)
 	}
 	return table
 }
@@ -71,7 +82,7 @@ type Result struct {
 
 // Constant returns a literal.
 func (s *Script) Constant(t schema.Type, v schema.Value) Operand {
-	return Operand{SQL: s.Literal(t, v), Type: t.OrNull(v.Null), Known: &v}
+	return Operand{SQL: s.Literal(t, v), Type: t.OrNull(v.Null), Known: &v, literal: true}
 }
 
 // Text returns a string literal.
@@ -102,15 +113,18 @@ func (s *Scope) Call(name string, result schema.Type, args ...Operand) Result {
 // apply computes a call where some conditions hold.
 func (s *Scope) apply(rule Rule, call *Call, conditions []string) Result {
 	if rule == nil {
-		s.fail(fmt.Errorf("the function %s has no rule in SQL", call.Name))
+		s.Refuse("the function "+call.Name, call.Name)
 		return Result{Operand: s.Constant(call.Type, schema.Value{Null: true})}
 	}
 	outcome := rule(call)
 	if outcome.Fault != "" {
-		outcome.Fault = s.Let(Where(All(conditions...), outcome.Fault))
+		outcome.Fault = s.Called("fault", s.Let(Where(All(conditions...), outcome.Fault)))
 		conditions = append(conditions, outcome.Fault+" IS NULL")
 	}
-	return Result{Operand{SQL: s.Let(Where(All(conditions...), s.Cast(outcome.Value, call.Type))), Type: call.Type}, outcome.Fault}
+	if !outcome.Typed {
+		outcome.Value = s.Cast(outcome.Value, call.Type)
+	}
+	return Result{Operand{SQL: s.Let(Where(All(conditions...), outcome.Value)), Type: call.Type}, outcome.Fault}
 }
 
 // Convert converts a value as the function named for a type does. A format, if there is one, reads its text.
@@ -123,6 +137,11 @@ func (s *Scope) Convert(value Operand, to schema.Type, format *schema.TimeFormat
 		return Result{Operand: value}
 	}
 	return s.Call(to.Kind.String(), to, value)
+}
+
+// Import takes a record apart, as an Oracle alone can.
+func (s *Scope) Import(record Operand, layout Layout) (values []string, fault string) {
+	return s.oracle.Import(s, record, layout)
 }
 
 // Spell returns a value's text, in a format if there is one.

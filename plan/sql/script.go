@@ -24,6 +24,9 @@ type Run struct {
 	Readable func(delimited.Sighting) (string, error)
 	// Given returns a file with the engine's rows of a link, in the form of Output.Lines, or "" if there are none.
 	Given func(*link.Link) string
+
+	// Parameter returns the SQL of the text that a platform's driver binds for param.NAME in a stage, or for StartTime.
+	Parameter func(stage, name string) string
 }
 
 // Script is a job's SQL.
@@ -31,11 +34,15 @@ type Script struct {
 	Dialect
 	Stages []*Stage // each after those that it reads
 
-	run    Run
-	stage  *Stage
-	tables map[*link.Link]string
-	values int
-	err    error
+	oracle   Oracle // the dialect is one of these two
+	platform Platform
+	run      Run
+	stage    *Stage
+	tables   map[*link.Link]string
+	values   int
+	hints    map[string]string // by a value's name: a word for it
+	views    map[string]bool   // the names of a platform's tables
+	err      error
 }
 
 // Stage is a stage's SQL.
@@ -47,14 +54,25 @@ type Stage struct {
 	Outputs    []Output
 	Unverified []string // what the SQL takes as given, or leaves out
 
+	// These are for a platform.
+	Reads    *Reading
+	Writes   *Writing
+	Refusals []Refusal
+
 	given string // why all of its outputs are given, if they are
 }
 
 // Table is rows that other queries read.
-type Table struct{ Name, Query string }
+type Table struct {
+	Name, Query string
+	Link        *link.Link // if it is a platform's view of one, and so takes no work
+}
 
-// Check is a query that gives a row if the job must fail.
-type Check struct{ Cause, Query string }
+// Check is a table that has a row if the job must fail.
+type Check struct{ Cause, Table string }
+
+// Query gives a row if the job must fail.
+func (c Check) Query() string { return "SELECT 1 FROM " + c.Table + " LIMIT 1" }
 
 // Output is a link, or what a target writes.
 type Output struct {
@@ -71,7 +89,10 @@ type Output struct {
 
 // NewScript returns a script that is at a stage with no name.
 func NewScript(d Dialect, run Run) *Script {
-	return &Script{Dialect: d, run: run, stage: &Stage{}, tables: map[*link.Link]string{}}
+	s := &Script{Dialect: d, run: run, stage: &Stage{}, tables: map[*link.Link]string{}, hints: map[string]string{}, views: map[string]bool{}}
+	s.oracle, _ = d.(Oracle)
+	s.platform, _ = d.(Platform)
+	return s
 }
 
 // Begin starts the next stage, which runs on so many partitions.
@@ -100,7 +121,10 @@ func (s *Script) Unverified(what string) {
 func (s *Script) Store(query string) string {
 	// Names ignore case in SQL, so the number is what tells two tables apart.
 	name := s.Name(fmt.Sprintf("%d.%d %s", len(s.Stages), len(s.stage.Tables)+1, s.stage.Address))
-	s.stage.Tables = append(s.stage.Tables, Table{name, query})
+	if s.platform != nil {
+		name = s.NewView(s.stage.Address + "_work")
+	}
+	s.stage.Tables = append(s.stage.Tables, Table{Name: name, Query: query})
 	return name
 }
 

@@ -1,6 +1,8 @@
 package sql
 
 import (
+	"strings"
+
 	"github.com/partita-etl/partita/engine/op"
 )
 
@@ -24,10 +26,10 @@ func (r *Rows) Run(steps []op.Step) (fate string) {
 		case op.While:
 			outcomes = append(outcomes, Where(value.SQL+" IS NOT TRUE", ended))
 		default:
-			r.Define(step.Column, value.SQL)
+			r.Define(step.Column, r.Called(step.Label[strings.LastIndex(step.Label, " ")+1:], value.SQL))
 		}
 	}
-	return r.Mark(First(outcomes...))
+	return r.Called("fate", r.Mark(First(outcomes...)))
 }
 
 // Compute is Run for steps whose faults fail the job.

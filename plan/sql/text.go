@@ -20,7 +20,7 @@ func (s *Script) String() string {
 			fmt.Fprintf(&text, "%s;\n\n", table.Statement())
 		}
 		for _, check := range stage.Checks {
-			fmt.Fprintf(&text, "-- The job fails if this gives a row: %s\n%s;\n\n", strconv.Quote(check.Cause), check.Query)
+			fmt.Fprintf(&text, "-- The job fails if this gives a row: %s\n%s;\n\n", strconv.Quote(check.Cause), check.Query())
 		}
 		for _, output := range stage.Outputs {
 			fmt.Fprintf(&text, "-- The rows of %s\n%s;\n\n", strconv.Quote(output.Name), output.Lines)

@@ -20,7 +20,7 @@ type Written struct {
 func (r *Rows) field(f schema.Field, value Operand, layout Written) Outcome {
 	text := r.Spell(value, f.Format).SQL
 	if f.Spelling.Marks != (schema.Marks{}) {
-		text = r.Let(r.Marked(text, f.Spelling.Marks))
+		text = r.Let(r.oracle.Marked(text, f.Spelling.Marks))
 	}
 	return r.Field(r.Scope, text, f, layout)
 }
@@ -32,6 +32,10 @@ func (r *Rows) Unwritable(f schema.Field, value Operand, layout Written) string 
 
 // WriteText is Write for any layout. Both sides' text is cut at every ending, so that the pieces can be compared in any order.
 func (r *Rows) WriteText(name string, fields []schema.Field, values []Operand, layout Written, ordered bool) {
+	if r.platform != nil {
+		r.deliverText(fields, values, layout)
+		return
+	}
 	isSpelled := slices.ContainsFunc(fields, func(f schema.Field) bool { return f.Spelling != schema.Spelling{} })
 	isPacked := layout.Packing.IsCompressed() || !layout.Packing.Encoding.IsUTF8()
 	if len(layout.Delimiter) == 1 && layout.Syntax == (delimited.Syntax{Delimiter: layout.Delimiter, Ending: "\n"}) && !layout.QuoteAll && !isSpelled && !isPacked && layout.Trailer == nil {
@@ -56,10 +60,10 @@ func (r *Rows) WriteText(name string, fields []schema.Field, values []Operand, l
 		for _, line := range layout.Trailer {
 			lines.WriteString(line.Text + layout.Ending)
 		}
-		records += "\nUNION ALL SELECT " + r.Filled(lines.String(), "count(*)") + ", NULL FROM " + r.from
+		records += "\nUNION ALL SELECT " + r.oracle.Filled(lines.String(), "count(*)") + ", NULL FROM " + r.from
 		output.AnyRow = "SELECT 1"
 	}
-	output.Lines = r.Pieces("("+records+")", layout.Ending, width)
-	output.ReadBack = func(path string) string { return r.Pieces(r.FileText(path), layout.Ending, width) }
+	output.Lines = r.oracle.Pieces("("+records+")", layout.Ending, width)
+	output.ReadBack = func(path string) string { return r.oracle.Pieces(r.oracle.FileText(path), layout.Ending, width) }
 	r.stage.Outputs = append(r.stage.Outputs, output)
 }

@@ -62,7 +62,7 @@ func (c *columnImport) Lower(l *Lowering) {
 
 func (c *columnImport) Translate(q *sql.Script) {
 	rows := q.Take(c.input)
-	values, fault := q.Import(rows.Scope, rows.Named(c.Column.Value), c.translated(c.operator.Fields))
+	values, fault := rows.Import(rows.Named(c.Column.Value), c.translated(c.operator.Fields))
 	for i, f := range c.operator.Fields {
 		rows.Define(f.ID, values[i])
 	}

@@ -42,5 +42,9 @@ func (f *fileTarget) Translate(q *sql.Script) {
 		q.Unverified("the order of the file depends on how the engine shares out rows, so it is not compared")
 		ordered = false
 	}
-	f.writer.sql(rows.Where(sql.InPlay(fate)), fields, values, ordered)
+	kept := rows.Where(sql.InPlay(fate))
+	if f.input.Sort == nil {
+		kept.Shape = f.input.With(f.written()) // rows that have no order are written in that of these values
+	}
+	f.writer.sql(kept, fields, values, ordered)
 }

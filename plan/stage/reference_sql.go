@@ -86,7 +86,8 @@ func (r *reference) inRange(rows, table *sql.Rows, groups []string) []string {
 		to = boundSide.Of(r.span[2])
 	} else { // up to where the next range starts
 		below = map[byte]string{'[': "<", '(': "<="}[ends[0]]
-		to.SQL = table.Window("min("+from.SQL+")", groups, sql.Ascending(from.SQL)+" GROUPS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING")
+		fromLast := table.Window("dense_rank()", groups, from.SQL+" DESC NULLS LAST")
+		to.SQL = table.Window("min("+from.SQL+")", groups, fromLast+" RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING")
 	}
 	within := func(operator string, bound sql.Operand) string {
 		return sql.Any(bound.SQL+" IS NULL", rows.Compare(value, operator, bound))

@@ -51,7 +51,8 @@ type Stage struct {
 	Written        link.Columns   // by a target
 	Stored         []schema.Field // those of a source or a target, as its file or table has them
 	Waived         []Waiver
-	SeesPartitions bool // its rows depend on how they are partitioned
+	SeesPartitions bool         // its rows depend on how they are partitioned
+	Constants      []*expr.Expr // whose values are taken when it is planned
 	origins        origins
 
 	ForEffect bool // it is of use even if nothing reads it

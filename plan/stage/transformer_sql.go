@@ -9,7 +9,7 @@ func (t *transformer) Translate(q *sql.Script) {
 	rows := t.withFacts(q.Take(t.input))
 	turns, refused := rows, rows
 	var fate, fault string
-	if recurrence := (sql.Recurrence{Steps: t.steps, Carried: t.carried, Groups: rows.ByID(t.groups.IDs()...)}); t.loop != nil || len(t.carried) > 0 {
+	if recurrence := (sql.Recurrence{Steps: t.steps, Carried: t.carried, Groups: rows.ByID(t.groups.IDs()...), Fails: t.stage.Rejects.policy.Fail}); t.loop != nil || len(t.carried) > 0 {
 		if start := t.loopStart(); start >= 0 {
 			loop := *t.loop
 			loop.Steps, recurrence.Steps, recurrence.Loop = t.steps[start:], t.steps[:start], &loop

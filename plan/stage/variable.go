@@ -134,6 +134,7 @@ func (s *Stage) notConstant(at lang.Label) *expr.Expr {
 
 // constant returns the value of an expression that reads no row.
 func (s *Stage) constant(e *expr.Expr, source *lang.RowText) schema.Value {
+	s.Constants = append(s.Constants, e)
 	folded, failure := expr.Fold(e)
 	if failure != "" {
 		s.diags().Error(diag.InvalidValue, source.At, "%s", failure).WithFix("Give a value of the type %s.", e.Type)

@@ -44,6 +44,7 @@ var suites = map[string]func(*bench) error{
 	"odbc":      (*bench).odbc,
 	"hive":      (*bench).hive,
 	"sets":      (*bench).sets,
+	"spark":     (*bench).spark,
 	"stores":    (*bench).stores,
 	"commands":  (*bench).commands,
 }

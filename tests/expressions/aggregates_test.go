@@ -10,7 +10,6 @@ import (
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/engine/vector"
 	oracle "github.com/partita-etl/partita/plan/sql"
-	"github.com/partita-etl/partita/plan/sql/duckdb"
 	"github.com/partita-etl/partita/schema"
 )
 
@@ -48,7 +47,7 @@ func folded(f *aggregate.Function, arg schema.Type, values *vector.Vector) (outc
 func (t trial) fold(f *aggregate.Function, from sampler) {
 	table := newSampleTable(groupCount + t.r.IntN(5*groupCount))
 	arg := table.add(t.r, from)
-	scope, totals := oracle.NewScript(duckdb.Dialect{}, oracle.Run{}).NewScope(), []string{"min(n) AS n"}
+	scope, totals := t.newScope(), []string{"min(n) AS n"}
 	result := f.Result(arg.Type)
 	outcome := scope.Aggregate(f.Name)(&oracle.Call{
 		Scope: scope, Name: f.Name, Args: []oracle.Operand{scope.Value(arg).Operand}, Type: result, Order: "n",
@@ -57,9 +56,16 @@ func (t trial) fold(f *aggregate.Function, from sampler) {
 			return fmt.Sprintf("t%d", len(totals)-1)
 		},
 	})
-	grouped := fmt.Sprintf("(SELECT %s FROM %s GROUP BY n %% %d)", strings.Join(totals, ", "), table, groupCount)
-	want := t.ask(oracle.Result{Operand: oracle.Operand{SQL: scope.Cast(outcome.Value, result), Type: result}, Fault: outcome.Fault}, scope.Over(grouped), table.texts)
+	if scope.Stages[0].Refusals != nil {
+		return
+	}
+	grouped := fmt.Sprintf("(SELECT %s FROM %s GROUP BY n %% %d)", strings.Join(totals, ", "), t.system.table(table), groupCount)
+	want := t.ask(oracle.Result{Operand: oracle.Operand{SQL: scope.Cast(outcome.Value, result), Type: result}, Fault: outcome.Fault}, scope.Over(grouped), table)
 	for group, got := range folded(f, arg.Type, table.batch.Vectors[arg.Column]) {
+		// Spark fails a job whose total outgrows 38 digits on the way, even if it would have come back.
+		if _, isSpark := t.system.(inSpark); isSpark && arg.Type.Precision == schema.MaxPrecision && want[group] == "rejected: overflow" {
+			continue
+		}
 		if got != want[group] {
 			t.Errorf("%s(%s %s) is %s, but its rule gives %s", f.Name, arg.Type, members(arg, table, group), got, want[group])
 			return
@@ -74,15 +80,16 @@ func members(arg *expr.Expr, table *sampleTable, group int) (values []string) {
 	return values
 }
 
-func TestAggregatesAgreeWithRules(t *testing.T) {
-	conn := connect(t)
+func TestAggregatesAgreeWithRules(t *testing.T) { checkAggregates(t, connect(t)) }
+
+func checkAggregates(t *testing.T, on system) {
 	cancelling := sampler{Type: schema.Of(schema.Float64), draw: joined("|-", "1e308|1e100|99999999|1|1e-300|0").draw}
 	for _, f := range aggregate.Functions {
-		if f.New == nil {
-			continue // the planner writes it in terms of others
+		if f.New == nil || on.Aggregate(f.Name) == nil {
+			continue // the planner writes it in terms of others, or the dialect refuses it
 		}
 		t.Run(f.Name, func(t *testing.T) {
-			trial := newTrial(t, conn)
+			trial := newTrial(t, on)
 			for _, from := range slices.Concat(numberSamplers, temporalSamplers, otherSamplers, []sampler{cancelling}) {
 				if f.Takes.Includes(from.Type) {
 					trial.fold(f, from)

@@ -70,14 +70,28 @@ func samplersOf(f *expr.Function, p expr.Param) []sampler {
 	return slices.DeleteFunc(all, func(s sampler) bool { return !p.Takes.Includes(s.Type) })
 }
 
-// trial compares the engine with the oracle's rules.
-type trial struct {
-	*testing.T
-	conn *sql.Conn
-	r    *rand.Rand
+// system runs the SQL of a dialect.
+type system interface {
+	oracle.Dialect
+	// table returns some samples' columns, and each row's number as n.
+	table(*sampleTable) string
+	// ask returns the text of a result's value and its fault, for each row of a table made from some samples, in the order of n.
+	ask(t *testing.T, result oracle.Result, table string, from *sampleTable) [][]*string
 }
 
-func connect(t *testing.T) *sql.Conn {
+// trial compares the engine with a dialect's rules.
+type trial struct {
+	*testing.T
+	system system
+	r      *rand.Rand
+}
+
+type inDuckDB struct {
+	duckdb.Dialect
+	conn *sql.Conn
+}
+
+func connect(t *testing.T) inDuckDB {
 	db, err := sql.Open("duckdb", "?threads=1")
 	harness.Must(t, err)
 	conn, err := db.Conn(t.Context())
@@ -86,18 +100,59 @@ func connect(t *testing.T) *sql.Conn {
 	_, err = conn.ExecContext(t.Context(), "PRAGMA disable_optimizer")
 	harness.Must(t, err)
 	t.Cleanup(func() { harness.Must(t, cmp.Or(conn.Close(), db.Close())) })
-	return conn
+	return inDuckDB{conn: conn}
 }
 
-func newTrial(t *testing.T, conn *sql.Conn) trial {
-	return trial{t, conn, rand.New(rand.NewPCG(*ruleSeed, uint64(crc32.ChecksumIEEE([]byte(t.Name())))))}
+func (d inDuckDB) table(s *sampleTable) string {
+	columns := []string{fmt.Sprintf("unnest(range(%d)) AS n", s.batch.Rows)}
+	for _, c := range s.columns {
+		column := "decode(unhex(nullif(unnest(string_split(?, ',')), 'null')))"
+		if c.Type.Kind == schema.Binary {
+			column = "unhex(" + column + ")"
+		}
+		columns = append(columns, fmt.Sprintf("CAST(%s AS %s) AS %s", column, d.Type(c.Type), oracle.Column(c.Column)))
+	}
+	return "(SELECT " + strings.Join(columns, ", ") + ")"
 }
 
-// sampleTable is the same rows for the engine and for DuckDB.
+func (d inDuckDB) ask(t *testing.T, result oracle.Result, table string, from *sampleTable) (answers [][]*string) {
+	value := "CAST(" + result.SQL + " AS VARCHAR)"
+	if result.Type.Kind == schema.Binary {
+		value = "hex(" + result.SQL + ")"
+	} else if result.Type.IsFloat() {
+		value = result.SQL
+	}
+	var texts []any
+	for _, c := range from.columns {
+		texts = append(texts, c.cells)
+	}
+	query := fmt.Sprintf("SELECT %s, %s FROM %s ORDER BY n", value, cmp.Or(result.Fault, "NULL"), table)
+	rows, err := d.conn.QueryContext(t.Context(), query, texts...)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, query)
+	}
+	for rows.Next() {
+		answer := make([]*string, 2)
+		harness.Must(t, rows.Scan(&answer[0], &answer[1]))
+		answers = append(answers, answer)
+	}
+	harness.Must(t, rows.Err())
+	return answers
+}
+
+func newTrial(t *testing.T, on system) trial {
+	return trial{t, on, rand.New(rand.NewPCG(*ruleSeed, uint64(crc32.ChecksumIEEE([]byte(t.Name())))))}
+}
+
+// sampleTable is the same rows for the engine and for a system.
 type sampleTable struct {
 	batch   vector.Batch
-	columns []string
-	texts   []any // for each column
+	columns []sampleColumn
+}
+
+type sampleColumn struct {
+	*expr.Expr
+	cells string // with commas between: null, or the hex of a text
 }
 
 // add returns an argument, which is a new column unless it is a constant.
@@ -115,53 +170,38 @@ func (s *sampleTable) add(r *rand.Rand, from sampler) *expr.Expr {
 		}
 		v.Set(row, value)
 	}
-	column := "decode(unhex(nullif(unnest(string_split(?, ',')), 'null')))"
-	if t.Kind == schema.Binary {
-		column = "unhex(" + column + ")"
-	}
-	s.columns = append(s.columns, fmt.Sprintf("CAST(%s AS %s) AS %s", column, duckdb.Dialect{}.Type(t), oracle.Column(id)))
-	s.batch.Vectors, s.texts = append(s.batch.Vectors, v), append(s.texts, strings.Join(cells, ","))
+	s.batch.Vectors, s.columns = append(s.batch.Vectors, v), append(s.columns, sampleColumn{expr.ColumnOf(id, t), strings.Join(cells, ",")})
 	return expr.ColumnOf(id, t)
 }
 
 func newSampleTable(rows int) *sampleTable {
-	return &sampleTable{batch: vector.Batch{Rows: rows, Vectors: []*vector.Vector{nil}}, columns: []string{fmt.Sprintf("unnest(range(%d)) AS n", rows)}}
+	return &sampleTable{batch: vector.Batch{Rows: rows, Vectors: []*vector.Vector{nil}}}
 }
 
-func (s *sampleTable) String() string { return "(SELECT " + strings.Join(s.columns, ", ") + ")" }
-
 // ask returns an outcome for each row of a table, in the order of its column n.
-func (t trial) ask(result oracle.Result, table string, texts []any) (outcomes []string) {
-	value := "CAST(" + result.SQL + " AS VARCHAR)"
-	if result.Type.Kind == schema.Binary {
-		value = "hex(" + result.SQL + ")"
-	} else if result.Type.IsFloat() {
-		value = result.SQL
-	}
-	query := fmt.Sprintf("SELECT %s, %s FROM %s ORDER BY n", value, cmp.Or(result.Fault, "NULL"), table)
-	rows, err := t.conn.QueryContext(t.Context(), query, texts...)
-	if err != nil {
-		t.Fatalf("%v\n%s", err, query)
-	}
-	for rows.Next() {
-		var text, fault sql.NullString
-		harness.Must(t, rows.Scan(&text, &fault))
-		if result.Type.Kind == schema.TimestampTZ {
-			text.String += "Z"
-		}
-		switch v, problem := schema.Parse(result.Type, []byte(text.String)); {
-		case fault.Valid:
-			outcomes = append(outcomes, "rejected: "+fault.String)
-		case !text.Valid:
+func (t trial) ask(result oracle.Result, table string, from *sampleTable) (outcomes []string) {
+	for _, answer := range t.system.ask(t.T, result, table, from) {
+		switch value, fault := answer[0], answer[1]; {
+		case fault != nil:
+			outcomes = append(outcomes, "rejected: "+*fault)
+		case value == nil:
 			outcomes = append(outcomes, "null")
-		case problem != nil || text.String == "-0" && result.Type.IsFloat() || result.Type.IsString() && v.Text != text.String:
-			outcomes = append(outcomes, "no "+result.Type.String()+": "+text.String)
 		default:
-			outcomes = append(outcomes, shown(result.Type, v))
+			outcomes = append(outcomes, reread(result.Type, *value))
 		}
 	}
-	harness.Must(t, rows.Err())
 	return outcomes
+}
+
+func reread(t schema.Type, text string) string {
+	if t.Kind == schema.TimestampTZ {
+		text += "Z"
+	}
+	v, problem := schema.Parse(t, []byte(text))
+	if problem != nil || t.IsFloat() && (text == "-0" || text == "-0.0") || t.IsString() && v.Text != text {
+		return "no " + t.String() + ": " + text
+	}
+	return shown(t, v)
 }
 
 func shown(t schema.Type, v schema.Value) string {
@@ -171,7 +211,13 @@ func shown(t schema.Type, v schema.Value) string {
 	return fmt.Sprintf("%q", schema.Format(t, v))
 }
 
-// call compares one call, and reports whether the function takes such arguments.
+func (t trial) newScope() *oracle.Scope {
+	script := oracle.NewScript(t.system, oracle.Run{})
+	script.Begin(t.Name(), 1)
+	return script.NewScope()
+}
+
+// call compares one call, and reports whether the function, and its rule, take such arguments.
 func (t trial) call(f *expr.Function, samplers ...sampler) bool {
 	if _, err := f.Call("", newSampleTable(0).arguments(t.r, f, samplers)...); err != nil {
 		return false
@@ -182,11 +228,12 @@ func (t trial) call(f *expr.Function, samplers ...sampler) bool {
 	if err != nil {
 		return false
 	}
-	script := oracle.NewScript(duckdb.Dialect{}, oracle.Run{})
-	scope := script.NewScope()
+	scope := t.newScope()
 	result := scope.Value(e)
-	harness.Must(t, script.Err())
-	want, got := t.ask(result, scope.Over(table.String()), table.texts), evaluated(e, &table.batch)
+	if harness.Must(t, scope.Err()); scope.Stages[0].Refusals != nil {
+		return false
+	}
+	want, got := t.ask(result, scope.Over(t.system.table(table)), table), evaluated(e, &table.batch)
 	for row := range got {
 		if got[row] != want[row] {
 			var given []string
@@ -251,20 +298,22 @@ func (t trial) calls(f *expr.Function, count int, first ...sampler) {
 	}
 }
 
-func TestEngineAgreesWithRules(t *testing.T) {
-	conn := connect(t)
+func TestEngineAgreesWithRules(t *testing.T) { checkFunctions(t, connect(t)) }
+
+func checkFunctions(t *testing.T, on system) {
 	for _, f := range expr.Functions() {
-		if oracle.HasRule(duckdb.Dialect{}, f.Name) && !f.ReadsPartition && f.Family != "Run facts" {
-			t.Run(f.Family+"/"+f.Name, func(t *testing.T) { newTrial(t, conn).calls(f, *ruleCalls*max(len(f.Params), 1)/2) })
+		if oracle.HasRule(on, f.Name) && !f.ReadsPartition && f.Family != "Run facts" {
+			t.Run(f.Family+"/"+f.Name, func(t *testing.T) { newTrial(t, on).calls(f, *ruleCalls*max(len(f.Params), 1)/2) })
 		}
 	}
 }
 
-func TestEngineReadsTextAsRulesDo(t *testing.T) {
-	conn := connect(t)
+func TestEngineReadsTextAsRulesDo(t *testing.T) { checkReading(t, connect(t)) }
+
+func checkReading(t *testing.T, on system) {
 	for _, kind := range schema.Kinds() {
 		t.Run(kind.String(), func(t *testing.T) {
-			trial, f := newTrial(t, conn), expr.Lookup(kind.String())
+			trial, f := newTrial(t, on), expr.Lookup(kind.String())
 			switch to := schema.Of(kind); {
 			case to.IsNumber():
 				trial.calls(f, *ruleCalls, numberSpellings...)
@@ -282,8 +331,10 @@ func TestEngineReadsTextAsRulesDo(t *testing.T) {
 	}
 }
 
-func TestEngineFollowsFormatsAsRulesDo(t *testing.T) {
-	trial := newTrial(t, connect(t))
+func TestEngineFollowsFormatsAsRulesDo(t *testing.T) { checkFormats(t, connect(t)) }
+
+func checkFormats(t *testing.T, on system) {
+	trial := newTrial(t, on)
 	for _, constant := range literals(schema.String, timeFormats...) {
 		for _, values := range temporalSamplers {
 			format, err := schema.NewOutputFormat(constant.draw(nil), values.Kind)
@@ -301,8 +352,10 @@ func TestEngineFollowsFormatsAsRulesDo(t *testing.T) {
 }
 
 // A float's fewest digits are hardest to find at a power of two, where its neighbours are unequally far.
-func TestEngineWritesFloatsAsRulesDo(t *testing.T) {
-	trial := newTrial(t, connect(t))
+func TestEngineWritesFloatsAsRulesDo(t *testing.T) { checkFloats(t, connect(t)) }
+
+func checkFloats(t *testing.T, on system) {
+	trial := newTrial(t, on)
 	for kind, lowest := range map[schema.Kind]int{schema.Float32: -149, schema.Float64: -1074} {
 		for first := lowest; first < -lowest; first += ruleRows {
 			power := first

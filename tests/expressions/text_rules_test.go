@@ -64,14 +64,15 @@ func textSamplersOf(f *expr.Function, p expr.Param) []sampler {
 	return slices.DeleteFunc(all, func(s sampler) bool { return !p.Takes.Includes(s.Type) })
 }
 
-func TestEngineTreatsAwkwardTextAsRulesDo(t *testing.T) {
-	conn := connect(t)
+func TestEngineTreatsAwkwardTextAsRulesDo(t *testing.T) { checkAwkwardText(t, connect(t)) }
+
+func checkAwkwardText(t *testing.T, on system) {
 	for _, f := range expr.Functions() {
-		if !slices.Contains([]string{"String", "Regular expression", "Raw", "Hash"}, f.Family) {
+		if !slices.Contains([]string{"String", "Regular expression", "Raw", "Hash"}, f.Family) || !oracle.HasRule(on, f.Name) {
 			continue
 		}
 		t.Run(f.Name, func(t *testing.T) {
-			trial := newTrial(t, conn)
+			trial := newTrial(t, on)
 			for range *ruleCalls * len(f.Params) / 2 {
 				var samplers []sampler
 				for _, p := range f.Params {
@@ -147,7 +148,7 @@ func TestEveryCharacterAgreesWithRules(t *testing.T) {
 }
 
 func TestCollatedKeysOrderText(t *testing.T) {
-	conn := connect(t)
+	conn := connect(t).conn
 	for by, want := range map[keys.Collation][]string{
 		keys.Bytes:    {"", "1", "B", "a", "é"},
 		keys.Caseless: {"", "_", "a", "B", "İ", "j", "É", "ł", "Ź"},
@@ -197,7 +198,7 @@ func TestRulesKnowTheLimitOfText(t *testing.T) {
 		table.batch.Vectors[1].Set(0, schema.IntValue(0))
 		table.batch.Vectors[1].Set(1, schema.IntValue(1))
 		result := scope.Value(e)
-		got, want := evaluated(e, &table.batch), trial.ask(result, scope.Over("(SELECT range AS n, n AS c1 FROM range(2))"), nil)
+		got, want := evaluated(e, &table.batch), trial.ask(result, scope.Over("(SELECT range AS n, n AS c1 FROM range(2))"), newSampleTable(1))
 		if !slices.Equal(got, want) || strings.HasPrefix(got[0], "rejected") || got[1] != "rejected: too_long" {
 			t.Errorf("%s gives %q, and its rule %q", e.Args[0].Function.Name, got, want)
 		}

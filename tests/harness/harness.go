@@ -112,9 +112,11 @@ func Describe(diags diag.List) string {
 }
 
 // Plan plans a job of the project in dir, which must have no errors.
-func Plan(t testing.TB, dir, job string, setting Setting) *plan.Plan {
+// set is NAME=VALUE.
+func Plan(t testing.TB, dir, job string, setting Setting, set ...string) *plan.Plan {
 	t.Helper()
 	module, options := Load(t, lang.Folder(dir))
+	options.Set = pairs(set)
 	options.Partitions, options.Unoptimized, options.Complete, options.Dir = setting.Partitions, setting.Unoptimized, true, dir
 	options.Spread = setting.Spread()
 	var diags diag.List

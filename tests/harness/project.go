@@ -59,13 +59,18 @@ type Applied struct {
 
 func (p *Project) load(set []string) (*lang.Module, plan.Options) {
 	module, options := Load(p.TB, lang.Folder(p.Dir))
-	options.Partitions, options.Dir, options.Set = p.Partitions, p.Dir, map[string]string{}
+	options.Partitions, options.Dir, options.Set = p.Partitions, p.Dir, pairs(set)
 	options.LookupEnv, options.Bound = os.LookupEnv, p.Bound
+	return module, options
+}
+
+func pairs(set []string) map[string]string {
+	values := map[string]string{}
 	for _, pair := range set {
 		name, value, _ := strings.Cut(pair, "=")
-		options.Set[name] = value
+		values[name] = value
 	}
-	return module, options
+	return values
 }
 
 // Apply plans and runs a job or a sequence, which must have no errors. set is NAME=VALUE.

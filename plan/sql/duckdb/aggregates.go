@@ -48,7 +48,7 @@ func totalling(exact func(c *sql.Call, x sql.Operand, total string) string, floa
 			total = c.Total("sum(CAST(" + total + " AS BIGNUM))")
 		}
 		value := c.Let(exact(c, x, total))
-		return sql.Outcome{Value: value, Fault: sql.Rejects(value+" IS NULL AND "+total+" IS NOT NULL", outOfRange)}
+		return sql.Outcome{Value: value, Fault: sql.Rejects(value+" IS NULL AND "+total+" IS NOT NULL", sql.OutOfRange)}
 	}
 }
 
@@ -98,7 +98,7 @@ func floatFold(aggregate string, power int) sql.Rule {
 		bound := fmt.Sprintf("1e-15 * %s * pow(%s + 1e-140, %d)", c.Total(c.Fill("count(@1)")), size, power)
 		return sql.Outcome{
 			Value: fmt.Sprintf("CASE WHEN %s >= %s THEN %s ELSE %s END + 0", size, largest, exact, within(bound, own, exact)),
-			Fault: sql.Rejects("isinf("+exact+")", outOfRange),
+			Fault: sql.Rejects("isinf("+exact+")", sql.OutOfRange),
 		}
 	}
 }

@@ -22,13 +22,13 @@ var bitRules = rules{
 	"shift_right": onWord("%s >> CAST(@2 AS UTINYINT)", badShift),
 	"shift_left": func(c *sql.Call) sql.Outcome {
 		out := unlessNull(c, tryCast(c, c.Fill("@1 * (CAST(1 AS HUGEINT) << abs(@2 % 64))"), c.Type))
-		out.Fault = sql.First(sql.Rejects(c.Fill(badShift), noResult), out.Fault)
+		out.Fault = sql.First(sql.Rejects(c.Fill(badShift), sql.NoResult), out.Fault)
 		return out
 	},
 	"bit_compress": func(c *sql.Call) sql.Outcome {
 		return sql.Outcome{
 			Value: c.Fill("CAST(lpad(ltrim(@1, '0'), 64, '0') AS BIT)"),
-			Fault: sql.Rejects(c.Fill("@1 = '' OR trim(@1, '01') <> ''"), unreadable, c.Fill("strlen(ltrim(@1, '0')) > 64"), outOfRange),
+			Fault: sql.Rejects(c.Fill("@1 = '' OR trim(@1, '01') <> ''"), sql.Unreadable, c.Fill("strlen(ltrim(@1, '0')) > 64"), sql.OutOfRange),
 		}
 	},
 }
@@ -48,7 +48,7 @@ func onWord(format, invalid string) sql.Rule {
 			word = c.Cast(word, schema.Of(schema.Int64))
 		}
 		if out.Value = c.Fill(fmt.Sprintf(format, word)); invalid != "" {
-			out.Fault = sql.Rejects(c.Fill(invalid), noResult)
+			out.Fault = sql.Rejects(c.Fill(invalid), sql.NoResult)
 		}
 		return out
 	}

@@ -2,30 +2,28 @@ package duckdb
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
 )
 
 var calendarRules = rules{
-	"year": plain("year(@1)"), "quarter": plain("quarter(@1)"), "month": plain("month(@1)"), "day": plain("day(@1)"),
-	"hour": plain("hour(@1)"), "minute": plain("minute(@1)"), "second": plain("second(@1)"),
-	"microsecond":      plain("microsecond(@1) % 1000000"),
-	"day_of_year":      plain("dayofyear(@1)"),
-	"days_in_month":    plain("day(last_day(@1))"),
-	"days_in_year":     plain("dayofyear(make_date(year(@1), 12, 31))"),
-	"last_day":         plain("last_day(@1)"),
-	"julian_day":       plain("julian(CAST(@1 AS DATE))"),
-	"week_of_year":     plain("ceil(dayofyear(@1) / 7)"),
-	"iso_week":         plain("week(@1)"),
-	"iso_year":         plain("isoyear(@1)"),
-	"make_timestamp":   plain("@1 + @2"),
-	"midnight_seconds": plain("epoch_us(CAST(@1 AS TIME)) * 0.000001"),
-	"epoch_seconds":    plain("epoch(date_trunc('second', @1))"),
-	"days_between":     plain("CAST(@2 AS DATE) - CAST(@1 AS DATE)"),
-	"seconds_between":  plain("(epoch_us(@2) - epoch_us(@1)) * 0.000001"),
+	"year": sql.Plain("year(@1)"), "quarter": sql.Plain("quarter(@1)"), "month": sql.Plain("month(@1)"), "day": sql.Plain("day(@1)"),
+	"hour": sql.Plain("hour(@1)"), "minute": sql.Plain("minute(@1)"), "second": sql.Plain("second(@1)"),
+	"microsecond":      sql.Plain("microsecond(@1) % 1000000"),
+	"day_of_year":      sql.Plain("dayofyear(@1)"),
+	"days_in_month":    sql.Plain("day(last_day(@1))"),
+	"days_in_year":     sql.Plain("dayofyear(make_date(year(@1), 12, 31))"),
+	"last_day":         sql.Plain("last_day(@1)"),
+	"julian_day":       sql.Plain("julian(CAST(@1 AS DATE))"),
+	"week_of_year":     sql.Plain("ceil(dayofyear(@1) / 7)"),
+	"iso_week":         sql.Plain("week(@1)"),
+	"iso_year":         sql.Plain("isoyear(@1)"),
+	"make_timestamp":   sql.Plain("@1 + @2"),
+	"midnight_seconds": sql.Plain("epoch_us(CAST(@1 AS TIME)) * 0.000001"),
+	"epoch_seconds":    sql.Plain("epoch(date_trunc('second', @1))"),
+	"days_between":     sql.Plain("CAST(@2 AS DATE) - CAST(@1 AS DATE)"),
+	"seconds_between":  sql.Plain("(epoch_us(@2) - epoch_us(@1)) * 0.000001"),
 	"months_between":   monthsBetween,
 	"make_date":        makeDate,
 	"make_time":        makeTime,
@@ -33,13 +31,13 @@ var calendarRules = rules{
 		return sql.Outcome{Value: fmt.Sprintf("date_trunc(%s, %s)", quoted(c.Args[1].Known.Text), onSomeDay(c.Args[0]))}
 	},
 	"weekday": func(c *sql.Call) sql.Outcome {
-		return sql.Outcome{Value: fmt.Sprintf("(dayofweek(%s) + %d) %% 7", c.Args[0], 7-namedWeekday(c))}
+		return sql.Outcome{Value: fmt.Sprintf("(dayofweek(%s) + %d) %% 7", c.Args[0], 7-sql.NamedWeekday(c))}
 	},
 	"next_weekday":     func(c *sql.Call) sql.Outcome { return nthWeekday(c, "1") },
 	"previous_weekday": func(c *sql.Call) sql.Outcome { return nthWeekday(c, "-1") },
 	"nth_weekday": func(c *sql.Call) sql.Outcome {
 		out := nthWeekday(c, c.Args[2].SQL)
-		out.Fault = sql.First(sql.Rejects(c.Fill("@3 = 0"), noResult), out.Fault)
+		out.Fault = sql.First(sql.Rejects(c.Fill("@3 = 0"), sql.NoResult), out.Fault)
 		return out
 	},
 
@@ -74,7 +72,7 @@ func moved(c *sql.Call, from, interval string) sql.Outcome {
 	if c.Type.Kind == schema.Time {
 		outside = "CAST(" + to + " AS DATE) <> DATE '1970-01-01'"
 	}
-	return sql.Outcome{Value: to, Fault: sql.Rejects(outside, outOfRange)}
+	return sql.Outcome{Value: to, Fault: sql.Rejects(outside, sql.OutOfRange)}
 }
 
 func adding(unit string, limit int64) sql.Rule {
@@ -98,7 +96,7 @@ func monthsBetween(c *sql.Call) sql.Outcome {
 
 func makeDate(c *sql.Call) sql.Outcome {
 	date := c.Let(c.Fill("TRY_CAST('000' || @1 || '-' || @2 || '-' || @3 AS DATE)"))
-	return sql.Outcome{Value: date, Fault: sql.Rejects(c.Fill("@1 NOT BETWEEN 1 AND 9999 OR ")+date+" IS NULL", unreadable)}
+	return sql.Outcome{Value: date, Fault: sql.Rejects(c.Fill("@1 NOT BETWEEN 1 AND 9999 OR ")+date+" IS NULL", sql.Unreadable)}
 }
 
 func makeTime(c *sql.Call) sql.Outcome {
@@ -106,17 +104,12 @@ func makeTime(c *sql.Call) sql.Outcome {
 	if len(c.Args) > 3 {
 		valid, value = valid+" AND @4 BETWEEN 0 AND 999999", value+" + to_microseconds(@4)"
 	}
-	return sql.Outcome{Value: c.Fill(value), Fault: sql.Rejects(c.Fill("NOT ("+valid+")"), unreadable)}
-}
-
-// namedWeekday returns the day that the second argument names, from 0 for Sunday.
-func namedWeekday(c *sql.Call) int {
-	return slices.IndexFunc(englishWeekdays, func(name string) bool { return strings.EqualFold(name[:3], knownText(c, 1, "Sunday")[:3]) })
+	return sql.Outcome{Value: c.Fill(value), Fault: sql.Rejects(c.Fill("NOT ("+valid+")"), sql.Unreadable)}
 }
 
 func nthWeekday(c *sql.Call, n string) sql.Outcome {
 	n = c.Let(heldTo(n, 1e6))
 	// The nearest such day in the direction of n is 1 to 7 days away.
-	nearest := fmt.Sprintf("((%d - dayofweek(%s)) * sign(%s) + 6) %% 7 + 1", namedWeekday(c), c.Args[0], n)
+	nearest := fmt.Sprintf("((%d - dayofweek(%s)) * sign(%s) + 6) %% 7 + 1", sql.NamedWeekday(c), c.Args[0], n)
 	return moved(c, c.Fill("CAST(@1 AS DATE)"), fmt.Sprintf("to_days(sign(%s) * (%s + 7 * (abs(%[1]s) - 1)))", n, nearest))
 }

@@ -18,7 +18,7 @@ var casingRules = rules{
 // recasing allows for a character that takes more bytes in its other case.
 func recasing(recase func(text string) string) sql.Rule {
 	return func(c *sql.Call) sql.Outcome {
-		return measured(c.Scope, recase(c.Args[0].SQL), 2*mostBytes(c.Args[0]))
+		return measured(c.Scope, recase(c.Args[0].SQL), 2*sql.MostBytes(c.Args[0]))
 	}
 }
 

@@ -9,10 +9,10 @@ import (
 
 // characterRules classify, order and encode characters.
 var characterRules = rules{
-	"is_alpha":  plain(`regexp_full_match(@1, '\pL+')`),
-	"is_alnum":  plain(`regexp_full_match(@1, '[\pL\p{Nd}]+')`),
-	"is_digits": plain(`regexp_full_match(@1, '\d+')`),
-	"is_num":    plain(`regexp_full_match(@1, '` + anySpace + `*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?` + anySpace + `*')`),
+	"is_alpha":  sql.Plain(`regexp_full_match(@1, '\pL+')`),
+	"is_alnum":  sql.Plain(`regexp_full_match(@1, '[\pL\p{Nd}]+')`),
+	"is_digits": sql.Plain(`regexp_full_match(@1, '\d+')`),
+	"is_num":    sql.Plain(`regexp_full_match(@1, '` + anySpace + `*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?` + anySpace + `*')`),
 
 	"compare":         orderingBy(func(text string) string { return text }),
 	"compare_no_case": orderingBy(lowered),
@@ -26,7 +26,7 @@ var characterRules = rules{
 		}
 	},
 	"code_point": func(c *sql.Call) sql.Outcome {
-		return sql.Outcome{Value: fmt.Sprintf("nullif(unicode(substring(%s, nullif(%s, 0), 1)), -1)", c.Args[0], counted(c, 1, 0, 1))}
+		return sql.Outcome{Value: fmt.Sprintf("nullif(unicode(substring(%s, nullif(%s, 0), 1)), -1)", c.Args[0], sql.Counted(c, 1, 0, 1))}
 	},
 }
 

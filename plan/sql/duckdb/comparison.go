@@ -10,8 +10,8 @@ import (
 var comparisonRules = rules{
 	"==": comparison("="), "!=": comparison("<>"),
 	"<": comparison("<"), "<=": comparison("<="), ">": comparison(">"), ">=": comparison(">="),
-	"not":   plain("NOT @1"),
-	"least": extreme, "greatest": extreme,
+	"not":   sql.Plain("NOT @1"),
+	"least": sql.Extreme, "greatest": sql.Extreme,
 }
 
 func comparison(operator string) sql.Rule {
@@ -22,7 +22,7 @@ func comparison(operator string) sql.Rule {
 		case a.Type.IsFloat() || b.Type.IsFloat():
 			left, right = asDouble(c, a), asDouble(c, b)
 		case a.Type.IsExact() && a.Type.Required() != b.Type.Required():
-			digits, scale := alignedDigits(a, b)
+			digits, scale := sql.AlignedDigits(a, b)
 			t := schema.DecimalOf(digits, scale)
 			left, right = tryCast(c, left, t), tryCast(c, right, t)
 			if digits > schema.MaxPrecision { // a value that has no room at that scale is far beyond the other
@@ -32,18 +32,4 @@ func comparison(operator string) sql.Rule {
 		}
 		return sql.Outcome{Value: left + " " + operator + " " + right}
 	}
-}
-
-// extreme takes its arguments two at a time, each pair in the type that they meet in.
-func extreme(c *sql.Call) sql.Outcome {
-	best := c.Args[0]
-	var faults []string
-	for _, next := range c.Args[1:] {
-		a, b := c.SideBySide(best, next)
-		t, _ := schema.Common(a.Type, b.Type)
-		x, y := c.Convert(a, t, nil), c.Convert(b, t, nil)
-		faults = append(faults, x.Fault, y.Fault)
-		best = sql.Operand{SQL: c.Let(fmt.Sprintf("%s(%s, %s)", c.Name, x, y)), Type: t}
-	}
-	return sql.Outcome{Value: best.SQL, Fault: sql.First(faults...)}
 }

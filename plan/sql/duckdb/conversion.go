@@ -8,16 +8,6 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// The reasons for which the rules of values reject a row.
-const (
-	unreadable  = "conversion_failed"
-	outOfRange  = "overflow"
-	digitsLost  = "precision_loss"
-	overLength  = "too_long"
-	zeroDivisor = "division_by_zero"
-	noResult    = "invalid_argument"
-)
-
 // ignoredSpace matches the white space that is ignored around anything but a string.
 const ignoredSpace = `[\t-\r\x85\pZ]*`
 
@@ -84,7 +74,7 @@ func doubleText(x string) string {
 func sizedText(c *sql.Call, x sql.Operand) sql.Outcome {
 	out := sql.Outcome{Value: spelling(c, x)}
 	if c.Type.Length > 0 && !c.Type.Holds(x.Type) {
-		out.Fault = sql.Rejects(fmt.Sprintf("length(%s) > %d", out.Value, c.Type.Length), overLength)
+		out.Fault = sql.Rejects(fmt.Sprintf("length(%s) > %d", out.Value, c.Type.Length), sql.OverLength)
 	}
 	if c.Type.Kind == schema.Char {
 		out.Value = fmt.Sprintf("rpad(%s, %d, ' ')", out.Value, c.Type.Length)
@@ -100,15 +90,15 @@ func readText(c *sql.Call, text string) sql.Outcome {
 		return readTemporal(c, text)
 	case to.IsFloat():
 		value := c.Let(tryCast(c, unpadded(text, `[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`), to))
-		return sql.Outcome{Value: value + " + 0", Fault: sql.Rejects(value+" IS NULL", unreadable, "isinf("+value+")", outOfRange)}
+		return sql.Outcome{Value: value + " + 0", Fault: sql.Rejects(value+" IS NULL", sql.Unreadable, "isinf("+value+")", sql.OutOfRange)}
 	case to.Kind == schema.Bool:
 		word := c.Let("lower(" + unpadded(text, `\w+`) + ")")
 		const yes, no = "'true', 't', 'yes', 'y', '1'", "'false', 'f', 'no', 'n', '0'"
-		return sql.Outcome{Value: word + " IN (" + yes + ")", Fault: sql.Rejects(word+" NOT IN ("+yes+", "+no+")", unreadable)}
+		return sql.Outcome{Value: word + " IN (" + yes + ")", Fault: sql.Rejects(word+" NOT IN ("+yes+", "+no+")", sql.Unreadable)}
 	}
 	return sql.Outcome{
 		Value: "unhex(" + unpadded(text, `\w*`) + ")",
-		Fault: sql.Rejects("NOT regexp_matches("+text+", "+padded(`(?:[[:xdigit:]]{2})*`)+")", unreadable),
+		Fault: sql.Rejects("NOT regexp_matches("+text+", "+padded(`(?:[[:xdigit:]]{2})*`)+")", sql.Unreadable),
 	}
 }
 
@@ -138,13 +128,13 @@ func readExact(c *sql.Call, text string) sql.Outcome {
 	units := fmt.Sprintf("%s.sign || trim(%s, '0') || repeat('0', CAST(%s AS INTEGER))", parts, digits, zeros)
 	value := c.Let(fmt.Sprintf("CASE WHEN %s IS NULL THEN %s WHEN trim(%s, '0') = '' THEN %s WHEN %s BETWEEN 0 AND 38 THEN %s END",
 		parts, usual, digits, c.Cast("0", c.Type), zeros, ofUnits(c, units)))
-	return sql.Outcome{Value: value, Fault: sql.Rejects(digits+" = ''", unreadable, value+" IS NULL AND "+zeros+" < 0", digitsLost, value+" IS NULL", outOfRange)}
+	return sql.Outcome{Value: value, Fault: sql.Rejects(digits+" = ''", sql.Unreadable, value+" IS NULL AND "+zeros+" < 0", sql.DigitsLost, value+" IS NULL", sql.OutOfRange)}
 }
 
 func exactAs(c *sql.Call, x sql.Operand) sql.Outcome {
 	out := fitted(c, x.SQL, x.Type)
 	if c.Type.Scale < x.Type.Scale {
-		out.Fault = sql.First(sql.Rejects(fmt.Sprintf("%s <> trunc(%[1]s, %d)", x, c.Type.Scale), digitsLost), out.Fault)
+		out.Fault = sql.First(sql.Rejects(fmt.Sprintf("%s <> trunc(%[1]s, %d)", x, c.Type.Scale), sql.DigitsLost), out.Fault)
 	}
 	return out
 }
@@ -168,5 +158,5 @@ func asDouble(c *sql.Call, x sql.Operand) string {
 // finite rejects a float that is infinite or null. Adding zero turns a negative zero into a plain one.
 func finite(c *sql.Call, value string) sql.Outcome {
 	value = c.Let(value)
-	return sql.Outcome{Value: value + " + 0", Fault: sql.Rejects("isfinite("+value+") IS NOT TRUE", outOfRange)}
+	return sql.Outcome{Value: value + " + 0", Fault: sql.Rejects("isfinite("+value+") IS NOT TRUE", sql.OutOfRange)}
 }

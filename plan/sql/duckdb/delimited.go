@@ -111,7 +111,7 @@ func (g grammar) unquoted(field string) string {
 	return g.swapped(text, func(s swap) (from, to string) { return s.standIn, s.plain })
 }
 
-// ReadDelimited implements sql.Dialect.
+// ReadDelimited implements sql.Oracle.
 func (Dialect) ReadDelimited(s *sql.Script, source sql.Delimited) sql.Records {
 	r := sql.Records{
 		Position: s.NewName("position"), File: s.NewName("file"), Record: s.NewName("record"),

@@ -15,8 +15,10 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// Dialect implements sql.Dialect.
+// Dialect implements sql.Oracle.
 type Dialect struct{}
+
+var _ sql.Oracle = Dialect{}
 
 // rules is some functions' rules, by name.
 type rules map[string]sql.Rule
@@ -34,11 +36,6 @@ var functions = sync.OnceValue(func() rules {
 
 // Function implements sql.Dialect.
 func (Dialect) Function(name string) sql.Rule { return functions()[name] }
-
-// plain is the rule of a function that cannot fail. The template is as for Call.Fill.
-func plain(template string) sql.Rule {
-	return func(c *sql.Call) sql.Outcome { return sql.Outcome{Value: c.Fill(template)} }
-}
 
 // Name implements sql.Dialect.
 func (Dialect) Name(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

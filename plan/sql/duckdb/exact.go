@@ -11,14 +11,6 @@ import (
 // DuckDB divides decimals as doubles, and has none past 38 digits. So where it cannot do a sum
 // itself, the rules work on units: a value's digits as a whole number, in a type that has room to spare.
 
-// wholeDigits returns how many digits an exact operand can have before its point.
-func wholeDigits(x sql.Operand) int {
-	if x.Known != nil && x.Type.IsInteger() {
-		return len(x.Known.Int.Abs().Big().String())
-	}
-	return x.Type.WholeDigits()
-}
-
 // tenTo returns a power of ten, up to the 38th.
 func tenTo(power int) string { return "CAST('1" + strings.Repeat("0", power) + "' AS UHUGEINT)" }
 
@@ -47,7 +39,7 @@ func ofMagnitude(c *sql.Call, negative, units string) string {
 // unlessNull rejects a value that is null for want of room.
 func unlessNull(c *sql.Call, value string) sql.Outcome {
 	value = c.Let(value)
-	return sql.Outcome{Value: value, Fault: sql.Rejects(value+" IS NULL", outOfRange)}
+	return sql.Outcome{Value: value, Fault: sql.Rejects(value+" IS NULL", sql.OutOfRange)}
 }
 
 // fitted gives the call's type to a value of another exact type.

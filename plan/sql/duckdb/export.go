@@ -17,7 +17,7 @@ func (Dialect) Export(s *sql.Scope, values []sql.Operand, layout sql.Layout) sql
 	for i, value := range values {
 		w.texts = append(w.texts, s.Spell(value, layout.Fields[i].Format).SQL)
 		// No escape is more than six times what it stands for, and a heading is written at most twice.
-		w.most += 6*mostBytes(value) + 12*int64(len(layout.Fields[i].Heading())+len(layout.Root)+1)
+		w.most += 6*sql.MostBytes(value) + 12*int64(len(layout.Fields[i].Heading())+len(layout.Root)+1)
 		if format := layout.Fields[i].Format; format != nil {
 			w.most += schema.MaxTextBytes
 		}

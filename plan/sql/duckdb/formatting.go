@@ -12,12 +12,12 @@ var formattingRules = rules{
 		return sql.Outcome{Value: writeFormatted(c.Args[0], c.Args[1].Known.Text)}
 	},
 	"to_digits": func(c *sql.Call) sql.Outcome {
-		return sql.Outcome{Value: writeFormatted(c.Args[0], digitFormat(c, c.Args[0].Type.Kind))}
+		return sql.Outcome{Value: writeFormatted(c.Args[0], sql.DigitFormat(c, c.Args[0].Type.Kind))}
 	},
 	"decimal_to_date": fromDigits, "decimal_to_time": fromDigits, "decimal_to_timestamp": fromDigits,
 	"zero_pad": func(c *sql.Call) sql.Outcome {
-		x, digits := c.Args[0], knownInt(c, 1)
-		return sql.Outcome{Value: zeroPadded(x, "", digits), Fault: sql.Rejects(fmt.Sprintf("strlen(%s) > %d", bareDigits(x), paddedWidth(x, digits)), outOfRange)}
+		x, digits := c.Args[0], sql.KnownInt(c, 1)
+		return sql.Outcome{Value: zeroPadded(x, "", digits), Fault: sql.Rejects(fmt.Sprintf("strlen(%s) > %d", bareDigits(x), sql.PaddedWidth(x, digits)), sql.OutOfRange)}
 	},
 	"decimal_to_string": func(c *sql.Call) sql.Outcome {
 		x := c.Args[0]
@@ -35,7 +35,7 @@ var formattingRules = rules{
 		return sql.Outcome{Value: text}
 	},
 	"float_to_string": func(c *sql.Call) sql.Outcome {
-		places := knownInt(c, 1)
+		places := sql.KnownInt(c, 1)
 		units := c.Let("ltrim(" + floatUnits(c, c.Args[0], places, "round_inf") + ", '0')")
 		text := fmt.Sprintf("repeat('0', %d - strlen(%s)) || %[2]s", places+1, units)
 		if places > 0 {
@@ -48,23 +48,14 @@ var formattingRules = rules{
 // bareDigits returns a value's text with no sign or leading zero.
 func bareDigits(x sql.Operand) string { return "ltrim(" + asText(x.SQL) + ", '-0')" }
 
-func paddedWidth(x sql.Operand, wholeDigits int) int {
-	return wholeDigits + min(x.Type.Scale, 1) + x.Type.Scale
-}
-
 func zeroPadded(x sql.Operand, plus string, wholeDigits int) string {
-	return fmt.Sprintf("if(sign(%s) < 0, '-', '%s') || lpad(%s, %d, '0')", x, plus, bareDigits(x), paddedWidth(x, wholeDigits))
-}
-
-func digitFormat(c *sql.Call, kind schema.Kind) string {
-	const day, clock = "%yyyy%mm%dd", "%hh%nn%ss"
-	return knownText(c, 1, map[schema.Kind]string{schema.Date: day, schema.Time: clock, schema.Timestamp: day + clock}[kind])
+	return fmt.Sprintf("if(sign(%s) < 0, '-', '%s') || lpad(%s, %d, '0')", x, plus, bareDigits(x), sql.PaddedWidth(x, wholeDigits))
 }
 
 func fromDigits(c *sql.Call) sql.Outcome {
-	format, width := digitFormat(c, c.Type.Kind), 0
-	for _, t := range tagsOf(format) {
-		width += t.most
+	format, width := sql.DigitFormat(c, c.Type.Kind), 0
+	for _, t := range sql.TagsOf(format) {
+		width += t.Most
 	}
 	whole := c.Convert(c.Args[0], schema.DecimalOf(schema.MaxPrecision, 0), nil)
 	out := readFormatted(c, fmt.Sprintf("repeat('0', %d - strlen(%s)) || %[2]s", width, asText(whole.SQL)), format)

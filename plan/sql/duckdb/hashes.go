@@ -9,9 +9,9 @@ import (
 )
 
 var hashRules = rules{
-	"md5":         plain("md5(@1)"),
-	"sha1":        plain("sha1(@1)"),
-	"sha256":      plain("sha256(@1)"),
+	"md5":         sql.Plain("md5(@1)"),
+	"sha1":        sql.Plain("sha1(@1)"),
+	"sha256":      sql.Plain("sha256(@1)"),
 	"sha512":      borrowedHash,
 	"xxh3":        borrowedHash,
 	"hmac_sha256": hmacRule,

@@ -10,7 +10,7 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// Import implements sql.Dialect.
+// Import implements sql.Oracle.
 func (Dialect) Import(s *sql.Scope, record sql.Operand, layout sql.Layout) (values []string, fault string) {
 	read := delimitedTexts
 	switch layout.Format {

@@ -11,7 +11,7 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// SplitJSONLines implements sql.Dialect. DuckDB's read_json keeps no line numbers, and no text of a bad line.
+// SplitJSONLines implements sql.Oracle. DuckDB's read_json keeps no line numbers, and no text of a bad line.
 func (Dialect) SplitJSONLines(s *sql.Script, files []delimited.Sighting) sql.JSONLines {
 	l := sql.JSONLines{
 		Position: s.NewName("position"), File: s.NewName("file"), Line: s.NewName("line"), Record: s.NewName("record"),
@@ -31,7 +31,7 @@ WHERE NOT regexp_full_match(raw, '%[8]s*')`,
 	return l
 }
 
-// UnmetKeys implements sql.Dialect.
+// UnmetKeys implements sql.Oracle.
 func (Dialect) UnmetKeys(table, record string, fields []schema.Field) string {
 	var unmet []string
 	var add func(at *pathStep, pointer string)
@@ -46,7 +46,7 @@ func (Dialect) UnmetKeys(table, record string, fields []schema.Field) string {
 	return fmt.Sprintf("SELECT 1 FROM (SELECT CASE WHEN json_valid(%s) THEN %[1]s END AS value FROM %s) HAVING list_bool_or([%s])", record, table, strings.Join(unmet, ", "))
 }
 
-// JSONValues implements sql.Dialect.
+// JSONValues implements sql.Oracle.
 func (Dialect) JSONValues(path string, compression tabular.Compression) (table, text, position string) {
 	return fmt.Sprintf("(SELECT json::VARCHAR AS value, row_number() OVER () AS number FROM read_json_objects(%s, format = 'newline_delimited', compression = %s, hive_partitioning = false))",
 		quoted(literalPath.Replace(path)), quoted(strings.Replace(string(compression), "none", "uncompressed", 1))), "value", "number"

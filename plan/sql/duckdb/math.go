@@ -17,7 +17,7 @@ const (
 )
 
 var mathRules = rules{
-	"pi":      plain("pi()"),
+	"pi":      sql.Plain("pi()"),
 	"sqrt":    mathRule("sqrt(x)", ""),
 	"degrees": mathRule("degrees(x)", ""),
 	"radians": mathRule("radians(x)", ""),
@@ -48,7 +48,7 @@ func mathRule(formula, bound string) sql.Rule {
 		x, p := c.Let(asDouble(c, c.Args[0])), c.Let(asDouble(c, c.Args[len(c.Args)-1]))
 		names := map[string]string{"x": x, "p": p}
 		r := c.Let(withNames(formula, names))
-		out := sql.Outcome{Value: r, Fault: sql.Rejects(fmt.Sprintf("isnan(%s) OR isinf(%[1]s) AND %s = 0", r, x), noResult, "isinf("+r+")", outOfRange)}
+		out := sql.Outcome{Value: r, Fault: sql.Rejects(fmt.Sprintf("isnan(%s) OR isinf(%[1]s) AND %s = 0", r, x), sql.NoResult, "isinf("+r+")", sql.OutOfRange)}
 		if names["r"] = r; bound != "" {
 			out.Value = within(withNames(bound, names), r, c.Let(fmt.Sprintf("partita_math(%s, %s, %s)", quoted(c.Name), x, p)))
 		}

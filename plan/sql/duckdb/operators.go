@@ -17,9 +17,9 @@ var operatorRules = rules{
 	},
 	"-":   numeric(exactSum, "%s - %s"),
 	"*":   numeric(exactProduct, "%s * %s"),
-	"/":   dividing(numeric(exactQuotient, "%s / %s")),
-	"%":   dividing(numeric(exactRemainder, "%s %% %s")),
-	"div": dividing(numeric(exactWholeQuotient, "round((%s - %[1]s %% %s) / %[2]s)")),
+	"/":   sql.Dividing(numeric(exactQuotient, "%s / %s")),
+	"%":   sql.Dividing(numeric(exactRemainder, "%s %% %s")),
+	"div": sql.Dividing(numeric(exactWholeQuotient, "round((%s - %[1]s %% %s) / %[2]s)")),
 }
 
 // numeric is the rule of an operator that is exact unless an operand is a float.
@@ -32,26 +32,12 @@ func numeric(exact func(c *sql.Call, a, b sql.Operand) sql.Outcome, float string
 	}
 }
 
-func dividing(rule sql.Rule) sql.Rule {
-	return func(c *sql.Call) sql.Outcome {
-		out := rule(c)
-		out.Fault = sql.First(sql.Rejects(c.Fill("sign(@2) = 0"), zeroDivisor), out.Fault)
-		return out
-	}
-}
-
 func joinedStrings(c *sql.Call) sql.Outcome {
 	out := sql.Outcome{Value: c.Fill("@1 || @2")}
 	if c.Type.Length == 0 {
-		out.Fault = sql.Rejects(fmt.Sprintf("%s > %d", c.Fill("strlen(@1) + strlen(@2)"), schema.MaxTextBytes), overLength)
+		out.Fault = sql.Rejects(fmt.Sprintf("%s > %d", c.Fill("strlen(@1) + strlen(@2)"), schema.MaxTextBytes), sql.OverLength)
 	}
 	return out
-}
-
-// alignedDigits returns the scale at which two exact operands meet, and the digits that they need there.
-func alignedDigits(a, b sql.Operand) (digits, scale int) {
-	scale = max(a.Type.Scale, b.Type.Scale)
-	return max(wholeDigits(a), wholeDigits(b)) + scale, scale
 }
 
 // checkedDecimal gives the call's type to DuckDB's own arithmetic, which raises an error past 38 digits.
@@ -63,7 +49,7 @@ func checkedDecimal(c *sql.Call, value string, digits, scale int) sql.Outcome {
 }
 
 func exactSum(c *sql.Call, a, b sql.Operand) sql.Outcome {
-	digits, scale := alignedDigits(a, b)
+	digits, scale := sql.AlignedDigits(a, b)
 	if digits <= schema.MaxPrecision {
 		t := schema.DecimalOf(digits+1, scale)
 		return checkedDecimal(c, c.Cast(a.SQL, t)+" "+c.Name+" "+c.Cast(b.SQL, t), digits+1, scale)
@@ -76,7 +62,7 @@ func exactSum(c *sql.Call, a, b sql.Operand) sql.Outcome {
 
 func exactProduct(c *sql.Call, a, b sql.Operand) sql.Outcome {
 	scale := a.Type.Scale + b.Type.Scale
-	digits := wholeDigits(a) + wholeDigits(b) + scale
+	digits := sql.WholeDigits(a) + sql.WholeDigits(b) + scale
 	// DuckDB multiplies in the width of the operands, so they get that of the product.
 	factor := func(x sql.Operand) string { return c.Cast(x.SQL, schema.DecimalOf(digits, x.Type.Scale)) }
 	return checkedDecimal(c, factor(a)+" * "+factor(b), digits, scale)
@@ -86,7 +72,7 @@ func divisorUnits(c *sql.Call, b sql.Operand) string { return c.Let("nullif(" + 
 
 // dividedOperands divides the operands' magnitudes, after giving the first so many more places.
 func dividedOperands(c *sql.Call, a, b sql.Operand, shift int) string {
-	return dividedUnits(c, c.Let(magnitude(a)), wholeDigits(a)+a.Type.Scale, shift, divisorUnits(c, b))
+	return dividedUnits(c, c.Let(magnitude(a)), sql.WholeDigits(a)+a.Type.Scale, shift, divisorUnits(c, b))
 }
 
 const signsDiffer = "sign(@1) <> sign(@2)"
@@ -116,7 +102,7 @@ func exactWholeQuotient(c *sql.Call, a, b sql.Operand) sql.Outcome {
 }
 
 func exactRemainder(c *sql.Call, a, b sql.Operand) sql.Outcome {
-	if digits, scale := alignedDigits(a, b); digits <= schema.MaxPrecision {
+	if digits, scale := sql.AlignedDigits(a, b); digits <= schema.MaxPrecision {
 		t := schema.DecimalOf(digits, scale)
 		return sql.Outcome{Value: c.Cast(a.SQL, t) + " % " + c.Cast(b.SQL, t)}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/partita-etl/partita/schema"
 )
 
-// ParquetTable implements sql.Dialect. Columns go by their place, since DuckDB renames those that differ only in case.
+// ParquetTable implements sql.Oracle. Columns go by their place, since DuckDB renames those that differ only in case.
 func (Dialect) ParquetTable(files []parquet.Sighting) sql.ParquetRows {
 	var paths, names []string
 	for _, f := range files {
@@ -82,7 +82,7 @@ func (d Dialect) parquetMoment(s *sql.Scope, stored string, column parquet.Colum
 	return value, sql.First(fault, sql.Rejects(lost, schema.LostDigits.Reason)), sql.Choose(lost, spelled, unfit)
 }
 
-// HasColumns implements sql.Dialect.
+// HasColumns implements sql.Oracle.
 func (d Dialect) HasColumns(path string, rows sql.ParquetRows, fields []schema.Field) string {
 	var names, got, want []string
 	for i, f := range fields {
@@ -99,7 +99,7 @@ func (d Dialect) HasColumns(path string, rows sql.ParquetRows, fields []schema.F
 		quoted(literalPath.Replace(path)), strings.Join(names, ", "), strings.Join(got, ", "), strings.Join(want, ", "))
 }
 
-// Unescaped implements sql.Dialect.
+// Unescaped implements sql.Oracle.
 func (Dialect) Unescaped(text string) string {
 	return fmt.Sprintf(`regexp_replace(%s, '(?:\\x[89a-f][0-9a-f]|%s)+', '%[2]s', 'g')`, text, Undecodable)
 }

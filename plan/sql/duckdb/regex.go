@@ -20,7 +20,7 @@ var regexRules = rules{
 		return sql.Outcome{Value: fmt.Sprintf("strpos(regexp_replace(%s, %s, '<' || sha256(%[1]s)), '<' || sha256(%[1]s))", c.Args[0], pattern), Fault: fault}
 	},
 	"regex_extract": func(c *sql.Call) sql.Outcome {
-		group := counted(c, 2, -1, 0)
+		group := sql.Counted(c, 2, -1, 0)
 		pattern, fault := patternOf(c, group)
 		return sql.Outcome{Value: fmt.Sprintf("regexp_extract_all(%s, %s, %s)[1]", c.Args[0], pattern, group), Fault: fault}
 	},
@@ -29,7 +29,7 @@ var regexRules = rules{
 
 // patternOf returns a call's pattern in RE2's own spelling, and the fault if it is none or lacks a group.
 func patternOf(c *sql.Call, group string) (pattern, fault string) {
-	if v, known := constantOf(c.Args[1]); known {
+	if v, known := sql.ConstantOf(c.Args[1]); known {
 		if tree, err := syntax.Parse(v.Text, syntax.Perl); err == nil {
 			if group != "0" {
 				fault = sql.Rejects(fmt.Sprintf("%s NOT BETWEEN 0 AND %d", group, tree.MaxCap()), schema.NoSuchGroup.Reason)
@@ -58,7 +58,7 @@ func withoutNames(tree *syntax.Regexp) *syntax.Regexp {
 
 func regexReplaceRule(c *sql.Call) sql.Outcome {
 	rewrite, group := c.Args[2].SQL, "0"
-	if v, known := constantOf(c.Args[2]); !known || strings.ContainsAny(v.Text, `$\`) {
+	if v, known := sql.ConstantOf(c.Args[2]); !known || strings.ContainsAny(v.Text, `$\`) {
 		rewrite = glued(c.Fill(`list_transform(split(replace(@3, '\', '\\'), '$$'), lambda x: regexp_replace(x, '\$(\d)', '\\\1', 'g'))`), "'$'")
 		group = c.Let(c.Fill(`coalesce(CAST(list_aggr(regexp_extract_all(@3, '\$\$|\$(\d)', 1), 'max') AS INTEGER), 0)`))
 	}
@@ -68,6 +68,6 @@ func regexReplaceRule(c *sql.Call) sql.Outcome {
 		fault = c.Let(fault)
 		sound = fault + " IS NULL"
 	}
-	replaced := measured(c.Scope, sql.Where(sound, value), mostBytes(c.Args[0])+(2*mostBytes(c.Args[0])+1)*mostBytes(c.Args[2]))
+	replaced := measured(c.Scope, sql.Where(sound, value), sql.MostBytes(c.Args[0])+(2*sql.MostBytes(c.Args[0])+1)*sql.MostBytes(c.Args[2]))
 	return sql.Outcome{Value: replaced.Value, Fault: sql.First(fault, replaced.Fault)}
 }

@@ -10,7 +10,7 @@ import (
 
 var roundingRules = rules{
 	"round": rounding("round_inf"), "trunc": rounding("trunc_zero"), "floor": rounding("floor"), "ceil": rounding("ceil"),
-	"sign": plain("sign(@1)"),
+	"sign": sql.Plain("sign(@1)"),
 	"abs": func(c *sql.Call) sql.Outcome {
 		if x := c.Args[0]; x.Type.IsInteger() {
 			return fitted(c, c.Fill("abs(CAST(@1 AS HUGEINT))"), schema.DecimalOf(x.Type.WholeDigits(), 0))
@@ -44,25 +44,9 @@ func (k cutOff) grows(mode string) string {
 	return "FALSE"
 }
 
-// knownInt returns a constant argument, or 0 if it is left out.
-func knownInt(c *sql.Call, arg int) int {
-	if arg >= len(c.Args) {
-		return 0
-	}
-	return int(c.Args[arg].Known.Int.Int64())
-}
-
-// knownText returns a constant argument, or the usual one if it is left out.
-func knownText(c *sql.Call, arg int, usual string) string {
-	if arg >= len(c.Args) {
-		return usual
-	}
-	return c.Args[arg].Known.Text
-}
-
 func rounding(usual string) sql.Rule {
 	return func(c *sql.Call) sql.Outcome {
-		x, places, mode := c.Args[0], knownInt(c, 1), strings.ToLower(knownText(c, 2, usual))
+		x, places, mode := c.Args[0], sql.KnownInt(c, 1), strings.ToLower(sql.KnownText(c, 2, usual))
 		switch {
 		case x.Type.IsFloat():
 			return sql.Outcome{Value: fmt.Sprintf("CAST(%s || 'e-%d' AS DOUBLE) * sign(%s) + 0", floatUnits(c, x, places, mode), places, x)}

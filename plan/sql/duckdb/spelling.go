@@ -31,7 +31,7 @@ func matching(text string) (pattern string) {
 	return pattern
 }
 
-// Unmarked implements sql.Dialect.
+// Unmarked implements sql.Oracle.
 func (Dialect) Unmarked(number string, m schema.Marks, scale int) string {
 	number = "trim(" + number + ", " + fileBlanks + ")"
 	pattern, plain := `[+-]?\d+`, fmt.Sprintf("%s || 'e-%d'", number, scale)
@@ -45,7 +45,7 @@ func (Dialect) Unmarked(number string, m schema.Marks, scale int) string {
 	return fmt.Sprintf("CASE regexp_full_match(%s, %s) WHEN true THEN %s WHEN false THEN 'no number' END", number, quoted(pattern), plain)
 }
 
-// Marked implements sql.Dialect.
+// Marked implements sql.Oracle.
 func (Dialect) Marked(number string, m schema.Marks) string {
 	if m.Point == schema.NoMark {
 		return `replace(regexp_replace(` + number + `, '^(-?)0\.', '\1'), '.', '')`
@@ -138,7 +138,7 @@ func fixedField(s *sql.Scope, value string, f schema.Field, ending string) sql.O
 	}
 }
 
-// Filled implements sql.Dialect.
+// Filled implements sql.Oracle.
 func (Dialect) Filled(template, rows string) string {
 	filled := literal(template)
 	for _, match := range regexp.MustCompile(`\{rows:?(\d*)\}`).FindAllStringSubmatch(template, -1) {
@@ -147,12 +147,12 @@ func (Dialect) Filled(template, rows string) string {
 	return filled
 }
 
-// FileText implements sql.Dialect.
+// FileText implements sql.Oracle.
 func (Dialect) FileText(path string) string {
 	return fmt.Sprintf("(SELECT coalesce(try(decode(content)), %s) AS text, 0 AS place FROM read_blob(%s))", mended, quoted(literalPath.Replace(path)))
 }
 
-// Pieces implements sql.Dialect.
+// Pieces implements sql.Oracle.
 func (Dialect) Pieces(texts, ending string, width int) string {
 	piece := `(?s:.*?` + matching(ending) + `|.+)`
 	if ending == "" {

@@ -46,14 +46,14 @@ func readTemporal(c *sql.Call, text string) sql.Outcome {
 	}
 	value = c.Let(value)
 	faults := []string{
-		fmt.Sprintf("%s IS NOT NULL AND (%s IS NULL OR year(%[2]s) < 1 OR %[1]s.half <> '' AND hour(%[2]s) NOT BETWEEN 1 AND 12)", parts, local), unreadable,
-		fmt.Sprintf("strlen(rtrim(split_part(%s.clock, '.', 2), '0')) > 6", parts), digitsLost,
+		fmt.Sprintf("%s IS NOT NULL AND (%s IS NULL OR year(%[2]s) < 1 OR %[1]s.half <> '' AND hour(%[2]s) NOT BETWEEN 1 AND 12)", parts, local), sql.Unreadable,
+		fmt.Sprintf("strlen(rtrim(split_part(%s.clock, '.', 2), '0')) > 6", parts), sql.DigitsLost,
 	}
 	switch kind {
 	case schema.Date:
-		faults = append(faults, fmt.Sprintf("%s <> CAST(%[1]s AS DATE)", value), digitsLost)
+		faults = append(faults, fmt.Sprintf("%s <> CAST(%[1]s AS DATE)", value), sql.DigitsLost)
 	case schema.TimestampTZ:
-		faults = append(faults, "NOT "+inSpan(value, kind), outOfRange)
+		faults = append(faults, "NOT "+inSpan(value, kind), sql.OutOfRange)
 	}
 	return sql.Outcome{Value: fmt.Sprintf("coalesce(%s, %s)", c.Cast(value, c.Type), usual), Fault: sql.Rejects(faults...)}
 }
