@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/plan"
@@ -46,7 +47,7 @@ func (r *runner) announce(ctx context.Context, path sequence.Path, p *plan.Plan)
 	}
 	send("START", nil)
 	return func(report *Report, err error) {
-		send(map[bool]string{true: "COMPLETE", false: "FAIL"}[err == nil], report)
+		send(lo.Ternary(err == nil, "COMPLETE", "FAIL"), report)
 	}
 }
 

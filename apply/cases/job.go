@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/apply"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
@@ -198,7 +200,7 @@ func (r *rehearsal) compare(found *apply.Rehearsed) {
 		address := r.written.Stages[0].Resolve(e.Name)
 		seen, reached := found.Seen[address]
 		if wanted, stated := found.Wanted[address]; !reached {
-			r.fail("no given rows reach %s%s", e.Name, map[bool]string{false: ", or nothing reads it"}[r.links[address].Read || r.stages[address].Role == "target"])
+			r.fail("no given rows reach %s%s", e.Name, lo.Ternary(r.links[address].Read || r.stages[address].Role == "target", "", ", or nothing reads it"))
 		} else if e.Count.Set && len(seen.Rows) != e.Count.Value {
 			r.fail("the rows of %s number %d, not %d", e.Name, len(seen.Rows), e.Count.Value)
 		} else if stated {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/plan/diff"
 )
 
@@ -198,10 +200,10 @@ func mermaid(g graph, changes []diff.Change) []string {
 	ids, lines := map[string]int{}, []string{"flowchart LR", "  classDef changed stroke:#d97706,stroke-width:3px"}
 	for i, n := range g.Nodes {
 		ids[n.ID] = i
-		lines = append(lines, fmt.Sprintf("  n%d[%s]%s", i, label(n.ID, n.Kind), map[bool]string{true: ":::changed"}[changed(n.ID)]))
+		lines = append(lines, fmt.Sprintf("  n%d[%s]%s", i, label(n.ID, n.Kind), lo.Ternary(changed(n.ID), ":::changed", "")))
 	}
 	for i, e := range g.Edges {
-		arrow := map[bool]string{true: "-.->", false: "-->"}[e.Rejects]
+		arrow := lo.Ternary(e.Rejects, "-.->", "-->")
 		if len(e.Marks) > 0 {
 			arrow += "|" + label(e.Marks...) + "|"
 		}

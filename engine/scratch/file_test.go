@@ -57,7 +57,7 @@ func TestRecordsComeBackAndTakeLessRoom(t *testing.T) {
 func TestAChangedByteIsNoticed(t *testing.T) {
 	f := newFile(t.Context(), t)
 	at := write(t, f, []byte("100.00"))[0]
-	_, err := f.file.WriteAt([]byte("9"), int64(at.size)-1)
+	_, err := f.file.WriteAt([]byte("9"), int64(at.Size)-1)
 	must(t, err)
 	if got, err := f.Read(nil, at, new(Buffer)); err == nil || !strings.Contains(err.Error(), "other bytes than were written") {
 		t.Errorf("got %q, %v", got, err)

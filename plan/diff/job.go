@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/lineage"
 	"github.com/partita-etl/partita/plan/link"
@@ -122,7 +124,7 @@ func (c *jobComparison) compareInputs(was, is *stage.Stage) {
 	for i := range min(len(was.Inputs), len(is.Inputs)) {
 		a, b := was.Inputs[i], is.Inputs[i]
 		if before, after := arrangement(a, false), arrangement(b, false); before != after && a.Partitioning.String() != b.Partitioning.String() {
-			change := Change{Class: Performance, What: map[bool]string{true: "a new", false: "the"}[before == ""] + " shuffle of " + b.From.Address, Words: byWord(before, after)}
+			change := Change{Class: Performance, What: lo.Ternary(before == "", "a new", "the") + " shuffle of " + b.From.Address, Words: byWord(before, after)}
 			if slices.ContainsFunc(c.after.Stages, func(s *stage.Stage) bool { return s.SeesPartitions }) {
 				change.Class = ChangesRows
 			}
@@ -130,7 +132,7 @@ func (c *jobComparison) compareInputs(was, is *stage.Stage) {
 		}
 		// An order settles ties, and is that of the file.
 		if before, after := arrangement(a, true), arrangement(b, true); before != after && a.Sort.String() != b.Sort.String() {
-			c.add(is, Change{Class: ChangesRows, What: map[bool]string{true: "a new", false: "the"}[before == ""] + " sort of " + b.From.Address, Words: byWord(before, after)}, lineage.Rows)
+			c.add(is, Change{Class: ChangesRows, What: lo.Ternary(before == "", "a new", "the") + " sort of " + b.From.Address, Words: byWord(before, after)}, lineage.Rows)
 		}
 	}
 }
@@ -263,7 +265,7 @@ func (c *jobComparison) compareRejects(was, is *stage.Stage) {
 		}
 		switch was, is, s := *a, *b, is; {
 		case was.Read && !is.Read:
-			fate := map[bool]string{true: "are dropped", false: "fail the job"}[is.Dropped]
+			fate := lo.Ternary(is.Dropped, "are dropped", "fail the job")
 			c.add(s, Change{Class: ChangesRows, What: "nothing reads " + is.Link.Address + " any more, so they " + fate, Weakens: is.Dropped})
 		case !was.Read && !was.Dropped && is.Read:
 			c.add(s, Change{Class: ChangesRows, What: "a bad row no longer fails the job, but leaves by " + is.Link.Address, Weakens: true})

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
@@ -143,7 +145,7 @@ func (s *step) bare(v value) string {
 	case v.fixed() && v.kind().IsString() && !strings.Contains(v.text, datastage.Removed):
 		return quote(v.e.Value.Text)
 	case v.fixed() && numeral().MatchString(v.text):
-		return map[bool]string{true: v.text, false: quote(v.text)}[v.kind().IsInteger()]
+		return lo.Ternary(v.kind().IsInteger(), v.text, quote(v.text))
 	case v.bare == "":
 		return s.compute(v).bare
 	}
@@ -168,7 +170,7 @@ func (s *step) runJob() {
 	}
 	child.translate()
 	s.uses = append(s.uses, child)
-	kind := map[bool]string{false: "job", true: "sequence"}[child.word() == "sequence" || child.wrapped()]
+	kind := lo.Ternary(child.word() == "sequence" || child.wrapped(), "sequence", "job")
 	arguments, invocation := s.arguments(child), s.setting(s.like("invocation"))
 	if p := findParameter(child.parameters, invocationID); p != nil && invocation != "" {
 		arguments = append(arguments, attribute{name: p.name, value: invocation})
@@ -219,7 +221,7 @@ func (s *step) argument(text string, to *parameter) string {
 		case s.text(v).fixed():
 			t = append(t, piece{text: s.text(v).e.Value.Text})
 		default:
-			t = append(t, piece{value: value{text: v.text, bare: s.bare(cmp.Or(map[bool]value{true: v}[v.bare != ""], s.text(v)))}})
+			t = append(t, piece{value: value{text: v.text, bare: s.bare(cmp.Or(lo.Ternary(v.bare != "", v, value{}), s.text(v)))}})
 		}
 	}
 	if to != nil && t[0].isText() {
@@ -260,7 +262,7 @@ func (s *step) mail() {
 	}
 	server := s.get("Servername")
 	if server != "" {
-		server = "smtp://" + server + map[bool]string{true: ":25"}[!strings.Contains(server, ":")]
+		server = "smtp://" + server + lo.Ternary(!strings.Contains(server, ":"), ":25", "")
 	}
 	b := s.start("mail").set("connection", s.connect("mail", server, "", ""))
 	sender := cmp.Or(s.template(s.get("SendersAddress")).need().String(), `""`)

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 )
@@ -149,7 +151,7 @@ func (f *flow) pivot() {
 			made = append(made, pivoted{item.Value, strings.Split(item.Inner.Get("derivation"), ",")})
 		}
 	}
-	_, options := osh(f.get(map[bool]string{false: "PivotCustomOSH", true: "VerticalPivotCustomOSH"}[vertical], "PivotCustomOSH", "VerticalPivotCustomOSH"))
+	_, options := osh(f.get(lo.Ternary(vertical, "VerticalPivotCustomOSH", "PivotCustomOSH"), "PivotCustomOSH", "VerticalPivotCustomOSH"))
 	for _, o := range options[:len(options)*(1-min(len(made), 1))] {
 		switch last := len(made) - 1; {
 		case o.name == "derive":

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 )
 
@@ -134,7 +136,7 @@ func (c *connections) fresh(name string, p *project) string {
 
 // addConnection converts a stored one, even if no job uses it.
 func (p *project) addConnection(c *datastage.Connection) {
-	url := address(cmp.Or(dialectOf(c.Type), schemeIn(c.Type), map[bool]string{true: "odbc"}[c.Properties.Has("dsn_type")]), c.Properties)
+	url := address(cmp.Or(dialectOf(c.Type), schemeIn(c.Type), lo.Ternary(c.Properties.Has("dsn_type"), "odbc", "")), c.Properties)
 	if p.connections.names[strings.ToLower(identifier(c.Name))] {
 		return
 	} else if url == "" || reference().MatchString(url+c.Properties.Get("Username")+c.Properties.Get("Password")) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 )
 
@@ -68,7 +70,7 @@ func (f *flow) readTable(table string) {
 	if f.generatesSQL() && strings.Trim(table, ".") != "" && (f.on("GenerateSQL") || f.get("read_mode") != "select") {
 		query = ""
 		if clauses := strings.TrimSpace(f.get("SQL/WhereClause") + " " + f.get("SQL/OtherClause")); clauses != "" {
-			query = "select * from " + table + map[bool]string{true: " where"}[f.get("SQL/WhereClause") != ""] + " " + strings.TrimPrefix(strings.TrimPrefix(clauses, "where "), "WHERE ")
+			query = "select * from " + table + lo.Ternary(f.get("SQL/WhereClause") != "", " where", "") + " " + strings.TrimPrefix(strings.TrimPrefix(clauses, "where "), "WHERE ")
 		}
 	}
 	fields, ok := f.declaredFields(link.Columns)

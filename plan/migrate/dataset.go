@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 )
@@ -64,7 +66,7 @@ func (f *flow) dataSet() {
 		return
 	}
 	f.heed("dataset", "fileset", "save", "table", "key", "allow_dups", "omitSchema-writeSchema", "rejects", "missingcolmode", "singleFilePerPartition", "maxFileSize", "prefix", "suffix", "schemafileset")
-	kind := map[bool]string{false: "dataset", true: "file_set"}[f.is("PxFileSet")]
+	kind := lo.Ternary(f.is("PxFileSet"), "file_set", "dataset")
 	if len(f.inputs) == 0 {
 		f.readSet(kind, setPath(f.stage, end))
 		return
@@ -72,7 +74,7 @@ func (f *flow) dataSet() {
 	policy := f.get("datasetmode", "create-replace-discard_records-discard_schema_and_records")
 	mode, known := setModes[policy]
 	if !known && policy != "" {
-		mode = map[bool]string{true: "replace"}[!strings.Contains(policy, "schema")]
+		mode = lo.Ternary(!strings.Contains(policy, "schema"), "replace", "")
 	}
 	rows, arrange := f.rowWise()
 	arrange(f.writeSet(kind, setPath(f.stage, end), rows)).text("mode", mode)

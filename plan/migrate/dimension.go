@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 )
@@ -71,7 +73,7 @@ func (d *dimension) prepared() (input, versions stream) {
 		case datastage.CurrentIndicator:
 			continue
 		case datastage.SurrogateKey:
-			own.value = d.store(own.value, datastage.Column{Type: cmp.Or(map[bool]schema.Type{true: c.Type.Required()}[c.Type.IsInteger()], schema.Of(schema.Int64))})
+			own.value = d.store(own.value, datastage.Column{Type: cmp.Or(lo.Ternary(c.Type.IsInteger(), c.Type.Required(), schema.Type{}), schema.Of(schema.Int64))})
 		case datastage.EffectiveDate:
 			c.Type.Nullable = false
 			rows = append(rows, line{column{name: temporary + "as_of", Type: c.Type}, d.stored(c.Derivation, c), c.Derivation})

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 )
@@ -219,10 +221,10 @@ func (f *flow) writeFile(file flatFile) {
 	if sorts && rows.order != nil {
 		b.set("sort", spellOrder(rows.order))
 	}
-	redirection := map[bool]string{false: ">", true: ">>"}[file.mode == "append"]
+	redirection := lo.Ternary(file.mode == "append", ">>", ">")
 	l.state(b, f.place(b, file, append(file.paths, "")[0], redirection), false)
 	if file.program == "" && file.mode != "overwrite" {
-		b.text("mode", cmp.Or(file.mode, map[bool]string{true: "create"}[f.properties.Has("append-overwrite")]))
+		b.text("mode", cmp.Or(file.mode, lo.Ternary(f.properties.Has("append-overwrite"), "create", "")))
 	}
 	f.stateWriting(b, link, l, file.header)
 	switch {
@@ -317,7 +319,7 @@ func (f *flow) serverFile() {
 		format += `, record_delim_string='\r\n'`
 		f.assume("UnixFormat 1 stands for the line ends of DOS")
 	}
-	file := flatFile{paths: []string{f.get("FileName")}, format: format, header: f.on("ColHeaders"), mode: map[bool]string{false: "overwrite", true: "append"}[f.on("Append")]}
+	file := flatFile{paths: []string{f.get("FileName")}, format: format, header: f.on("ColHeaders"), mode: lo.Ternary(f.on("Append"), "append", "overwrite")}
 	if len(f.inputs) > 0 {
 		f.writeFile(file)
 	} else {

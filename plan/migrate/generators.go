@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 	"github.com/partita-etl/partita/schema/orchestrate"
@@ -98,7 +100,7 @@ func (f *flow) generate(generator *block, c datastage.Column) column {
 		b.set("values", list([]string{f.amount(start)}))
 	default:
 		if b.set("start", f.amount(start)).set("limit", f.amount(find(cycle, "limit").Value)); own.Scale > 0 || step != "1" {
-			b.set("step", f.amount(cmp.Or(step, map[bool]string{true: "1"}[own.Scale > 0])))
+			b.set("step", f.amount(cmp.Or(step, lo.Ternary(own.Scale > 0, "1", ""))))
 		}
 	}
 	return own

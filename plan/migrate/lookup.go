@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 )
@@ -213,7 +215,7 @@ func (l *looking) matchRange(b *block, link *datastage.Link, rows stream, text s
 	var types []schema.Type
 	for i, name := range parts {
 		owner, column, _ := strings.Cut(name, ".")
-		side := map[bool]stream{true: rows, false: l.primary}[owner == link.Name]
+		side := lo.Ternary(owner == link.Name, rows, l.primary)
 		parts[i], types = append(l.resolve(side, []string{column}), "")[0], append(types, side.get(column).kind())
 		if i == 0 && owner == link.Name {
 			b.text("range_in", "input")

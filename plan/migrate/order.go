@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 )
@@ -143,7 +145,7 @@ func (f *flow) stateKeys(b *block, source, file string) {
 	set := f.project.ownSet("first_keys", "The first key that each state may give: one more than the last that DataStage gave. Later runs go on from the ledger's.")
 	first := set.declare(datastage.Parameter{Name: state, Type: datastage.Integer, Prompt: "was " + cmp.Or(file, "unnamed")})
 	b.text("state", state).set("start", f.use(first).bare)
-	f.find("the export lacks the last key of its %s, so %s must be given the next", map[bool]string{true: "state file", false: "sequence"}[source == "file" || source == ""], first.address())
+	f.find("the export lacks the last key of its %s, so %s must be given the next", lo.Ternary(source == "file" || source == "", "state file", "sequence"), first.address())
 }
 
 // keyState names the stored keys after their file.

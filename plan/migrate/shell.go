@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 )
 
@@ -99,7 +101,7 @@ func (u *unit) addSubroutines(sequence, flow *block) {
 		flow.set("after", "[step.before]")
 	}
 	sequence.blocks = append(sequence.blocks, flow)
-	subroutine("after", u.design.After, map[bool]string{true: "[step.flow]", false: "[step.flow.done]"}[u.design.AfterSuccess])
+	subroutine("after", u.design.After, lo.Ternary(u.design.AfterSuccess, "[step.flow]", "[step.flow.done]"))
 }
 
 // routineGap says why a routine that is run is not translated.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
 	"github.com/partita-etl/partita/schema/orchestrate"
@@ -34,7 +36,7 @@ func (ev evaluation) applySpecial(name string, args []value) (_ value, found boo
 		ev.assume("Trim's options are those of BASIC")
 		return ev.follow(trimOptions[strings.ToUpper(option(2))], []value{ev.text(args[0]), ev.text(args[1])}, ev.target), true
 	case name == "compare" && n == 3:
-		return call(map[bool]string{false: "compare", true: "compare_natural"}[strings.EqualFold(option(2), "R")], ev.text(args[0]), ev.text(args[1])), true
+		return call(lo.Ternary(strings.EqualFold(option(2), "R"), "compare_natural", "compare"), ev.text(args[0]), ev.text(args[1])), true
 	case name == "decimaltostring" && n <= 2:
 		return ev.decimalToString(ev.number(args[0]), option(1)), true
 	case slices.Contains([]string{"decimaltodecimal", "stringtodecimal", "dfloattodecimal"}, name) && n <= 2:

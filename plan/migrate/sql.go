@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang/datastage"
 )
 
@@ -81,10 +83,10 @@ func (s *site) derived(t template, formula string, isName bool) string {
 	if isName && s.Kind == datastage.Container {
 		s.gap("a container cannot put a parameter into a name in SQL", formula)
 	}
-	key := formula + map[bool]string{true: " as a name"}[isName]
+	key := formula + lo.Ternary(isName, " as a name", "")
 	p := findParameter(s.parameters, key)
 	if p == nil {
-		name = strings.Trim(identifier(name), "_") + map[bool]string{false: "_value", true: "_name"}[isName]
+		name = strings.Trim(identifier(name), "_") + lo.Ternary(isName, "_name", "_value")
 		p = &parameter{Parameter: datastage.Parameter{Name: key}, name: s.parameterNames.fresh(identifier(name)), formula: formula, identifier: isName}
 		s.parameters = append(s.parameters, p)
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/datastage"
 )
@@ -38,7 +40,7 @@ func (s *step) triggers(incoming []*datastage.Link) (settings []attribute) {
 	if endings == nil {
 		return settings
 	}
-	name := map[bool]string{false: "after", true: "after_any"}[s.stage.Type == sequencer && s.on("SequencerType")]
+	name := lo.Ternary(s.stage.Type == sequencer && s.on("SequencerType"), "after_any", "after")
 	return append([]attribute{{name: name, value: list(endings)}}, settings...)
 }
 

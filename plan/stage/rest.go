@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/engine/rest"
 	"github.com/partita-etl/partita/engine/secret"
@@ -139,7 +140,7 @@ func (r *Served) address(s *Stage, input *link.Input) *addressing {
 	a := &addressing{stage: s, input: input}
 	a.add(&r.Path, r.Path.At, true)
 	for i, name := range r.Query.Names {
-		a.text(map[bool]string{true: "?", false: "&"}[i == 0] + rest.Escape(name.Name) + "=")
+		a.text(lo.Ternary(i == 0, "?", "&") + rest.Escape(name.Name) + "=")
 		refuseSecretInURL(name.Name, name.At, s.diags())
 		a.add(&r.Query.Values[i], name.At, false)
 	}

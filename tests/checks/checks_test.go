@@ -20,6 +20,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
@@ -150,7 +151,7 @@ func checkCase(t *testing.T, diags diag.List, expected []expectation) {
 		}
 	}
 	for _, d := range diags {
-		got = append(got, fmt.Sprint(d.Range.Start.Line, " ", map[bool]string{false: "error", true: "warning"}[d.Warning], " ", d.Code))
+		got = append(got, fmt.Sprint(d.Range.Start.Line, " ", lo.Ternary(d.Warning, "warning", "error"), " ", d.Code))
 		if d.Fix == "" {
 			t.Errorf("%s has no fix", d.Message)
 		}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"github.com/partita-etl/partita/engine/database"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -67,8 +69,8 @@ func TestValuesAreBoundAndIdentifiersQuoted(t *testing.T) {
 func TestASourceCannotWrite(t *testing.T) {
 	each(t, func(t *testing.T, db *harness.Database) {
 		db.Exec("create table t (id bigint, amount bigint)", "insert into t values (1, 1)")
-		returning := map[bool]string{false: " returning *"}[db.IsMySQL()]
-		reading(t, db, "", `query = "delete from t`+returning+`"`).Fails(map[bool]string{false: "read", true: "READ ONLY"}[db.IsMySQL()], "read")
+		returning := lo.Ternary(db.IsMySQL(), "", " returning *")
+		reading(t, db, "", `query = "delete from t`+returning+`"`).Fails(lo.Ternary(db.IsMySQL(), "READ ONLY", "read"), "read")
 		db.Has("select * from t", "1|1")
 	})
 }
@@ -136,7 +138,7 @@ func TestAJobCanReplaceTheTableThatItReads(t *testing.T) {
 	each(t, func(t *testing.T, db *harness.Database) {
 		// More than SQLite's cache, so that its writer would lock its reader out.
 		db.Exec("create table t (id bigint, amount bigint, padding text)", "insert into t select i, 1, '"+strings.Repeat("x", 100)+"' from "+numbers(50_000))
-		empty := map[bool]string{true: "truncate t", false: "delete from t"}[db.Postgres]
+		empty := lo.Ternary(db.Postgres, "truncate t", "delete from t")
 		p := harness.NewProject(t, db.Connection("db")+`
 schema "row" {
   id      = int64

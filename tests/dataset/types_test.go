@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -127,7 +128,7 @@ func shown(column arrow.Array, row int) string {
 		scale := int(c.DataType().(*arrow.Decimal128Type).Scale)
 		digits, negative := strings.CutPrefix(c.Value(row).BigInt().String(), "-")
 		digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits
-		return map[bool]string{true: "-"}[negative] + digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
+		return lo.Ternary(negative, "-", "") + digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
 	case *array.Float32:
 		return strconv.FormatFloat(float64(c.Value(row)), 'f', -1, 32)
 	case *array.Time64:
