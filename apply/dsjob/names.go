@@ -4,7 +4,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
@@ -15,15 +14,8 @@ import (
 
 // isNamed reports whether a name of ours is what a name of DataStage's became when it was imported.
 func isNamed(ours, theirs string) bool {
-	ours, theirs = strings.Map(inName, ours), strings.Map(inName, theirs)
-	return ours == theirs || ours == "_"+theirs && strings.IndexFunc(theirs, unicode.IsDigit) == 0
-}
-
-func inName(r rune) rune {
-	if unicode.IsLetter(r) || unicode.IsDigit(r) {
-		return r
-	}
-	return '_'
+	plain := func(name string) string { return strings.ReplaceAll(lang.NameFor(name), "-", "_") } // a parameter can have no hyphen
+	return plain(ours) == plain(theirs)
 }
 
 // indexNamed returns the place of an item of just that name or, failing that, of its imported one; or -1.
@@ -83,7 +75,7 @@ func Translate(job *lang.Job, invocation string, given []string, lookupEnv func(
 		theirs = strings.TrimSpace(theirs)
 		name, set := parameterNamed(job, theirs)
 		variable, isVariable := strings.CutPrefix(theirs[strings.LastIndex(theirs, ".")+1:], "$")
-		useDefault := value == "$PROJDEF" || value == "(As pre-defined)"
+		useDefault := value == datastage.ProjectDefault || value == "(As pre-defined)"
 		switch {
 		case value == "$ENV" && isVariable:
 			var found bool

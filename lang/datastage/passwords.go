@@ -36,12 +36,15 @@ func NamesPassword(name string) bool {
 	return slices.ContainsFunc(nameWords, func(word string) bool { return strings.Contains(lower, word) }) && passwords().name.MatchString(name)
 }
 
+// ProjectDefault stands for the value that DataStage's project gives a parameter.
+const ProjectDefault = "$PROJDEF"
+
 // Shorter passwords are too often also the name of a user, a schema or a table.
 const distinctive = 8
 
 // take notes a password, and returns what stands for it.
 func (e *Export) take(password string) string {
-	if strings.TrimSpace(password) == "" || IsReference(password) || password == "$PROJDEF" || password == "$ENV" || password == "0" || password == "false" {
+	if strings.TrimSpace(password) == "" || IsReference(password) || password == ProjectDefault || password == "$ENV" || password == "0" || password == "false" {
 		return password
 	}
 	if plain := password[strings.IndexByte(password, '}')+1:]; len(plain) >= distinctive && plain != Removed {

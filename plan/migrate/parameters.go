@@ -25,7 +25,7 @@ type parameter struct {
 
 // The defaults that stand for a value which the export lacks.
 const (
-	projectDefault = "$PROJDEF"
+	projectDefault = datastage.ProjectDefault
 	fromEnv        = "$ENV"
 )
 

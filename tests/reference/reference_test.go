@@ -52,9 +52,32 @@ func stagesPage() string {
 	page := "# Stages\n\n[Partitioning and order](partitioning.md) explains `partition`, `sort` and `collect`, and [Rejects](rejects.md) the `.rejects` output.\n" +
 		"Any stage can [waive a warning](language.md#waiving-a-warning).\n\n" +
 		"The examples read `source.orders` and `source.customers`, which have these schemas:\n\n```hcl\n" + sampleSchemas + "```\n"
+	const often = 12
+	settingsOf := func(kind *stage.Kind) []lang.Setting { return lang.SettingsOf(reflect.TypeOf(kind.New()).Elem()) }
+	uses, common := map[string]int{}, ""
 	for _, kind := range stage.Kinds {
-		page += fmt.Sprintf("\n## %s %q\n\n%s\n\n```hcl\n%s\n```\n\n", kind.Role, kind.Name, kind.Doc, kind.Example) +
-			tableHead("Setting", "Value", "Meaning") + settingRows(lang.SettingsOf(reflect.TypeOf(kind.New()).Elem()), "")
+		for _, s := range settingsOf(kind) {
+			own := settingRows([]lang.Setting{s}, "")
+			if uses[own]++; uses[own] == often {
+				common += own
+			}
+		}
+	}
+	page += "\n## Common settings\n\nEach kind lists those that it takes.\n\n" + tableHead("Setting", "Value", "Meaning") + common
+	for _, kind := range stage.Kinds {
+		var rows string
+		var shared []string
+		for _, s := range settingsOf(kind) {
+			if own := settingRows([]lang.Setting{s}, ""); uses[own] < often {
+				rows += own
+			} else if own != "" {
+				shared = append(shared, code(s.Name))
+			}
+		}
+		if page += fmt.Sprintf("\n## %s %q\n\n%s\n\n```hcl\n%s\n```\n", kind.Role, kind.Name, kind.Doc, kind.Example); rows != "" {
+			page += "\n" + tableHead("Setting", "Value", "Meaning") + rows
+		}
+		page += "\n[Common settings](#common-settings): " + strings.Join(shared, ", ") + ".\n"
 	}
 	return page
 }
