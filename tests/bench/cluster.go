@@ -15,7 +15,7 @@ import (
 // cluster times two workers of one core each beside one process on both cores. The servers share those cores.
 func (b *bench) cluster() (err error) {
 	if os.Getenv(temporal.Variable) == "" {
-		return errors.New("this suite needs Temporal, and uses S3 too if that is there; run it through .ci/servers")
+		return errors.New("this suite needs Temporal, and uses S3 and Spark too if they are there; run it through .ci/servers")
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -37,7 +37,7 @@ func (b *bench) cluster() (err error) {
 			defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
 		}
 	}
-	heading("Job", "Exchange", "One machine s", "Cluster s", "Times as long")
+	heading("Job", "Exchange", "One machine s", "Cluster s", "Times as long", "Spark s", "Less its start")
 	for _, job := range b.chosen(coreJobs) {
 		if err == nil {
 			err = b.timeCluster(job, "folder")
@@ -74,8 +74,14 @@ func (b *bench) timeCluster(job, exchange string) error {
 		}
 	}
 	t, err := b.takeTurns(b.dir, nil, local, spread)
+	onSpark := " | "
+	if err == nil && exchange == "folder" && (job == "join" || job == "sort") && os.Getenv("PARTITA_TEST_PYSPARK") != "" {
+		var peer sparkTiming
+		peer, err = b.sparkPeer(job)
+		onSpark = fmt.Sprintf("%.1f | %.1f", peer.whole, peer.started)
+	}
 	if err == nil {
-		fmt.Printf("| %s | %s | %.2f | %.2f | %.1fx |\n", job, exchange, t[0].seconds, t[1].seconds, t[1].seconds/t[0].seconds)
+		fmt.Printf("| %s | %s | %.2f | %.2f | %.1fx | %s |\n", job, exchange, t[0].seconds, t[1].seconds, t[1].seconds/t[0].seconds, onSpark)
 	}
 	return err
 }

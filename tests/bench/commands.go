@@ -99,7 +99,7 @@ func (b *bench) layOut(project string, jobs, feedRows int) error {
 
 // timedCommands are in an order in which each has what it needs.
 var timedCommands = []string{
-	"validate", "fmt", "fix", "test", "plan job1", "plan all", "plan job1 --format html", "apply job1", "apply all", "apply store",
+	"version", "validate", "fmt", "fix", "test", "plan job1", "plan all", "plan job1 --format html", "apply job1", "apply all", "apply store",
 	"diff HEAD", "diff HEAD~1", "lineage job1.amount", "status", "promote job1 --to test --dry-run", "runs", "runs show all", "dsjob -ljobs .",
 	"get", "connections", "infer feed.csv", "dataset check feed.ds", "compare feed.csv feed.ds --key id",
 }
