@@ -66,7 +66,7 @@ func (c *Container) parameterNames() []string {
 func (b *Binding) assign(d *Decoder, e hcl.Expression) {
 	items, ok := []hcl.Expression{e}, true
 	switch {
-	case !b.Parameter.Type.OK():
+	case !b.Parameter.Type.OK() || e == nil: // a default that is misspelt has no expression
 		ok = false
 	case b.Naming == "":
 		d.Scope.evaluateInto(b, e, hclFunctions, d.Diags)

@@ -109,7 +109,7 @@ func parameterNames(parameters []Parameter, prefix string) []string {
 
 func checkParameters(d *Decoder, parameters []Parameter) {
 	for i, p := range parameters {
-		if p.Default.Set {
+		if p.Default.OK() {
 			checkSecret(d, &parameters[i], p.Default.expression)
 		}
 	}
