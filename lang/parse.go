@@ -3,6 +3,7 @@ package lang
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2"
@@ -21,6 +22,10 @@ func Parse(name string, source []byte) (*hclsyntax.Body, hcl.Diagnostics) {
 		}}
 	}
 	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
+	// After a string that is not closed, the parser takes all code for text and all text for code.
+	if i := slices.IndexFunc(problems, func(d *hcl.Diagnostic) bool { return d.Summary == "Invalid multi-line string" }); i >= 0 {
+		problems = problems[:i+1]
+	}
 	return file.Body.(*hclsyntax.Body), problems
 }
 

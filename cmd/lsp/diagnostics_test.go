@@ -24,6 +24,9 @@ func TestDiagnosticsFollowTheBuffer(t *testing.T) {
 	e.shows("main.hcl:2:2-24 unhandled-rejects")
 	equal(t, 2, e.checked("main.hcl").Diagnostics[0].Severity)
 
+	e.edit("main.hcl", strings.Replace(sound, `"net(amount)" }`, `"net(`, 1))
+	e.shows("main.hcl:15:25-0 syntax") // and none for each line below
+
 	e.edit("main.hcl", sound)
 	e.shows()
 }
