@@ -54,7 +54,7 @@ func (s *session) exportCommand() *cobra.Command {
 	flags.StringVar(&databricks.Root, "root", "", "for a workflow, the `folder` at which the jobs' relative paths start")
 	flags.StringVar(&databricks.Cluster, "cluster-id", "", "for a workflow, the `ID` of the cluster that runs it")
 	c := &cobra.Command{
-		Use: "export", Short: "Write jobs and sequences for another system to run", Args: cobra.NoArgs,
+		Use: "export", Short: "Write jobs and sequences for another system to run", Example: "  partita export spark --out spark", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return errors.New("name the system, as in partita export spark") },
 	}
 	c.AddCommand(spark)

@@ -73,6 +73,9 @@ func TestEveryCommandHasAnExampleThatIsUnderstood(t *testing.T) {
 	for _, c := range commandsFrom(cli.Commands()) {
 		shown := false
 		for line := range strings.Lines(c.Example) {
+			if strings.HasPrefix(line, "  spark-submit ") { // it runs what export writes
+				continue
+			}
 			path, err := understand(line)
 			if shown = shown || strings.HasPrefix(path+" ", c.CommandPath()+" "); err != nil {
 				t.Errorf("%s: %v", strings.TrimSpace(line), err)
