@@ -28,7 +28,7 @@ type Submitter struct {
 	Say     func(notice string)
 }
 
-// ErrStop, as the cause of a submitter's context, stops the run. With any other cause, the run goes on alone.
+// ErrStop stops the run, if it is the cause of a submitter's context. With any other cause, the run goes on alone.
 var ErrStop = errors.New("it was asked to stop")
 
 // Outcome has the report of a job or that of a sequence.
@@ -90,12 +90,15 @@ func (s *Submitter) explain(ctx context.Context, c *plan.Cluster, run client.Wor
 	var said string
 	for sleep(ctx, c.Timeout/6) {
 		var notice string
-		described, err := s.Client.DescribeWorkflowExecution(ctx, run.GetID(), "")
-		if waiting := described.GetPendingActivities(); len(waiting) > 0 && waiting[0].GetLastFailure().GetApplicationFailureInfo() != nil {
+		described, err := s.Client.DescribeWorkflow(ctx, run.GetID(), "")
+		if err != nil { // the wait itself tells of that
+			continue
+		}
+		if waiting := described.RawResponse.GetPendingActivities(); len(waiting) > 0 && waiting[0].GetLastFailure().GetApplicationFailureInfo() != nil {
 			notice = fmt.Sprintf("Trying again, as %s.", waiting[0].GetLastFailure().GetMessage())
 		} else if len(waiting) > 0 && waiting[0].GetLastFailure() != nil {
 			notice = "Trying again, as the worker that led the run fell silent."
-		} else if err == nil && len(waiting) == 0 && pollers(ctx, s.Client, leadQueue(c.Queue)) == 0 {
+		} else if len(waiting) == 0 && pollers(ctx, s.Client, leadQueue(c.Queue)) == 0 {
 			notice = fmt.Sprintf("Waiting for a worker of the task queue %s. To start one: partita worker --address %s", c.Queue, c.Address)
 		}
 		if notice != "" && notice != said && ctx.Err() == nil {

@@ -63,6 +63,11 @@ job "totals" {
 }
 `
 
+func withoutRejects() string {
+	before, _, _ := strings.Cut(sales, `target "file" "bad"`)
+	return before + "}"
+}
+
 // salesText has 3,000 rows of 1.50 in each of two regions, and six that are bad. Most of its lines lie within quotes, and look like records.
 func salesText() string {
 	var text strings.Builder
@@ -143,7 +148,7 @@ func TestAnInputIsSplitBetweenWorkers(t *testing.T) {
 func TestABadRowFailsTheJobAsOnOneMachine(t *testing.T) {
 	t.Parallel()
 	f := fleet.New(t, 2)
-	p := newProject(t, sales[:strings.Index(sales, `target "file" "bad"`)]+"}", f.Environment("", smallTasks))
+	p := newProject(t, withoutRejects(), f.Environment("", smallTasks))
 	p.Write("totals.csv", totalsOnce)
 	// The header, 501 records of three lines, and then that one.
 	submit(p, "totals").Fails(t, "sales.csv", "1505", "Badmarker")

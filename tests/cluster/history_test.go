@@ -56,7 +56,7 @@ func TestTheHistoryHasNoRowsOrSecrets(t *testing.T) {
 	f, s3 := fleet.New(t, 2), harness.NewStore(t, harness.S3(t, "PARTITA_TEST_S3"))
 	p := newProject(t, sales, f.Environment("", smallTasks, fleet.InS3(s3)))
 	submit(p, "totals", "--set", "label=Givenmarker").Succeeds(t)
-	p.Write("main.hcl", sales[:strings.Index(sales, `target "file" "bad"`)]+"}")
+	p.Write("main.hcl", withoutRejects())
 	submit(p, "totals").Fails(t, "Badmarker")
 	var stored string
 	for _, h := range histories(t, f) {

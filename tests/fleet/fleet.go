@@ -164,8 +164,8 @@ func Saying(text string) func(Line) bool {
 // Eventually waits for something that must come to hold.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for start, pause := time.Now(), time.Millisecond; !holds(); time.Sleep(pause) {
-		if pause = time.Millisecond + time.Since(start)/50; time.Since(start) > 3*time.Minute {
+	for start := time.Now(); !holds(); time.Sleep(time.Millisecond + time.Since(start)/50) {
+		if time.Since(start) > 3*time.Minute {
 			t.Fatalf("it never came about that %s", what)
 		}
 	}

@@ -29,8 +29,7 @@ func (s Setting) Apply(t testing.TB, p *plan.Plan, dir string) (*apply.Report, e
 	if s.Tasks == 0 {
 		return apply.Run(t.Context(), p, options)
 	}
-	folder, err := os.MkdirTemp("", "partita-exchange")
-	Must(t, err)
+	folder := t.TempDir()
 	engine := &spread.Engine{
 		Cluster: &plan.Cluster{Exchange: exchange.Place{Folder: folder}, TaskBytes: 16, MostTasks: s.Tasks, Broadcast: int64(s.Tasks%2) << 40}, Work: ".",
 		NewCrew: func(_ context.Context, _ *plan.Plan, lead *fragment.Lead) fragment.Crew { return backwards{lead} },

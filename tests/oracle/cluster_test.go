@@ -81,7 +81,7 @@ func (j *job) runIn(t *testing.T, inOrder bool, run func(dir string) (*apply.Rep
 
 // agrees holds a way to run the job against one machine, which the other tests hold against DuckDB.
 func (j *job) agrees(t *testing.T, local harness.Setting, sliced bool, run func(dir string) (*apply.Report, error)) {
-	inOrder := !(sliced && strings.Contains(j.hcl(), `stage "join"`)) && !strings.Contains(j.hcl(), "collect ")
+	inOrder := (!sliced || !strings.Contains(j.hcl(), `stage "join"`)) && !strings.Contains(j.hcl(), "collect ")
 	want, wanted := j.runIn(t, inOrder, func(dir string) (*apply.Report, error) { return harness.Apply(t, dir, "main", local) })
 	got, failure := j.runIn(t, inOrder, run)
 	if got.Links == nil { // nobody waited for its report
