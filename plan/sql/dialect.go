@@ -1,7 +1,7 @@
 // Package sql translates a job, as written, into SQL: a query for each link.
 //
 // For an Oracle it is the engine's second opinion, and for a Platform the job itself. It takes columns and types from the
-// planner, but no operator, kernel or constant that the engine worked out. What it writes is standard SQL;
+// planner, but no operator or kernel and, for an Oracle, no constant that the engine worked out. What it writes is standard SQL;
 // all that differs between systems, and so every function's rule, is in a Dialect.
 package sql
 

@@ -16,7 +16,7 @@ func Column(id vector.ID) string { return "c" + strconv.Itoa(int(id)) }
 
 // Value translates an expression. Its fault is the first that a row meets, from the inside out and from left to right.
 func (s *Scope) Value(e *expr.Expr) Result {
-	for e.Written != nil {
+	for e.Written != nil && (s.platform == nil || !e.Fixed()) { // an oracle works out constants for itself
 		e = e.Written
 	}
 	switch e.Form {
@@ -77,6 +77,11 @@ func (s *Scope) SideBySide(a, b Operand) (Operand, Operand) { return s.beside(a,
 func (s *Scope) beside(x, other Operand) Operand {
 	if t := other.Type; x.Type.Kind == schema.String &&
 		(t.IsTemporal() || t.Kind == schema.Char && x.Fixed && utf8.RuneCountInString(x.Known.Text) <= t.Length) {
+		if s.platform != nil && x.Fixed && t.IsTemporal() {
+			if v, problem := schema.Parse(t, []byte(x.Known.Text)); problem == nil && !x.Known.Null {
+				return s.Constant(t.Required(), v)
+			}
+		}
 		return s.Convert(x, t, nil).Operand
 	}
 	return x

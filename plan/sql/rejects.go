@@ -47,7 +47,7 @@ func WithoutDetail(l *link.Link) link.Columns {
 func (r *Rows) Reject(to Rejection, fate string) {
 	switch {
 	case to.Fail:
-		if r.stage.given == "" {
+		if r.stage.given == "" && !r.lenient[fate] {
 			r.FailIf(Refused(fate), "a row is rejected, and nothing reads "+to.Link.Address)
 		}
 		return

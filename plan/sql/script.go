@@ -41,6 +41,7 @@ type Script struct {
 	tables   map[*link.Link]string
 	values   int
 	hints    map[string]string // by a value's name: a word for it
+	lenient  map[string]bool   // the fates that reject no row
 	views    map[string]bool   // the names of a platform's tables
 	err      error
 }
@@ -89,7 +90,7 @@ type Output struct {
 
 // NewScript returns a script that is at a stage with no name.
 func NewScript(d Dialect, run Run) *Script {
-	s := &Script{Dialect: d, run: run, stage: &Stage{}, tables: map[*link.Link]string{}, hints: map[string]string{}, views: map[string]bool{}}
+	s := &Script{Dialect: d, run: run, stage: &Stage{}, tables: map[*link.Link]string{}, hints: map[string]string{}, lenient: map[string]bool{}, views: map[string]bool{}}
 	s.oracle, _ = d.(Oracle)
 	s.platform, _ = d.(Platform)
 	return s

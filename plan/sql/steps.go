@@ -10,6 +10,7 @@ import (
 // Every step is computed for every row; the first that settles a row's fate is the one that counts.
 func (r *Rows) Run(steps []op.Step) (fate string) {
 	var outcomes []string
+	refuses := false
 	for _, step := range steps {
 		if step.Action == op.Hint {
 			continue
@@ -18,6 +19,7 @@ func (r *Rows) Run(steps []op.Step) (fate string) {
 		if step.Scope != 0 {
 			value.Fault = Where(r.column(step.Scope), value.Fault)
 		}
+		refuses = refuses || value.Fault != "" || step.Action == op.Refuse
 		switch outcomes = append(outcomes, value.Fault); step.Action {
 		case op.Refuse:
 			outcomes = append(outcomes, Where(value.SQL, r.Text(step.Label).SQL))
@@ -29,7 +31,9 @@ func (r *Rows) Run(steps []op.Step) (fate string) {
 			r.Define(step.Column, r.Called(step.Label[strings.LastIndex(step.Label, " ")+1:], value.SQL))
 		}
 	}
-	return r.Called("fate", r.Mark(First(outcomes...)))
+	fate = r.Called("fate", r.Mark(First(outcomes...)))
+	r.lenient[fate] = !refuses
+	return fate
 }
 
 // Compute is Run for steps whose faults fail the job.

@@ -16,9 +16,9 @@ func TestMain(m *testing.M) {
 }
 
 // checkAll has each job of a project write some rows, and the engine's.
-func checkAll(t *testing.T, dir string) {
+func checkAll(t *testing.T, dir string, direct bool) {
 	twins := NewTwins(t, dir)
-	twins.Direct = true
+	twins.Direct = direct
 	module, _ := harness.Load(t, os.DirFS(dir))
 	for _, job := range module.Jobs.Names() {
 		t.Run(job, func(t *testing.T) {
@@ -42,7 +42,7 @@ func TestBenchmarkJobs(t *testing.T) {
 	harness.Must(t, os.Mkdir(filepath.Join(dir, "data"), 0o777))
 	inDir := strings.TrimSuffix(Literal(dir), "'") + "/data/"
 	DuckDB(t, strings.NewReplacer("sf = 1", "sf = 0.001", "'data/", inDir).Replace(harness.Read(t, "../bench", "data.sql")))
-	checkAll(t, dir)
+	checkAll(t, dir, true)
 }
 
 func TestTPCH(t *testing.T) {
@@ -51,5 +51,5 @@ func TestTPCH(t *testing.T) {
 	dir := t.TempDir()
 	harness.Must(t, os.CopyFS(dir, os.DirFS("../../examples/tpch")))
 	DuckDB(t, fmt.Sprintf("CALL dbgen(sf = 0.01); EXPORT DATABASE %s (HEADER)", Literal(filepath.Join(dir, "data"))))
-	checkAll(t, dir)
+	checkAll(t, dir, false)
 }

@@ -38,7 +38,7 @@ func settings(dir string) map[string]string {
 	all := map[string]string{
 		"spark.master": "local[2]", "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1",
 		"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF", "spark.driver.memory": "4g",
-		"spark.sql.shuffle.partitions": "2", "spark.sql.files.openCostInBytes": "200", "spark.sql.artifact.isolation.enabled": "false",
+		"spark.sql.maxPlanStringLength": "100", "spark.sql.shuffle.partitions": "2", "spark.sql.artifact.isolation.enabled": "false",
 
 		"spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+UseSerialGC -Xmn1g -Xms2g -Duser.timezone=Europe/Berlin -Djava.io.tmpdir=" + dir,
 	}

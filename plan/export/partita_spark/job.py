@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from uuid import uuid4
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -34,8 +35,9 @@ SETTINGS = {
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     # It names each value once. These would copy the definitions into every filter, which can grow without bound.
-    "spark.sql.optimizer.excludedRules": f"{_OPTIMIZER}.PushDownPredicates",
+    "spark.sql.optimizer.excludedRules": f"{_OPTIMIZER}.PushDownPredicates,{_OPTIMIZER}.PushPredicateThroughNonJoin",
     "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
     # Java compiles no larger method.
     "spark.sql.codegen.hugeMethodLimit": "8000",
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
@@ -110,9 +112,14 @@ class _Run:
             if all(view[1] != p.view for p in self.job.parameters):
                 self.query(view[2]).createOrReplaceTempView(view[1])
         elif statement.startswith("CACHE LAZY TABLE "):
-            self.cached.append(self.spark.table(statement.split()[-1]).persist())
+            self.cache(statement.split()[-1])
         else:
             _fail_on(self.query(statement))
+
+    def cache(self, view: str) -> None:
+        """Sessions share one cache, by query. The mark keeps a run from reading, or dropping, the rows of another."""
+        self.cached.append(self.spark.table(view).selectExpr("*", f"'{uuid4()}' AS _run").persist())
+        self.cached[-1].drop("_run").createOrReplaceTempView(view)
 
     def draft(self, target: Target, values: Values) -> Draft:
         with blaming(target.stage):

@@ -45,7 +45,7 @@ func readTemporal(c *sql.Call, written string) sql.Outcome {
 	part := groupsOf(c, odd, pattern, groups)
 	day, hour, half := sql.Where(part(2)+" <> ''", "0L"), orZero(part(2)), part(6)
 	if kind != schema.Time { // each layout is optional, so an empty text would be 1970
-		day = fmt.Sprintf("unix_micros(try_to_timestamp(translate(nullif(%s, ''), '/. ,', '---'), '%s'))", part(1), dayLayouts)
+		day = fmt.Sprintf("unix_micros(try_to_timestamp(translate(%s, '/. ,', '---'), '%s'))", sql.Where(part(1)+" <> ''", part(1)), dayLayouts)
 	}
 	day = c.Called("day", c.Let(day))
 	minutes := sql.Choose(half+" = ''", hour, hour+" % 12 + if(upper("+half+") = 'P', 12, 0)") + " * 60 + " + orZero(part(3))
