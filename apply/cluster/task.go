@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -42,6 +43,7 @@ func (w *Worker) task(ctx context.Context, a assignment) (exchange.Parcel, error
 	defer done()
 	w.busy.Lock()
 	defer w.busy.Unlock()
+	defer runtime.GC() // so that the next task has this one's pages, and faults in no fresh ones
 	budget, began := memory.NewBudget(w.Memory/2), time.Now()
 	x, vault := a.Ticket.reach(budget)
 	defer x.Close()

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/apply/durable"
+	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/parquet"
 	"github.com/partita-etl/partita/engine/tabular"
@@ -29,7 +30,7 @@ type File struct {
 	private bool // it is a spool, which only its owner may read, and which is removed in place of being published
 	watch   durable.Watcher
 	staged  *os.File
-	blocks  *blockWriter
+	blocks  *direct.Writer
 	stored  *storedFile // in place of those two, if it is in a store
 	parts   *parts      // if it is a set's descriptor
 	feeds   string      // the target, if it is a spool for that one's program
@@ -81,7 +82,11 @@ func (f *File) openLocal() (err error) {
 			return err
 		}
 	}
-	return f.create(f.hiddenName(), func(file *os.File) { f.staged, f.blocks = file, newBlockWriter(file, f.watch) })
+	return f.create(f.hiddenName(), func(file *os.File) {
+		f.staged, f.blocks = file, direct.NewWriter(file, func(write func() error) error {
+			return f.watch.Do(durable.Action{Kind: durable.Write, Path: file.Name()}, write)
+		})
+	})
 }
 
 func (f *File) mayReplace(existing fs.FileMode) error {
@@ -222,7 +227,7 @@ func (f *File) close(keep bool) {
 		f.parts.close(keep)
 	}
 	if f.staged != nil {
-		f.blocks.stop()
+		f.blocks.Stop()
 		if _ = f.staged.Close(); !keep {
 			remove(f.watch, f.staged.Name())
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/partita-etl/partita/engine/dataset"
+	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/stage"
@@ -47,7 +48,7 @@ func CopySet(ctx context.Context, root string, from *dataset.Snapshot, to string
 	for _, file := range from.Files() {
 		out, err := f.parts.create(file.Name)
 		if err == nil {
-			_, err = io.CopyBuffer(out, from.Content(file), make([]byte, blockSize))
+			_, err = io.CopyBuffer(out, from.Content(file), make([]byte, direct.BlockSize))
 		}
 		if err = errors.Join(err, context.Cause(ctx)); err != nil {
 			return err

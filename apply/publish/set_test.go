@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan/stage"
@@ -105,7 +106,7 @@ func TestAnotherWritersRowsAreNotLost(t *testing.T) {
 
 func TestFilesOfAnySizeArriveWhole(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
-	for _, size := range []int{0, blockSize - 1, blockSize, blockSize + 1, (maxBlocks+3)*blockSize + 17} {
+	for _, size := range []int{0, direct.BlockSize - 1, direct.BlockSize, direct.BlockSize + 1, 7*direct.BlockSize + 17} {
 		set := &Set{Root: t.TempDir()}
 		f, err := set.Add(&stage.File{Path: lang.Text{Value: "a"}, Mode: stage.Overwrite})
 		must(t, err)
@@ -113,7 +114,7 @@ func TestFilesOfAnySizeArriveWhole(t *testing.T) {
 		want := make([]byte, size)
 		_, _ = random.Read(want)
 		for rest := want; len(rest) > 0; {
-			n, err := f.Write(rest[:min(len(rest), int(random.Uint64()%(2*blockSize)))])
+			n, err := f.Write(rest[:min(len(rest), int(random.Uint64()%(2*direct.BlockSize)))])
 			must(t, err)
 			rest = rest[n:]
 		}

@@ -11,10 +11,13 @@ import (
 // BlockSize is how much moves at a time.
 const BlockSize = 2 << 20
 
+const alignment = 4096
+
 // NewBlock returns an empty one, at an address that a disk can use.
-func NewBlock() []byte {
-	const alignment = 4096
-	raw := memory.Large[byte](BlockSize + alignment)
+func NewBlock() []byte { return aligned(BlockSize) }
+
+func aligned(size int) []byte {
+	raw := memory.Large[byte](size + alignment)
 	skip := -uintptr(unsafe.Pointer(&raw[0])) % alignment
 	return raw[skip:skip]
 }

@@ -57,6 +57,8 @@ func (b bucket) open(ctx context.Context, name string, stamp store.Stamp, access
 	return b.Objects(ctx, store.Info{Name: name, Stamp: stamp})[0].Open(access), nil
 }
 
+func (b bucket) remove(ctx context.Context, name string) error { return b.Remove(ctx, name) }
+
 func (b bucket) removeAll(ctx context.Context, name string) error { return b.RemoveAll(ctx, name) }
 
 func (b bucket) close() { b.Close() }

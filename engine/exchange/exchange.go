@@ -39,6 +39,7 @@ type medium interface {
 	create(ctx context.Context, name string) (draft, error)
 	stat(ctx context.Context, name string) (store.Stamp, error)
 	open(ctx context.Context, name string, stamp store.Stamp, access files.Access) (files.Handle, error)
+	remove(ctx context.Context, name string) error
 	removeAll(ctx context.Context, name string) error
 	close()
 }
@@ -83,6 +84,9 @@ func (x *Exchange) MakeFolder(name string) error { return x.failed(x.medium.make
 func (x *Exchange) RemoveAll(ctx context.Context, folder string) error {
 	return x.failed(x.medium.removeAll(ctx, folder))
 }
+
+// Remove frees a parcel's room early. If it cannot, removing its folder will.
+func (x *Exchange) Remove(ctx context.Context, p Parcel) { _ = x.medium.remove(ctx, p.Name) }
 
 // Has reports whether an object is there.
 func (x *Exchange) Has(ctx context.Context, name string) (bool, error) {

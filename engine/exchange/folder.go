@@ -1,10 +1,12 @@
 package exchange
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 
+	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/store"
 )
@@ -18,22 +20,26 @@ func (f folder) makeFolder(name string) error { return os.MkdirAll(f.path(name),
 
 func (f folder) create(_ context.Context, name string) (draft, error) {
 	file, err := os.CreateTemp(filepath.Dir(f.path(name)), ".")
-	return &fileDraft{file, f.path(name)}, err
+	return &fileDraft{direct.NewWriter(file, func(write func() error) error { return write() }), file, f.path(name)}, err
 }
 
 type fileDraft struct {
-	*os.File
+	*direct.Writer
+	file *os.File
 	path string
 }
 
 func (d *fileDraft) finish(context.Context) error {
-	if err := d.Close(); err != nil {
+	if err := cmp.Or(d.Close(), d.file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(d.Name(), d.path)
+	return os.Rename(d.file.Name(), d.path)
 }
 
-func (d *fileDraft) discard() { _, _ = d.Close(), os.Remove(d.Name()) }
+func (d *fileDraft) discard() {
+	d.Stop()
+	_, _ = d.file.Close(), os.Remove(d.file.Name())
+}
 
 func (f folder) stat(_ context.Context, name string) (store.Stamp, error) {
 	info, err := os.Stat(f.path(name))
@@ -44,8 +50,10 @@ func (f folder) stat(_ context.Context, name string) (store.Stamp, error) {
 }
 
 func (f folder) open(_ context.Context, name string, _ store.Stamp, _ files.Access) (files.Handle, error) {
-	return os.Open(f.path(name))
+	return direct.Open(f.path(name))
 }
+
+func (f folder) remove(_ context.Context, name string) error { return os.Remove(f.path(name)) }
 
 func (f folder) removeAll(_ context.Context, name string) error { return os.RemoveAll(f.path(name)) }
 

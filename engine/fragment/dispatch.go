@@ -65,17 +65,19 @@ func (r *leading) runRound(ctx context.Context, f *Fragment, to *replaying) erro
 		bytes, round.Inputs, round.Parts, round.Tasks = s.bytes, s.inputs, parts, len(parts)
 	}
 	round.Runs = r.shapeFor(bytes, round.Tasks)
-	var buffer []byte
+	var buffers exchange.Buffers
 	err := r.dispatch(ctx, round, func(parcel exchange.Parcel, index *manifest) error {
 		if r.note(parcel, index); len(index.Records) > 0 {
-			if err := r.copyRecords(ctx, parcel, index, &buffer); err != nil {
+			if err := r.copyRecords(ctx, parcel, index, &buffers); err != nil {
 				return err
+			} else if len(index.Sorted)+len(index.Rows) == 0 { // or the exchange would come to hold the whole target
+				r.Exchange.Remove(ctx, parcel)
 			}
 		}
 		return to.play(ctx, to.pagesIn(parcel, index))
 	})
 	if s := r.sources[f]; err == nil && s != nil {
-		return flow.Parallel(readers(r.Exchange, to.site), len(s.files), func(i int) error { return s.files[i].CheckUnchanged() })
+		return flow.Parallel(readers(to.site), len(s.files), func(i int) error { return s.files[i].CheckUnchanged() })
 	}
 	return err
 }
@@ -121,7 +123,7 @@ func (r *leading) dispatch(ctx context.Context, round *Round, each func(exchange
 }
 
 // copyRecords adds a task's part of each file to the file.
-func (r *leading) copyRecords(ctx context.Context, parcel exchange.Parcel, index *manifest, buffer *[]byte) error {
+func (r *leading) copyRecords(ctx context.Context, parcel exchange.Parcel, index *manifest, buffers *exchange.Buffers) error {
 	var unpacked []byte
 	for number, records := range index.Records {
 		reader, err := r.Exchange.NewReader(ctx, parcel, files.Forward)
@@ -129,7 +131,7 @@ func (r *leading) copyRecords(ctx context.Context, parcel exchange.Parcel, index
 			return err
 		}
 		node := r.Graph.Nodes[number]
-		err = reader.Each(records, buffer, func(_ int, record []byte) (err error) {
+		err = reader.Each(records, buffers, func(_ int, record []byte) (err error) {
 			if index.Compressed {
 				unpacked, err = scratch.Unpack(unpacked, record)
 				record = unpacked

@@ -43,24 +43,21 @@ func (m *merging) Produce(lane *flow.Lane) error {
 	return m.Producer.Produce(lane)
 }
 
-// readers returns how many parcels to read at once. Each read from a store mostly waits.
-func readers(x *exchange.Exchange, site *flow.Site) int {
+// readers returns how many parcels to read at once. Each read mostly waits.
+func readers(site *flow.Site) int {
 	const readerBytes, most = 16 << 20, 16
-	if x.Store == nil {
-		return site.Workers
-	}
 	return max(min(site.Share()/readerBytes, most), site.Workers)
 }
 
 func (m *merge) load(site *flow.Site, sorter *spill.Sorter) error {
 	ctx, slice := site.RunContext(), sorter.Slice(m.cuts, m.Group, m.slice)
-	n := min(readers(m.exchange, site), len(m.from))
+	n := min(readers(site), len(m.from))
 	err := flow.Parallel(max(n, 1), n, func(first int) (err error) {
 		importer := sorter.NewImporter()
 		defer importer.Close()
-		var buffer []byte
+		var buffers exchange.Buffers
 		for i := first; i < len(m.from) && err == nil; i += n {
-			err = m.take(ctx, importer, slice, m.from[i], &buffer)
+			err = m.take(ctx, importer, slice, m.from[i], &buffers)
 		}
 		return err
 	})
@@ -71,7 +68,7 @@ func (m *merge) load(site *flow.Site, sorter *spill.Sorter) error {
 	return sorter.Finish(site.Workers)
 }
 
-func (m *merge) take(ctx context.Context, importer *spill.Importer, slice spill.Range, p exchange.Parcel, buffer *[]byte) error {
+func (m *merge) take(ctx context.Context, importer *spill.Importer, slice spill.Range, p exchange.Parcel, buffers *exchange.Buffers) error {
 	index, err := exchange.IndexOf[manifest](ctx, m.exchange, p)
 	if err != nil {
 		return err
@@ -82,6 +79,6 @@ func (m *merge) take(ctx context.Context, importer *spill.Importer, slice spill.
 	}
 	defer reader.Close()
 	return importer.Import(index.Sorted[m.number], slice, func(pages []scratch.Extent, each func(int, []byte) error) error {
-		return cmp.Or(ctx.Err(), reader.Each(pages, buffer, each))
+		return cmp.Or(ctx.Err(), reader.Each(pages, buffers, each))
 	})
 }

@@ -89,7 +89,7 @@ func (r *replaying) pagesIn(p exchange.Parcel, index *manifest) (pages []shipped
 // playAll plays some parcels, whose units may lie between each other's.
 func (r *replaying) playAll(ctx context.Context, parcels []exchange.Parcel) error {
 	pages := make([][]shippedPage, len(parcels))
-	err := flow.Parallel(readers(r.exchange, r.site), len(parcels), func(i int) error {
+	err := flow.Parallel(readers(r.site), len(parcels), func(i int) error {
 		index, err := exchange.IndexOf[manifest](ctx, r.exchange, parcels[i])
 		if err == nil {
 			pages[i] = r.pagesIn(parcels[i], index)
@@ -147,11 +147,12 @@ func (r *replaying) Close() {
 
 // player is one worker of a replay.
 type player struct {
-	lane            *flow.Lane
-	gauge           memory.Gauge
-	tables          []*vector.Table // by output
-	packed, encoded []byte
-	block           vector.Block
+	lane    *flow.Lane
+	gauge   memory.Gauge
+	tables  []*vector.Table // by output
+	packed  exchange.Buffers
+	encoded []byte
+	block   vector.Block
 }
 
 func (p *player) emit(u shippedUnit) error {
@@ -173,7 +174,7 @@ func (p *player) emit(u shippedUnit) error {
 		p.block.Decode(p.encoded, shipped.Rows)
 		rows.Clear()
 		rows.AppendBlock(&p.block, 0, shipped.Rows)
-		if err := p.gauge.Set(cap(p.packed) + cap(p.encoded) + rows.Size()); err != nil {
+		if err := p.gauge.Set(p.packed.Size() + cap(p.encoded) + rows.Size()); err != nil {
 			return err
 		}
 		p.lane.Tally.Read += int64(shipped.Rows)

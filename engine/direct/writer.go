@@ -1,4 +1,4 @@
-package publish
+package direct
 
 import (
 	"cmp"
@@ -6,22 +6,15 @@ import (
 	"os"
 	"sync"
 	"syscall"
-
-	"github.com/partita-etl/partita/apply/durable"
-	"github.com/partita-etl/partita/engine/direct"
 )
 
-const (
-	blockSize = direct.BlockSize
-	maxBlocks = 4
-)
+const maxBlocks = 4
 
-// blockWriter writes a file in large blocks, behind its caller. A staged file
-// must be synced anyway, so where the system allows, the blocks go straight to
-// the disk: that spares the page cache's copy, and leaves nothing for the sync to do.
-type blockWriter struct {
+// Writer writes a file in large blocks, behind its caller. Where the system allows, they go straight to
+// the disk: that spares the page cache's copy, and leaves nothing for a sync to do.
+type Writer struct {
 	file    *os.File
-	watch   durable.Watcher
+	around  func(write func() error) error
 	block   []byte
 	blocks  int // made so far
 	offset  int64
@@ -36,20 +29,21 @@ type written struct {
 	err   error
 }
 
-func newBlockWriter(file *os.File, watch durable.Watcher) *blockWriter {
-	return &blockWriter{file: file, watch: watch}
+// NewWriter writes from a file's start, and makes each write through a function. It must be closed or stopped.
+func NewWriter(file *os.File, around func(write func() error) error) *Writer {
+	return &Writer{file: file, around: around}
 }
 
-func (w *blockWriter) writeAt(out *os.File, block []byte, offset int64) error {
-	return w.watch.Do(durable.Action{Kind: durable.Write, Path: out.Name()}, func() error {
+func (w *Writer) writeAt(out *os.File, block []byte, offset int64) error {
+	return w.around(func() error {
 		_, err := out.WriteAt(block, offset)
 		return err
 	})
 }
 
-func (w *blockWriter) Write(p []byte) (int, error) {
+func (w *Writer) Write(p []byte) (int, error) {
 	size := len(p)
-	if w.blocks == 0 && len(w.block)+size < blockSize { // a small file never needs more
+	if w.blocks == 0 && len(w.block)+size < BlockSize { // a small file never needs more
 		w.block = append(w.block, p...)
 		return size, nil
 	}
@@ -57,36 +51,36 @@ func (w *blockWriter) Write(p []byte) (int, error) {
 		w.start()
 	}
 	for w.err == nil && len(p) > 0 {
-		n := min(len(p), blockSize-len(w.block))
-		if w.block, p = append(w.block, p[:n]...), p[n:]; len(w.block) == blockSize {
+		n := min(len(p), BlockSize-len(w.block))
+		if w.block, p = append(w.block, p[:n]...), p[n:]; len(w.block) == BlockSize {
 			w.full <- w.block
-			w.offset += blockSize
+			w.offset += BlockSize
 			w.block = w.nextBlock()
 		}
 	}
 	return size - len(p), w.err
 }
 
-func (w *blockWriter) start() {
+func (w *Writer) start() {
 	w.full, w.emptied = make(chan []byte, maxBlocks), make(chan written, maxBlocks)
 	w.block = append(w.nextBlock(), w.block...)
 	full := w.full
 	w.writer.Go(func() { w.drain(full) })
 }
 
-func (w *blockWriter) nextBlock() []byte {
+func (w *Writer) nextBlock() []byte {
 	if w.blocks < maxBlocks && len(w.emptied) == 0 {
 		w.blocks++
-		return direct.NewBlock()
+		return NewBlock()
 	}
 	done := <-w.emptied
 	w.err = cmp.Or(w.err, done.err)
 	return done.block[:0]
 }
 
-func (w *blockWriter) drain(full <-chan []byte) {
+func (w *Writer) drain(full <-chan []byte) {
 	out := w.file
-	if again := direct.Reopen(w.file, os.O_WRONLY); again != nil {
+	if again := Reopen(w.file, os.O_WRONLY); again != nil {
 		defer func() { _ = again.Close() }()
 		out = again
 	}
@@ -97,13 +91,13 @@ func (w *blockWriter) drain(full <-chan []byte) {
 			out = w.file
 			err = w.writeAt(out, block, offset)
 		}
-		offset += blockSize
+		offset += BlockSize
 		w.emptied <- written{block, err}
 	}
 }
 
-// stop waits for the blocks that are on their way.
-func (w *blockWriter) stop() {
+// Stop waits for the blocks that are on their way.
+func (w *Writer) Stop() {
 	if w.full == nil {
 		return
 	}
@@ -116,8 +110,8 @@ func (w *blockWriter) stop() {
 }
 
 // Close writes all that is left. It does not close the file.
-func (w *blockWriter) Close() error {
-	if w.stop(); w.err == nil {
+func (w *Writer) Close() error {
+	if w.Stop(); w.err == nil {
 		w.err = w.writeAt(w.file, w.block, w.offset)
 	}
 	return w.err
