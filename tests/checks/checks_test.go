@@ -22,8 +22,10 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/samber/lo"
 
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/plan/export"
 	"github.com/partita-etl/partita/plan/sequence"
 	"github.com/partita-etl/partita/tests/harness"
 )
@@ -86,6 +88,11 @@ func diagnose(t *testing.T, source string) diag.List {
 		options.Complete = true
 		_, diags, err = plan.Build(module, job, options)
 		harness.Must(t, err)
+	}
+	if job, found := module.Jobs.Find("exported"); found {
+		exported, err := export.Spark(module, []*lang.Job{job}, options, export.Databricks{})
+		harness.Must(t, err)
+		return exported.Diagnostics
 	}
 	return diags
 }
