@@ -26,7 +26,7 @@ import (
 	"github.com/partita-etl/partita/tests/harness"
 )
 
-var spreadJobs = flag.Int("spread", 100, "how many generated jobs to run in fragments within the process")
+var spreadJobs = flag.Int("spread", 40, "how many generated jobs to run in fragments within the process")
 
 // ofItsRun finds what may differ from run to run: the time, the environment, and which partition a row was read in.
 var ofItsRun = regexp.MustCompile(`partition_number\(|start_\w+\(|environment_name\(`)

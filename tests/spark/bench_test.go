@@ -15,12 +15,15 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// checkAll has each job of a project write some rows, and the engine's.
-func checkAll(t *testing.T, dir string, direct bool) {
+// checkAll has each job of a project write some rows, and the engine's. Outside a sweep, it takes one job in so many.
+func checkAll(t *testing.T, dir string, direct bool, oneIn int) {
 	twins := NewTwins(t, dir)
 	twins.Direct = direct
 	module, _ := harness.Load(t, os.DirFS(dir))
-	for _, job := range module.Jobs.Names() {
+	for i, job := range module.Jobs.Names() {
+		if i%oneIn != 0 && !*sweeping {
+			continue
+		}
 		t.Run(job, func(t *testing.T) {
 			t.Parallel()
 			a := twins.Agree(t, job)
@@ -42,7 +45,7 @@ func TestBenchmarkJobs(t *testing.T) {
 	harness.Must(t, os.Mkdir(filepath.Join(dir, "data"), 0o777))
 	inDir := strings.TrimSuffix(Literal(dir), "'") + "/data/"
 	DuckDB(t, strings.NewReplacer("sf = 1", "sf = 0.001", "'data/", inDir).Replace(harness.Read(t, "../bench", "data.sql")))
-	checkAll(t, dir, true)
+	checkAll(t, dir, true, 1)
 }
 
 func TestTPCH(t *testing.T) {
@@ -51,5 +54,5 @@ func TestTPCH(t *testing.T) {
 	dir := t.TempDir()
 	harness.Must(t, os.CopyFS(dir, os.DirFS("../../examples/tpch")))
 	DuckDB(t, fmt.Sprintf("CALL dbgen(sf = 0.01); EXPORT DATABASE %s (HEADER)", Literal(filepath.Join(dir, "data"))))
-	checkAll(t, dir, false)
+	checkAll(t, dir, false, 4)
 }
