@@ -121,7 +121,11 @@ func (o *opening) resume(run *ledger.Run) (err error) {
 			run.Number, namesOf(changed), run.Number)
 	}
 	o.resumed, o.Resumed = run, true
-	if o.notice("Resuming run %d, which %s.", run.Number, strings.Replace("was "+string(run.Status), "was failed", "failed", 1)); len(overruled) > 0 {
+	fate := "was " + string(run.Status)
+	if run.Status == ledger.Failed {
+		fate = "failed"
+	}
+	if o.notice("Resuming run %d, which %s.", run.Number, fate); len(overruled) > 0 {
 		o.notice("It keeps its original values of %s. To start afresh with the new ones: partita runs reset %d", namesOf(overruled), run.Number)
 	}
 	o.reportDefinition(run)

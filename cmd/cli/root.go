@@ -160,7 +160,10 @@ func (s *session) read() (err error) {
 		return err
 	}
 	s.result.Sources = s.module.Sources
-	if above := lang.RootAbove(s.options.Dir); len(s.module.Sources) == 0 && above != "" {
+	if len(s.module.Sources) > 0 {
+		return nil
+	}
+	if above := lang.RootAbove(s.options.Dir); above != "" {
 		s.result.Notes = append(s.result.Notes, fmt.Sprintf("this folder lies within the project %s; run the command there, or with -C", above))
 	}
 	return nil

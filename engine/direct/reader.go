@@ -1,10 +1,8 @@
 package direct
 
 import (
-	"errors"
 	"io"
 	"os"
-	"syscall"
 )
 
 const blocksAhead = 3
@@ -34,11 +32,8 @@ func NewReader(file *os.File) io.ReadCloser {
 
 func (r *reader) readAhead(file *os.File) {
 	defer close(r.full)
-	from := file
-	if again := Reopen(file, os.O_RDONLY); again != nil {
-		defer func() { _ = again.Close() }()
-		from = again
-	}
+	from := &File{cached: file, uncached: Reopen(file, os.O_RDONLY)}
+	defer from.closeUncached()
 	for i := int64(0); ; i++ {
 		var block []byte
 		if i < blocksAhead {
@@ -47,10 +42,6 @@ func (r *reader) readAhead(file *os.File) {
 			return
 		}
 		n, err := from.ReadAt(block[:BlockSize], i*BlockSize)
-		if errors.Is(err, syscall.EINVAL) && from != file { // the file system wants another alignment, as it may at the file's end
-			from = file
-			n, err = from.ReadAt(block[:BlockSize], i*BlockSize)
-		}
 		if r.full <- (filled{block[:n], err}); err != nil {
 			return
 		}

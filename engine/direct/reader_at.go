@@ -25,7 +25,7 @@ func Open(path string) (*File, error) {
 // ReadAt implements io.ReaderAt. It goes past the page cache where the memory and the offset are both aligned, as those of a Window are.
 func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	if f.uncached != nil {
-		if n, err := f.uncached.ReadAt(p, offset); !errors.Is(err, syscall.EINVAL) {
+		if n, err := f.uncached.ReadAt(p, offset); !errors.Is(err, syscall.EINVAL) { // or the file system wants another alignment, as it may at the file's end
 			return n, err
 		}
 	}
@@ -42,10 +42,14 @@ func Window(buffer *[]byte, from, to int64) (window []byte, start int64) {
 	return (*buffer)[:size], start
 }
 
-// Close closes the file.
-func (f *File) Close() error {
+func (f *File) closeUncached() {
 	if f.uncached != nil {
 		_ = f.uncached.Close() // it was only read
 	}
+}
+
+// Close closes the file.
+func (f *File) Close() error {
+	f.closeUncached()
 	return f.cached.Close()
 }

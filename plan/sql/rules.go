@@ -33,6 +33,15 @@ func ConstantOf(o Operand) (schema.Value, bool) {
 	return *o.Known, true
 }
 
+// Conversions gives one rule to each function that is named for a type.
+func Conversions(rule Rule) map[string]Rule {
+	all := map[string]Rule{}
+	for _, kind := range schema.Kinds() {
+		all[kind.String()] = rule
+	}
+	return all
+}
+
 // Plain is the rule of a function that cannot fail. The template is as for Call.Fill.
 func Plain(template string) Rule {
 	return func(c *Call) Outcome { return Outcome{Value: c.Fill(template)} }

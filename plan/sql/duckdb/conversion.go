@@ -11,14 +11,6 @@ import (
 // ignoredSpace matches the white space that is ignored around anything but a string.
 const ignoredSpace = `[\t-\r\x85\pZ]*`
 
-func conversionRules() rules {
-	all := rules{}
-	for _, kind := range schema.Kinds() {
-		all[kind.String()] = conversion
-	}
-	return all
-}
-
 func conversion(c *sql.Call) sql.Outcome {
 	x, to := c.Args[0], c.Type
 	switch from := x.Type; {

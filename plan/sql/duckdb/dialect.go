@@ -27,7 +27,7 @@ var functions = sync.OnceValue(func() rules {
 	all := rules{}
 	for _, family := range []rules{
 		stringRules, casingRules, searchRules, characterRules, regexRules, rawRules, hashRules,
-		conversionRules(), operatorRules, comparisonRules, roundingRules, mathRules, calendarRules, formattingRules, bitRules,
+		sql.Conversions(conversion), operatorRules, comparisonRules, roundingRules, mathRules, calendarRules, formattingRules, bitRules,
 	} {
 		maps.Copy(all, family)
 	}

@@ -18,14 +18,6 @@ const anySpace = `[\s\x85\pZ]`
 
 const numberPattern = `[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`
 
-func conversionRules() rules {
-	all := rules{}
-	for _, kind := range schema.Kinds() {
-		all[kind.String()] = conversion
-	}
-	return all
-}
-
 func conversion(c *sql.Call) sql.Outcome {
 	x, to := c.Args[0], c.Type
 	switch from := x.Type; {

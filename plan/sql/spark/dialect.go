@@ -28,7 +28,7 @@ type rules map[string]sql.Rule
 var functions = sync.OnceValue(func() rules {
 	all := rules{}
 	for _, family := range []rules{
-		conversionRules(), operatorRules(), roundingRules(), stringRules(), searchRules(), regexRules(), calendarRules(), formattingRules(), rawRules(),
+		sql.Conversions(conversion), operatorRules(), roundingRules(), stringRules(), searchRules(), regexRules(), calendarRules(), formattingRules(), rawRules(),
 	} {
 		maps.Copy(all, family)
 	}
