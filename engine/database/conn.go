@@ -6,16 +6,6 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/url"
-	"slices"
-	"strings"
-	"time"
-
-	"github.com/partita-etl/partita/engine/fault"
-	"github.com/partita-etl/partita/engine/odbc"
-	"github.com/partita-etl/partita/engine/secret"
-	"github.com/partita-etl/partita/schema"
 )
 
 // Conn is one connection, for one goroutine at a time.
@@ -53,42 +43,6 @@ type Rows interface {
 	Close() error
 }
 
-// Column is a column of a table.
-type Column struct {
-	Name string
-	// Type holds what the column stores without loss. It has the kind Null where only the database can judge a value.
-	Type schema.Type
-
-	zoneless    bool // it keeps a timestamptz too, as its time in UTC
-	emptyIsNull bool
-	identity    bool // the database numbers it, unless it is told otherwise
-	bytes       int  // the most that its text may have in its encoding, if that is limited
-	codePage    int
-	of          tableFacts
-
-	native  string      // the database's own name for its type, where a dialect needs it
-	oid     uint32      // of its type in PostgreSQL
-	zeros   int         // how many last digits of a number, or of a time's microseconds, it does not keep
-	wide    bool        // it has room for more whole digits than Type
-	numeric bool        // the database would make an integer or a float of a number's text
-	floats  bool        // and a float of an integer
-	loaded  schema.Type // of the values that are sent for it
-
-	described  odbc.Parameter // its type in ODBC
-	partitions bool           // its values name the table's partitions
-	required   bool           // a null is refused before it is sent
-	vets       []vet
-}
-
-// tableFacts is what a dialect may know of a column's table.
-type tableFacts struct {
-	irreversible string // what it is, if it cannot roll back
-	triggers     bool   // an insert runs some
-	heedsOrder   bool   // the order in which rows are written can show: it has a trigger, numbers its rows, or refers to itself
-	columns      int
-	uniques      map[string][]string // the columns of each unique index
-}
-
 // Refusal is an error that a row's values caused. The other rows may still be written.
 type Refusal struct {
 	Reason, Message string
@@ -103,106 +57,6 @@ const (
 	NullKey    = "null_key"
 	MissingKey = "missing_key"
 )
-
-// Dialect is a kind of database.
-type Dialect struct {
-	Name    string
-	Schemes []string
-	Form    string // of its URL
-	// OneWriter is set where a transaction that writes can keep the same process from reading.
-	OneWriter bool
-	// DDLCommits is set where CREATE, TRUNCATE and their like commit the open transaction.
-	DDLCommits bool
-	// LocksToSplit is set where ranges are read side by side only of a table, and only after a moment's lock on it.
-	LocksToSplit bool
-	// DirectPath is set where a load can ask for that.
-	DirectPath bool
-	// NoTransactions is set where rows and their receipt cannot commit together, so that a kill may load them twice.
-	NoTransactions bool
-	// Fold, if set, is what the database makes of a name that is written without quotes.
-	Fold func(string) string
-	// Partitioned and HasLoad are set where a table can be read by its database partitions, and written by the LOAD utility.
-	Partitioned, HasLoad bool
-	// CheckURL, if set, says what is wrong with one.
-	CheckURL func(string) error
-
-	open func(ctx context.Context, e Endpoint, root, password string) (Conn, error)
-}
-
-// Dialects is every dialect.
-var Dialects = []*Dialect{
-	postgresDialect,
-	sqliteDialect,
-	mysqlDialect,
-	sqlServerDialect,
-	oracleDialect,
-	odbcDialect, db2Dialect, teradataDialect, netezzaDialect, snowflakeDialect, hiveDialect,
-}
-
-// Endpoint is how to reach a database. It holds no secret.
-type Endpoint struct {
-	Name        string        `json:"name"`
-	URL         string        `json:"url"`
-	User        string        `json:"user,omitempty"`
-	Password    secret.Ref    `json:"password,omitempty"`
-	Receipts    Name          `json:"receipts"`
-	LockTimeout time.Duration `json:"lock_timeout"`
-	MayCreate   bool          `json:"may_create,omitempty"` // the database, if it is a file
-}
-
-// ParseName is ParseName in which each part that has no quotes is folded, as the database would.
-func (e Endpoint) ParseName(text string) Name {
-	if dialect := e.Dialect(); dialect != nil {
-		return parseName(text, dialect.Fold)
-	}
-	return ParseName(text)
-}
-
-// Dialect returns the one that the URL's scheme picks, or nil.
-func (e Endpoint) Dialect() *Dialect {
-	scheme, _, _ := strings.Cut(e.URL, ":")
-	if i := slices.IndexFunc(Dialects, func(d *Dialect) bool { return slices.Contains(d.Schemes, scheme) }); i >= 0 {
-		return Dialects[i]
-	}
-	return nil
-}
-
-// CheckURL says what is wrong with the URL, where its dialect can tell without connecting.
-func (e Endpoint) CheckURL() error {
-	if dialect := e.Dialect(); dialect != nil && dialect.CheckURL != nil {
-		return dialect.CheckURL(e.URL)
-	}
-	return nil
-}
-
-// HoldsLedger reports whether the ledger's statements and locks work on it.
-func (d *Dialect) HoldsLedger() bool { return d == postgresDialect || d == sqliteDialect }
-
-// lockSeconds is LockTimeout for a server that takes whole seconds.
-func (e Endpoint) lockSeconds() int64 {
-	return max(int64((e.LockTimeout+time.Second-1)/time.Second), 1)
-}
-
-// Identity is the same for endpoints that can share a transaction.
-func (e Endpoint) Identity() string {
-	if file, ok := e.File(""); ok {
-		return file
-	}
-	return url.User(e.User).String() + " " + e.URL
-}
-
-// Open connects. Relative paths start at the vault's root.
-func (e Endpoint) Open(ctx context.Context, vault *secret.Vault) (Conn, error) {
-	password, err := vault.Read(e.Password)
-	var conn Conn
-	if err == nil {
-		conn, err = e.Dialect().open(ctx, e, vault.Root, password)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot open %s (%s): %w", e.Name, e.URL, fault.Advised(err, "Check its url and its password. partita connections tries each connection."))
-	}
-	return conn, nil
-}
 
 // Run runs some statements in turn, and returns how many rows they changed.
 func Run(ctx context.Context, conn Conn, statements ...Statement) (changed int64, _ error) {

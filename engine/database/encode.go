@@ -107,10 +107,6 @@ func (c *columnEncoder) refuseNulls(values *vector.Vector, refused []*Refusal) {
 	}
 }
 
-func (c *Column) refusal(value []byte, problem *schema.Problem) *Refusal {
-	return &Refusal{Reason: problem.Reason, Message: string(text.AppendRefusal(nil, &schema.Field{Name: c.Name, Type: c.sent()}, value, problem))}
-}
-
 var wouldBeRounded = &schema.Problem{Reason: schema.LostDigits.Reason, Cause: "has more digits than the table's column keeps"}
 
 func (c *columnEncoder) text(values *vector.Vector) *vector.Vector {
@@ -122,17 +118,4 @@ func (c *columnEncoder) text(values *vector.Vector) *vector.Vector {
 		}
 	}
 	return texts
-}
-
-// keepsAll reports whether no value needs a check.
-func (c *Column) keepsAll() bool {
-	return c.Type.Kind == schema.Null || c.zeros == 0 && (c.Type.Holds(c.loaded) || c.wide && c.loaded.IsExact() && c.loaded.Scale <= c.Type.Scale)
-}
-
-// sent returns the type in which values go to the database.
-func (c *Column) sent() schema.Type {
-	if c.keepsAll() {
-		return c.loaded
-	}
-	return c.Type
 }

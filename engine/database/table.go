@@ -46,16 +46,6 @@ func columnsFor(fields []schema.Field, all []Column, table Name) (columns []Colu
 	return columns, err
 }
 
-// take readies a column for the values of a type.
-func (c *Column) take(t schema.Type) {
-	switch c.loaded = t; {
-	case t.Kind == schema.Bool && c.Type.IsExact(): // as 1 and 0
-		c.loaded.Kind = schema.Uint8
-	case t.Kind == schema.TimestampTZ && c.zoneless:
-		c.Type.Kind = t.Kind
-	}
-}
-
 func placeFields(fields []schema.Field, names []string, owner string) ([]int, error) {
 	wanted := make([]tabular.Field, len(fields))
 	for i, f := range fields {

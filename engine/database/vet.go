@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
 )
@@ -63,7 +62,7 @@ func (c *columnEncoder) vetted(values *vector.Vector, refused []*Refusal) *vecto
 				continue
 			}
 			if problem := vet(sent.Kind, c.texts.Text(row)); problem != nil {
-				refused[row] = &Refusal{Reason: problem.Reason, Message: string(text.AppendRefusal(nil, &schema.Field{Name: c.Name, Type: sent}, c.texts.Text(row), problem))}
+				refused[row] = c.refusal(c.texts.Text(row), problem)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/store"
+	"github.com/partita-etl/partita/engine/vector"
 )
 
 // bucket is a medium in S3.
@@ -55,6 +56,14 @@ func (b bucket) stat(ctx context.Context, name string) (store.Stamp, error) {
 
 func (b bucket) open(ctx context.Context, name string, stamp store.Stamp, access files.Access) (files.Handle, error) {
 	return b.Objects(ctx, store.Info{Name: name, Stamp: stamp})[0].Open(access), nil
+}
+
+// reading leaves it to the store's handle to read ahead.
+func (bucket) reading() reading {
+	return reading{most: 8 << 20, gap: 256 << 10, atOnce: 1, window: func(buffer *[]byte, from, to int64) ([]byte, int64) {
+		*buffer = vector.Resize(*buffer, int(to-from))
+		return *buffer, from
+	}}
 }
 
 func (b bucket) remove(ctx context.Context, name string) error { return b.Remove(ctx, name) }

@@ -39,6 +39,7 @@ type medium interface {
 	create(ctx context.Context, name string) (draft, error)
 	stat(ctx context.Context, name string) (store.Stamp, error)
 	open(ctx context.Context, name string, stamp store.Stamp, access files.Access) (files.Handle, error)
+	reading() reading
 	remove(ctx context.Context, name string) error
 	removeAll(ctx context.Context, name string) error
 	close()

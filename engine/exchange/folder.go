@@ -53,6 +53,11 @@ func (f folder) open(_ context.Context, name string, _ store.Stamp, _ files.Acce
 	return direct.Open(f.path(name))
 }
 
+// reading gives the disk several reads at once.
+func (folder) reading() reading {
+	return reading{most: direct.BlockSize / 2, atOnce: len(Buffers{}), window: direct.Window}
+}
+
 func (f folder) remove(_ context.Context, name string) error { return os.Remove(f.path(name)) }
 
 func (f folder) removeAll(_ context.Context, name string) error { return os.RemoveAll(f.path(name)) }

@@ -6,10 +6,8 @@ import (
 	"encoding/gob"
 	"fmt"
 
-	"github.com/partita-etl/partita/engine/direct"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/scratch"
-	"github.com/partita-etl/partita/engine/vector"
 )
 
 // Reader reads a parcel's records. Goroutines may use it at once.
@@ -28,6 +26,14 @@ func (x *Exchange) NewReader(ctx context.Context, p Parcel, access files.Access)
 // Close lets go of the object.
 func (r *Reader) Close() { _ = r.handle.Close() }
 
+// reading is how a medium is best read.
+type reading struct {
+	most, gap int64 // the bytes of one read, and those between two records that it takes in
+	atOnce    int
+	// window returns the part of a buffer that a read of some range fills, and the offset at which that read starts.
+	window func(buffer *[]byte, from, to int64) ([]byte, int64)
+}
+
 // stretch is some records that come by one read.
 type stretch struct {
 	first, next int
@@ -37,12 +43,8 @@ type stretch struct {
 }
 
 // Each calls a function with some records in turn, once it has checked them. Those that lie close together come by one read.
-// A disk is given several reads at once, while a store's handle reads ahead by itself.
 func (r *Reader) Each(records []scratch.Extent, buffers *Buffers, f func(index int, record []byte) error) error {
-	most, gap, atOnce := int64(direct.BlockSize/2), int64(0), len(buffers)
-	if r.exchange.Store != nil {
-		most, gap, atOnce = 8<<20, 256<<10, 1
-	}
+	way := r.exchange.medium.reading()
 	var open []stretch
 	defer func() {
 		for _, s := range open {
@@ -50,18 +52,13 @@ func (r *Reader) Each(records []scratch.Extent, buffers *Buffers, f func(index i
 		}
 	}()
 	for next, turn := 0, 0; next < len(records) || len(open) > 0; {
-		for ; next < len(records) && len(open) < atOnce; turn++ {
+		for ; next < len(records) && len(open) < way.atOnce; turn++ {
 			s := stretch{first: next, from: records[next].Offset, read: make(chan error, 1)}
 			to := s.from
-			for ; next < len(records) && records[next].Offset >= to && records[next].Offset <= to+gap && to-s.from < most; next++ {
+			for ; next < len(records) && records[next].Offset >= to && records[next].Offset <= to+way.gap && to-s.from < way.most; next++ {
 				to = records[next].Offset + int64(records[next].Size)
 			}
-			if buffer := &buffers[turn%atOnce]; r.exchange.Store == nil {
-				s.bytes, s.from = direct.Window(buffer, s.from, to)
-			} else {
-				*buffer = vector.Resize(*buffer, int(to-s.from))
-				s.bytes = *buffer
-			}
+			s.bytes, s.from = way.window(&buffers[turn%way.atOnce], s.from, to)
 			s.next = next
 			open = append(open, s)
 			go func() { s.read <- r.fill(s, to) }()

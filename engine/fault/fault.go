@@ -31,6 +31,9 @@ type reworded struct {
 func (r *reworded) Error() string { return r.text }
 func (r *reworded) Unwrap() error { return r.cause }
 
+// Reworded returns an error with another message.
+func Reworded(err error, text string) error { return &reworded{err, text} }
+
 // OfNetwork marks an error as passing if it comes from a connection that was refused, cut or slow.
 // An unknown host and a refused certificate are not. One that could not be made is put in plain words.
 func OfNetwork(err error) error {
@@ -43,7 +46,7 @@ func OfNetwork(err error) error {
 		} else if named {
 			plain = fmt.Sprintf("cannot find the host %s: %s", name.Name, name.Err)
 		}
-		err = &reworded{err, strings.ReplaceAll(err.Error(), operation.Error(), plain)}
+		err = Reworded(err, strings.ReplaceAll(err.Error(), operation.Error(), plain))
 	}
 	if named && name.IsNotFound || failed && operation.Op == "remote error" {
 		return err

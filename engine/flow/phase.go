@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -116,9 +115,6 @@ func (r *run) wire(w *worker, root *Node, downstream []*Node) {
 		lane := r.lane(w, node)
 		if lane.consumer == nil {
 			lane.consumer = lane.instance.(Receiver).Consumer(lane)
-			if r.options.Timed {
-				lane.consumer = timedConsumer{lane.consumer, lane}
-			}
 		}
 		if _, ok := lane.consumer.(UnitEnder); ok {
 			w.enders = append(w.enders, lane)
@@ -173,47 +169,4 @@ func (p *phaseRun) enter(w *worker, index, partition int) error {
 		return context.Canceled
 	}
 	return w.ctx.Err()
-}
-
-// RunUnit calls emit to push one unit's rows, and then ends the unit downstream.
-func (l *Lane) RunUnit(index, partition int, emit func() error) error {
-	w, before := l.worker, l.Tally.Passed
-	if err := w.phase.enter(w, index, partition); err != nil {
-		return err
-	}
-	if l.TakeTurns {
-		runtime.Gosched()
-	}
-	if err := emit(); err != nil {
-		return err
-	}
-	for _, lane := range w.enders {
-		if err := lane.consumer.(UnitEnder).EndUnit(); err != nil {
-			return blame(lane.Node, err)
-		}
-	}
-	for _, lane := range w.enders {
-		if follower, ok := lane.consumer.(UnitFollower); ok {
-			if err := follower.AfterUnit(); err != nil {
-				return blame(lane.Node, err)
-			}
-		}
-	}
-	l.Progress.UnitsDone.Add(1)
-	l.Progress.Rows.Add(l.Tally.Passed - before)
-	return w.phase.enter(w, betweenUnits, 0)
-}
-
-// EachUnit shares out n units among the workers that call it; run must call RunUnit.
-func (l *Lane) EachUnit(n int, run func(index int) error) error {
-	l.Progress.Units.Store(int64(n))
-	for {
-		index := int(l.worker.phase.claimed.Add(1)) - 1
-		if index >= n {
-			return nil
-		}
-		if err := run(index); err != nil {
-			return err
-		}
-	}
 }

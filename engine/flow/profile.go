@@ -2,8 +2,6 @@ package flow
 
 import (
 	"time"
-
-	"github.com/partita-etl/partita/engine/vector"
 )
 
 // Profile is what a node cost.
@@ -38,23 +36,6 @@ func (w *worker) switchTo(lane *Lane) *Lane {
 	}
 	w.running, w.mark = lane, now
 	return was
-}
-
-// timedConsumer stands before a consumer only in a timed run.
-type timedConsumer struct {
-	Consumer
-	lane *Lane
-}
-
-func (t timedConsumer) Push(input int, b *vector.Batch) error {
-	return t.lane.timed(func() error { return t.Consumer.Push(input, b) })
-}
-
-func (t timedConsumer) EndUnit() error {
-	if ender, ok := t.Consumer.(UnitEnder); ok {
-		return t.lane.timed(ender.EndUnit)
-	}
-	return nil
 }
 
 func (s *Site) profileOf(lanes []*Lane) Profile {

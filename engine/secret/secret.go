@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/files"
 )
 
@@ -64,18 +65,10 @@ func (v *Vault) Redact(text string) string {
 	return text
 }
 
-type redacted struct {
-	cause error
-	text  string
-}
-
-func (r *redacted) Error() string { return r.text }
-func (r *redacted) Unwrap() error { return r.cause }
-
 // RedactError is Redact for an error's message.
 func (v *Vault) RedactError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &redacted{err, v.Redact(err.Error())}
+	return fault.Reworded(err, v.Redact(err.Error()))
 }

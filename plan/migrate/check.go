@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/partita-etl/partita/lang"
@@ -18,26 +17,27 @@ func (p *project) check(files lang.Files) error {
 		return err
 	}
 	options := plan.Options{Inputs: lang.Inputs{Environment: &lang.Environment{}, LookupEnv: lang.NoVariables}}.Shared()
-	owners, failures := map[string]*unit{}, make([]error, len(p.units))
+	owners := map[string]*unit{}
 	for _, u := range p.units {
 		owners[u.File] = u
 	}
-	inParallel(len(p.units), func(i int) {
+	err = inParallel(len(p.units), func(i int) (err error) {
 		u := p.units[i]
 		var diags diag.List
 		if job, found := m.Sequences.Find(u.name); found && u.Kind != datastage.Container {
-			_, diags, failures[i] = sequence.Build(m, job, options)
+			_, diags, err = sequence.Build(m, job, options)
 		} else if job, found := m.Jobs.Find(u.name); found && u.Kind != datastage.Container {
-			_, diags, failures[i] = plan.Build(m, job, options)
+			_, diags, err = plan.Build(m, job, options)
 		} else {
 			diags = m.Syntax[u.File]
 		}
 		u.take(diags, owners)
+		return err
 	})
 	for _, u := range p.units {
 		u.inherit(u, map[*unit]bool{})
 	}
-	return errors.Join(failures...)
+	return err
 }
 
 // take adds a plan's errors to the problems. Those in another job's file are that job's to report.

@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/partita-etl/partita/engine/files"
+	workers "github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/datastage"
 )
@@ -64,8 +64,11 @@ func Import(export *datastage.Export) (*Result, error) {
 	for _, c := range newest(p, "connection", export.Connections) {
 		p.addConnection(c)
 	}
-	files := p.files()
-	return &Result{files, p.Report}, p.check(files)
+	written, err := p.files()
+	if err != nil {
+		return nil, err
+	}
+	return &Result{written, p.Report}, p.check(written)
 }
 
 // newest returns one asset of each name, in the order of the names: the one that was changed last or, of equals, read last.
@@ -110,7 +113,7 @@ func (p *project) addUnits(designs []*datastage.Job) {
 }
 
 // files lays the project out. A schema that one job uses stands in that job's file.
-func (p *project) files() lang.Files {
+func (p *project) files() (lang.Files, error) {
 	sources := map[string][]*block{}
 	for _, s := range p.schemas.all {
 		name := "schemas/" + s.name + ".hcl"
@@ -132,31 +135,26 @@ func (p *project) files() lang.Files {
 	}
 	names := slices.Sorted(maps.Keys(sources))
 	formatted := make([][]byte, len(names))
-	inParallel(len(names), func(i int) {
+	err := inParallel(len(names), func(i int) error {
 		var parts []string
 		for _, b := range sources[names[i]] {
 			parts = append(parts, b.String())
 		}
 		formatted[i] = hclwrite.Format([]byte(strings.Join(parts, "\n")))
+		return nil
 	})
-	files := lang.Files{}
+	written := lang.Files{}
 	for i, name := range names {
-		files[name] = formatted[i]
+		written[name] = formatted[i]
 	}
 	for name, r := range p.usedRoutines {
-		files[name] = []byte(printable(plainLines(r.Code)) + "\n")
+		written[name] = []byte(printable(plainLines(r.Code)) + "\n")
 	}
-	return files
+	return written, err
 }
 
-func inParallel(n int, do func(int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error {
-			do(i)
-			return nil
-		})
-	}
-	_ = group.Wait()
-}
+// inParallel turns a panic into an error.
+func inParallel(n int, do func(int) error) error { return workers.Parallel(workers.Cores, n, do) }
+
+// Write puts the files in a folder. Unless it is forced, it writes none if any that is there would change.
+func (r *Result) Write(dir string, force bool) error { return files.WriteTree(dir, r.Files, force) }

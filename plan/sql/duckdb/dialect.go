@@ -6,10 +6,11 @@ package duckdb
 import (
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
@@ -24,14 +25,10 @@ var _ sql.Oracle = Dialect{}
 type rules map[string]sql.Rule
 
 var functions = sync.OnceValue(func() rules {
-	all := rules{}
-	for _, family := range []rules{
+	return lo.Assign(
 		stringRules, casingRules, searchRules, characterRules, regexRules, rawRules, hashRules,
 		sql.Conversions(conversion), operatorRules, comparisonRules, roundingRules, mathRules, calendarRules, formattingRules, bitRules,
-	} {
-		maps.Copy(all, family)
-	}
-	return all
+	)
 })
 
 // Function implements sql.Dialect.

@@ -6,12 +6,13 @@ package spark
 import (
 	"encoding/hex"
 	"fmt"
-	"maps"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
@@ -26,13 +27,9 @@ var _ sql.Platform = Dialect{}
 type rules map[string]sql.Rule
 
 var functions = sync.OnceValue(func() rules {
-	all := rules{}
-	for _, family := range []rules{
+	return lo.Assign(
 		sql.Conversions(conversion), operatorRules(), roundingRules(), stringRules(), searchRules(), regexRules(), calendarRules(), formattingRules(), rawRules(),
-	} {
-		maps.Copy(all, family)
-	}
-	return all
+	)
 })
 
 // Function implements sql.Dialect.
