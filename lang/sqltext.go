@@ -50,7 +50,10 @@ func (q *SQL) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 	return len(*d.Diags) == before
 }
 
-const sqlName = `(?:[\pL_][\pL\pN_$]*|"(?:""|[^"])*")`
+// sqlName is a word, or a name in the standard's quotes, SQL Server's or MySQL's.
+const sqlName = `(?:[\pL_][\pL\pN_$]*|"(?:""|[^"])*"|\[[\pL_][\pL\pN_ ]*\]|` + "`[^`]*`)"
+
+var withoutQuotes = strings.NewReplacer(`"`, "", "[", "", "]", "", "`", "")
 
 var (
 	sqlBlank       = regexp.MustCompile(`^(?s:\s+|--[^\n]*|/\*.*?\*/)`)
@@ -106,7 +109,7 @@ func (d *Decoder) statements(source *RowText) (all []Statement) {
 			d.Diags.Error(diag.InvalidValue, source.Range(at, at+length), "in quotes, this is only text").WithFix("Write %s, and it is bound as a value.", strings.Trim(token, "'"))
 		case from >= 0:
 			if s.addText(token); word {
-				s.Words = append(s.Words, strings.ToLower(strings.ReplaceAll(token, `"`, "")))
+				s.Words = append(s.Words, strings.ToLower(withoutQuotes.Replace(token)))
 				depth += s.nesting(token)
 			}
 		}

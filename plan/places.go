@@ -16,7 +16,7 @@ import (
 type Place struct {
 	Kind   PlaceKind
 	Within string // the database's identity
-	Name   string
+	Name   string // a table's is without the usual schema
 	Shown  string
 	Unsure bool // the name waits for a value
 	Shared bool // rows are only added, by a statement that others like it may overlap
@@ -40,16 +40,16 @@ func TablePlace(e database.Endpoint, name string, at hcl.Range) Place {
 	if name != "" {
 		shown = "the table " + name + " of " + e.Name
 	}
-	return Place{Kind: InDatabase, Within: e.Identity(), Name: strings.ToLower(strings.ReplaceAll(name, `"`, "")), Shown: shown, At: at}
+	name = strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(name, `"`, "")), strings.ToLower(e.UsualSchema())+".")
+	return Place{Kind: InDatabase, Within: e.Identity(), Name: name, Shown: shown, At: at}
 }
 
-// Overlaps reports whether two places may be one. A table with no schema may be in the default one.
+// Overlaps reports whether two places may be one.
 func (p Place) Overlaps(other Place) bool {
 	if p.Kind != other.Kind || p.Within != other.Within {
 		return false
 	}
-	unqualified := func(name string) string { return strings.TrimPrefix(strings.TrimPrefix(name, "public."), "main.") }
-	return p.Name == other.Name || p.Kind == InDatabase && (p.Name == "" || other.Name == "" || unqualified(p.Name) == unqualified(other.Name))
+	return p.Name == other.Name || p.Kind == InDatabase && (p.Name == "" || other.Name == "")
 }
 
 // PlaceOf returns what a stage writes, if anything, given the project's root.

@@ -11,11 +11,11 @@ import (
 
 // These go by a statement's words. They see nothing of what a routine or a trigger does.
 var (
-	changesRows  = regexp.MustCompile(`\b(insert(?: or \w+)? into|replace into|merge into|delete from|(?:^|\bas )update(?: or \w+)?|^truncate(?: table)?)(?: only)? (\S+)`)
+	changesRows  = regexp.MustCompile(`\b(insert(?: or \w+| ignore)? into|replace into|merge into|delete from|(?:^|\bas )update(?: or \w+)?|^(?:truncate|insert overwrite)(?: table)?|^(?:insert(?: ignore)?|merge|delete))(?: only)? (\S+)`)
 	changesTable = regexp.MustCompile(`^(?:(?:create|alter|drop)(?: unlogged| materialized| or replace)? (?:table|view)(?: if(?: not)? exists)?|create(?: unique)? index\b.*? on)(?: only)? (\S+)`)
 	changesAny   = regexp.MustCompile(`^(?:create|alter|drop|reindex|cluster|vacuum)\b`)
 	temporary    = regexp.MustCompile(`^create temp`)
-	keepsUnique  = regexp.MustCompile(`\bon conflict\b|^insert or (?:replace|ignore)\b|\bnot exists\b`)
+	keepsUnique  = regexp.MustCompile(`\bon (?:conflict|duplicate key)\b|^insert (?:or replace|or ignore|ignore)\b|\bnot exists\b`)
 )
 
 // WrittenBy returns the tables that some statements change. Other DDL may touch any part of the database.
@@ -31,12 +31,16 @@ func WrittenBy(e database.Endpoint, statements []lang.Statement) (places []Place
 		default:
 			for _, match := range changesRows.FindAllStringSubmatch(words, -1) {
 				place := TablePlace(e, match[2], s.At)
-				place.Shared = strings.HasPrefix(match[1], "insert")
+				place.Shared = onlyAdds(match[1])
 				places = append(places, place)
 			}
 		}
 	}
 	return places
+}
+
+func onlyAdds(verb string) bool {
+	return strings.HasPrefix(verb, "insert") && !strings.Contains(verb, "overwrite")
 }
 
 // Appends reports whether some statements insert into a table that they do not first clear, with nothing to keep a row from coming twice.
@@ -48,9 +52,9 @@ func Appends(statements []lang.Statement) bool {
 			cleared = append(cleared, s.Words...)
 		}
 		for _, match := range changesRows.FindAllStringSubmatch(words, -1) {
-			if verb := match[1]; strings.HasPrefix(verb, "delete") || strings.HasPrefix(verb, "truncate") {
+			if verb := match[1]; strings.HasPrefix(verb, "delete") || strings.HasPrefix(verb, "truncate") || strings.Contains(verb, "overwrite") {
 				cleared = append(cleared, match[2])
-			} else if strings.HasPrefix(verb, "insert") && !keepsUnique.MatchString(words) && !slices.Contains(cleared, match[2]) {
+			} else if onlyAdds(verb) && !keepsUnique.MatchString(words) && !slices.Contains(cleared, match[2]) {
 				return true
 			}
 		}

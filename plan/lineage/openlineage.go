@@ -3,8 +3,11 @@ package lineage
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/plan"
 )
@@ -148,8 +151,32 @@ func (s *Store) name() name {
 	server, err := url.Parse(endpoint.URL)
 	if err != nil || server.Host == "" {
 		return name{strings.SplitN(endpoint.URL, "?", 2)[0], table}
-	} else if !strings.Contains(table, ".") {
-		table = "public." + table
 	}
-	return name{"postgres://" + server.Hostname() + ":" + cmp.Or(server.Port(), "5432"), strings.TrimPrefix(server.Path, "/") + "." + table}
+	way, known := conventions[server.Scheme]
+	if !known {
+		way.scheme = server.Scheme
+	}
+	database, _, _ := strings.Cut(strings.TrimPrefix(server.Path, "/"), "/")
+	parts := strings.Split(table, ".")
+	if len(parts) == 1 {
+		parts = slices.Insert(parts, 0, strings.ToLower(endpoint.UsualSchema()))
+	}
+	if len(parts) == 2 && !way.schemaIsDatabase {
+		parts = slices.Insert(parts, 0, cmp.Or(database, server.Query().Get("sid")))
+	}
+	host := strings.TrimSuffix(server.Hostname(), ".snowflakecomputing.com")
+	return name{strings.TrimSuffix(way.scheme+"://"+host+":"+cmp.Or(server.Port(), way.port), ":"), strings.Join(lo.Compact(parts), ".")}
+}
+
+// convention is how OpenLineage names the tables of one kind of database.
+type convention struct {
+	scheme, port     string
+	schemaIsDatabase bool
+}
+
+// conventions is by the scheme of a connection's URL.
+var conventions = map[string]convention{
+	"postgres": {"postgres", "5432", false}, "postgresql": {"postgres", "5432", false}, "mysql": {"mysql", "3306", true}, "mariadb": {"mysql", "3306", true},
+	"sqlserver": {"mssql", "1433", false}, "oracle": {"oracle", "1521", false}, "db2": {"db2", "50000", false},
+	"teradata": {"teradata", "1025", true}, "hive": {"hive", "10000", true},
 }

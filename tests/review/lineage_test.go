@@ -2,6 +2,7 @@ package review
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -63,6 +64,37 @@ func TestNoStageLosesAColumnsOrigin(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+// The names are those of OpenLineage's naming conventions.
+func TestOpenLineageNamesTables(t *testing.T) {
+	for _, c := range []struct{ url, table, want string }{
+		{"postgres://etl@db/dw", "facts", "postgres://db:5432 dw.public.facts"},
+		{"postgresql://etl@db:6432/dw", "sales.facts", "postgres://db:6432 dw.sales.facts"},
+		{"mariadb://etl@db/dw", "facts", "mysql://db:3306 dw.facts"},
+		{"mysql://etl@db/dw", "other.facts", "mysql://db:3306 other.facts"},
+		{"sqlserver://etl@db/dw", "dbo.facts", "mssql://db:1433 dw.dbo.facts"},
+		{"oracle://etl@db?sid=orcl", "facts", "oracle://db:1521 orcl.etl.facts"},
+		{"db2://etl@db/dw", "sales.facts", "db2://db:50000 dw.sales.facts"},
+		{"snowflake://etl@acme-eu.snowflakecomputing.com/dw/sales", "facts", "snowflake://acme-eu dw.sales.facts"},
+	} {
+		plans, _, err := plan.BuildAll(harness.Load(t, harness.Source(fmt.Sprintf(`
+connection "db" { url = %q }
+job "load" {
+  source "row_generator" "rows" {
+    rows = 1
+    column "n" { type = int64 }
+  }
+  target "database" "facts" {
+    input      = source.rows
+    connection = connection.db
+    table      = %q
+  }
+}`, c.url, c.table))))
+		harness.Must(t, err)
+		output := lineage.NewEvent(plans[0], "dev", nil).Outputs[0]
+		harness.Equal(t, c.want, output.Namespace+" "+output.Name)
 	}
 }
 
