@@ -12,41 +12,49 @@ import (
 	"github.com/partita-etl/partita/tests/fleet/temporal"
 )
 
-// cluster times two workers of one core each beside one process on both cores. The servers share those cores.
-func (b *bench) cluster() (err error) {
-	if os.Getenv(temporal.Variable) == "" {
-		return errors.New("this suite needs Temporal, and uses S3 and Spark too if they are there; run it through .ci/servers")
-	}
+// withWorkers starts Temporal and two workers of one core each, and gives f the server's address.
+func (b *bench) withWorkers(f func(address string) error) (err error) {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	folder, err := os.MkdirTemp("", "partita-temporal")
 	if err != nil {
 		return err
 	}
-	stated := filepath.Join(b.dir, "cluster.hcl")
-	defer func() { err = errors.Join(err, os.RemoveAll(folder), os.RemoveAll(stated)) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 	server, err := temporal.New(ctx, folder)
 	if err != nil {
 		return err
 	}
 	defer server.Kill()
-	err = write(stated, fmt.Appendf(nil, clusterEnvironments, server.Address, cmp.Or(os.Getenv("PARTITA_TEST_S3"), "unused")))
 	for core := range 2 {
 		worker := exec.CommandContext(ctx, "taskset", "-c", fmt.Sprint(core), b.partita[0], "worker", "--address", server.Address, "--memory", "8GiB")
-		if err = errors.Join(err, worker.Start()); err == nil {
-			defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
+		if err := worker.Start(); err != nil {
+			return err
 		}
+		defer func() { _, _ = worker.Process.Kill(), worker.Wait() }()
 	}
-	heading("Job", "Exchange", "One machine s", "Cluster s", "Times as long", "Spark s", "Less its start")
-	for _, job := range b.chosen(coreJobs) {
-		if err == nil {
-			err = b.timeCluster(job, "folder")
-		}
-		if err == nil && os.Getenv("PARTITA_TEST_S3") != "" {
-			err = b.timeCluster(job, "s3")
-		}
+	return f(server.Address)
+}
+
+// cluster times the workers beside one process on both cores. The servers share those cores.
+func (b *bench) cluster() error {
+	if os.Getenv(temporal.Variable) == "" {
+		return errors.New("this suite needs Temporal, and uses S3 and Spark too if they are there; run it through .ci/servers")
 	}
-	return err
+	return b.withWorkers(func(address string) error {
+		stated := filepath.Join(b.dir, "cluster.hcl")
+		err := write(stated, fmt.Appendf(nil, clusterEnvironments, address, cmp.Or(os.Getenv("PARTITA_TEST_S3"), "unused")))
+		heading("Job", "Exchange", "One machine s", "Cluster s", "Times as long", "Spark s", "Less its start")
+		for _, job := range b.chosen(coreJobs) {
+			if err == nil {
+				err = b.timeCluster(job, "folder")
+			}
+			if err == nil && os.Getenv("PARTITA_TEST_S3") != "" {
+				err = b.timeCluster(job, "s3")
+			}
+		}
+		return errors.Join(err, os.RemoveAll(stated))
+	})
 }
 
 const clusterEnvironments = `
