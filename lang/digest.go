@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/samber/lo/parallel"
 )
 
 var (
@@ -19,9 +20,17 @@ var (
 	indexed = regexp.MustCompile(`\[["']([\w-]+)["']\]`)
 )
 
-// spelling returns some source without its comments and layout.
-func (m *Module) spelling(stretch hcl.Range) (spelled []byte) {
-	tokens, _ := hclsyntax.LexConfig(append(slices.Clip(m.source(stretch)), '\n'), "", hcl.InitialPos)
+// spelling is some source without its comments and layout.
+type spelling struct {
+	text     []byte
+	mentions []mentioned
+}
+
+func (m *Module) spelling(at hcl.Range) *spelling { return m.reading.Parsed.spelling(m.source(at)) }
+
+func spell(source []byte) *spelling {
+	var spelled []byte
+	tokens, _ := hclsyntax.LexConfig(append(slices.Clip(source), '\n'), "", hcl.InitialPos)
 	for i, token := range tokens {
 		switch token.Type {
 		case hclsyntax.TokenComment, hclsyntax.TokenNewline:
@@ -33,7 +42,8 @@ func (m *Module) spelling(stretch hcl.Range) (spelled []byte) {
 		}
 		spelled = append(spelled, token.Bytes...)
 	}
-	return withPlainEndings(spelled)
+	spelled = withPlainEndings(spelled)
+	return &spelling{spelled, mentionsIn(spelled)}
 }
 
 // withPlainEndings undoes what a checkout on Windows does.
@@ -103,11 +113,12 @@ func (m *Module) dependenceOf(blocks ...hcl.Range) dependence {
 	d, hash, seen := dependence{blocks: blocks}, sha256.New(), map[hcl.Range]bool{}
 	for i := 0; i < len(d.blocks); i++ {
 		spelled := m.spelling(d.blocks[i])
-		hash.Write(append(spelled, 0))
+		hash.Write(spelled.text)
+		hash.Write([]byte{0})
 		for _, file := range m.namedIn(d.blocks[i]) {
 			hash.Write(withPlainEndings(m.Sources[file.name]))
 		}
-		for _, n := range mentionsIn(spelled) {
+		for _, n := range spelled.mentions {
 			if n.kind == "job" || n.kind == "sequence" {
 				d.runs = append(d.runs, n.kind+"."+n.name)
 			}
@@ -182,10 +193,7 @@ func (m *Module) digestOf(d dependence) string {
 
 // Release is a digest that stands for the logic of some jobs and sequences.
 func Release(all []*Job) string {
-	var lines []string
-	for _, j := range all {
-		lines = append(lines, j.Address()+" "+j.Logic())
-	}
+	lines := parallel.Map(all, func(j *Job, _ int) string { return j.Address() + " " + j.Logic() })
 	slices.Sort(lines)
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%q", lines)))
 }

@@ -47,7 +47,14 @@ func (r Reading) Load(root fs.FS) (*Module, error) {
 	})
 }
 
+// Reload reads the project again in another way, and parses only what it has not parsed before.
+func (m *Module) Reload(r Reading) (*Module, error) {
+	r.Parsed = m.reading.Parsed
+	return r.Load(m.tree)
+}
+
 func load(root fs.FS, reading Reading, locate func(remote.Source) (string, error)) (*Module, error) {
+	reading.Parsed = cmp.Or(reading.Parsed, new(Parsed))
 	m := &Module{Sources: map[string][]byte{}, Syntax: map[string]diag.List{}, place: place{folder: "."}, reading: reading, tree: root}
 	if err := m.addFolder(root, ".", ""); err != nil {
 		if failed, ok := errors.AsType[*fs.PathError](err); ok {

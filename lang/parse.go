@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -81,28 +80,3 @@ var (
 	}
 	directives = map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}
 )
-
-// Parsed keeps the last reading of each file, for a project that is loaded again and again. Loads may share it.
-type Parsed struct{ byName sync.Map }
-
-type parsedFile struct {
-	name     string
-	source   []byte
-	body     *hclsyntax.Body
-	problems hcl.Diagnostics
-}
-
-// Parse is the package's Parse. A nil Parsed keeps nothing.
-func (p *Parsed) Parse(name string, source []byte) (*hclsyntax.Body, hcl.Diagnostics) {
-	if p == nil {
-		return Parse(name, source)
-	}
-	if kept, ok := p.byName.Load(name); ok {
-		if f := kept.(parsedFile); bytes.Equal(f.source, source) {
-			return f.body, f.problems
-		}
-	}
-	body, problems := Parse(name, source)
-	p.byName.Store(name, parsedFile{name, source, body, problems})
-	return body, problems
-}

@@ -85,7 +85,7 @@ func (w *writing) attribute(written Written, a attribute) {
 		written.Value = leaves(reflect.ValueOf(rest))
 	default:
 		if written.Value = leaves(reflect.ValueOf(a)); written.Value == "" {
-			written.Value = string(sources.spelling(written.At))
+			written.Value = string(sources.spelling(written.At).text)
 			w.uses(written.Value, written.At)
 		}
 	}

@@ -1,9 +1,11 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
@@ -18,38 +20,34 @@ type Fixed struct {
 	Left      diag.List // the errors, and the warnings that could not be mended
 }
 
-// Fix states each partitioner and sort that the planner inserts, unless a plan would then differ. reload reads the project with some files replaced.
-func Fix(m *lang.Module, options Options, reload func(lang.Files) (*lang.Module, error)) (*Fixed, error) {
+// Fix states each partitioner and sort that the planner inserts, unless a plan would then differ.
+func Fix(m *lang.Module, options Options) (*Fixed, error) {
 	options.Lenient = true
 	before, diags, err := BuildAll(m, options)
 	if err != nil || diags.HasErrors() {
 		return &Fixed{Left: diags}, err
 	}
+	warned := lo.Keyify(lo.Map(diags, func(d *diag.Diagnostic, _ int) warning { return warning{d.Code, d.Range} }))
 	var additions []lang.Addition
 	for _, p := range before {
 		for _, s := range p.Stages {
-			for _, a := range additionsTo(s, diags) {
-				if !slices.ContainsFunc(additions, func(other lang.Addition) bool { return other.Within == a.Within && other.Name == a.Name }) && m.Owns(a.Within) {
-					additions = append(additions, a)
-				}
-			}
+			additions = append(additions, additionsTo(s, warned)...)
 		}
 	}
+	additions = lo.UniqBy(additions, func(a lang.Addition) lang.Addition { return lang.Addition{Within: a.Within, Name: a.Name} })
+	additions = slices.DeleteFunc(additions, func(a lang.Addition) bool { return !m.Owns(a.Within) })
 	for {
 		fixed := &Fixed{Files: lang.Files{}, Additions: additions}
-		byFile := map[string][]lang.Addition{}
-		for _, a := range additions {
-			byFile[a.Within.Filename] = append(byFile[a.Within.Filename], a)
+		for name, own := range lo.GroupBy(additions, func(a lang.Addition) string { return a.Within.Filename }) {
+			fixed.Files[name] = m.Amend(name, own)
 		}
-		for name := range maps.Keys(byFile) {
-			fixed.Files[name] = m.Amend(name, byFile[name])
-		}
-		amended, err := reload(fixed.Files)
+		amended, err := m.Reload(lang.Reading{Replaced: fixed.Files})
 		if err != nil {
 			return nil, err
 		}
 		after, left, err := BuildAll(amended, options)
-		kept := slices.DeleteFunc(slices.Clone(additions), func(a lang.Addition) bool { return spoils(a, before, after) })
+		spoilt := spoiltPlans(before, after)
+		kept := slices.DeleteFunc(slices.Clone(additions), func(a lang.Addition) bool { return isWithin(a, spoilt) })
 		if fixed.Left = slices.DeleteFunc(left, func(d *diag.Diagnostic) bool { return d.Warning && !isImplicit(d) }); err != nil || len(kept) == len(additions) {
 			return fixed, err
 		}
@@ -57,15 +55,20 @@ func Fix(m *lang.Module, options Options, reload func(lang.Files) (*lang.Module,
 	}
 }
 
+type warning struct {
+	code diag.Code
+	at   hcl.Range
+}
+
 func isImplicit(d *diag.Diagnostic) bool {
 	return d.Code == diag.ImplicitPartitioning || d.Code == diag.ImplicitSort
 }
 
 // additionsTo returns what would answer a stage's warnings. One whose columns come by a container's parameters has other names in each use.
-func additionsTo(s *stage.Stage, diags diag.List) (additions []lang.Addition) {
+func additionsTo(s *stage.Stage, warned map[warning]struct{}) (additions []lang.Addition) {
 	for _, code := range []diag.Code{diag.ImplicitPartitioning, diag.ImplicitSort} {
 		for i, in := range s.Inputs {
-			if !slices.ContainsFunc(diags, func(d *diag.Diagnostic) bool { return d.Code == code && d.Range == in.At() }) ||
+			if !lo.HasKey(warned, warning{code, in.At()}) ||
 				s.Within != "" && slices.ContainsFunc(s.Settings(), func(w lang.Written) bool { return w.Name == "keys" && strings.Contains(w.Text, "param.") }) {
 				continue
 			}
@@ -102,15 +105,17 @@ func namedAsIn(in *link.Input) (link.Partitioning, link.Order) {
 	return partitioning, order
 }
 
-// spoils reports whether an addition is in a job that no longer plans, or that now arranges some input otherwise.
-func spoils(a lang.Addition, before, after []*Plan) bool {
-	for i, p := range before {
-		if slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.Head == a.Within || s.Body.SrcRange.Overlaps(a.Within) }) &&
-			(len(after) != len(before) || after[i] == nil || !slices.EqualFunc(p.Stages, after[i].Stages, arrangedAlike)) {
-			return true
-		}
-	}
-	return false
+// spoiltPlans returns those of the jobs that no longer plan, or that now arrange some input otherwise.
+func spoiltPlans(before, after []*Plan) []*Plan {
+	return lo.Filter(before, func(p *Plan, i int) bool {
+		return len(after) != len(before) || after[i] == nil || !slices.EqualFunc(p.Stages, after[i].Stages, arrangedAlike)
+	})
+}
+
+func isWithin(a lang.Addition, plans []*Plan) bool {
+	return slices.ContainsFunc(plans, func(p *Plan) bool {
+		return slices.ContainsFunc(p.Stages, func(s *stage.Stage) bool { return s.Head == a.Within || s.Body.SrcRange.Overlaps(a.Within) })
+	})
 }
 
 func arrangedAlike(a, b *stage.Stage) bool {

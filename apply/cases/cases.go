@@ -52,6 +52,7 @@ type trial struct {
 // RunAll runs some tests, several at once, and returns their results in order.
 func RunAll(ctx context.Context, m *lang.Module, tests []*lang.Test, options plan.Options) ([]*Result, error) {
 	results := make([]*Result, len(tests))
+	options = options.Shared()
 	err := flow.Parallel(flow.Cores, len(tests), func(i int) (err error) {
 		results[i], err = Run(ctx, m, tests[i], options)
 		return err

@@ -23,7 +23,7 @@ func pinsAt(ctx context.Context, dir, ref, environment string) (*Pins, error) {
 
 // ChangedSince returns the jobs and sequences whose plans differ from those at a ref, in the order in which to run them.
 func (d *Deployment) ChangedSince(ctx context.Context, ref string, options plan.Options) ([]*lang.Job, error) {
-	before, _, err := lang.LoadCommit(ctx, lang.Folder(options.Dir), ref)
+	before, _, err := d.LoadCommit(ctx, lang.Folder(options.Dir), ref)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ func Open(ctx context.Context, working *lang.Module, dir string, pins []Pin) (*D
 	versions, released := map[string]*lang.Module{}, make([][]*lang.Job, len(pins))
 	for i, pin := range pins {
 		if versions[pin.Commit] == nil {
-			m, _, err := lang.LoadCommit(ctx, lang.Folder(dir), pin.Commit)
+			m, _, err := working.LoadCommit(ctx, lang.Folder(dir), pin.Commit)
 			if versions[pin.Commit] = m; err != nil {
 				return nil, fmt.Errorf("the release of %s: %w", pin.Name, err)
 			}

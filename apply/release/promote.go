@@ -53,7 +53,7 @@ func Promote(ctx context.Context, working *lang.Module, options plan.Options, na
 			if units = append(units, unit); unit != j && offered.from[unit.Address()] == offered.from[j.Address()] {
 				continue
 			}
-			pin, err := pinAt(ctx, options.Dir, unit.Address(), offered.from[unit.Address()].Commit)
+			pin, err := pinAt(ctx, working, options.Dir, unit.Address(), offered.from[unit.Address()].Commit)
 			if next = append(next, pin); err != nil {
 				return nil, err
 			}
@@ -76,15 +76,15 @@ func committed(ctx context.Context, working *lang.Module, dir string, e *lang.En
 		}
 		return d, err
 	}
-	pin, err := pinAt(ctx, dir, Whole, "HEAD")
+	pin, err := pinAt(ctx, working, dir, Whole, "HEAD")
 	if err != nil {
 		return nil, err
 	}
 	return Open(ctx, working, dir, []Pin{pin})
 }
 
-func pinAt(ctx context.Context, dir, name, ref string) (Pin, error) {
-	m, commit, err := lang.LoadCommit(ctx, lang.Folder(dir), ref)
+func pinAt(ctx context.Context, working *lang.Module, dir, name, ref string) (Pin, error) {
+	m, commit, err := working.LoadCommit(ctx, lang.Folder(dir), ref)
 	if err != nil {
 		return Pin{}, err
 	} else if syntax := m.AllSyntax(); len(syntax) > 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/partita-etl/partita/apply/release"
 	"github.com/partita-etl/partita/cmd/view"
 	"github.com/partita-etl/partita/engine/files"
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/lang/nodes"
@@ -201,29 +202,30 @@ type planned struct {
 }
 
 // build plans some jobs and sequences, and fails if any has an error.
-func (s *session) build(units []*lang.Job) (plans []planned, err error) {
-	var all diag.List
+func (s *session) build(units []*lang.Job) ([]planned, error) {
 	if s.onCluster {
 		s.options.Spread = &physical.Spread{}
 	}
-	for i := 0; i < len(units) && err == nil; i++ {
-		var p planned
-		var diags diag.List
-		switch unit, options := units[i], s.options.For(units[i], units); {
+	plans, found, shared := make([]planned, len(units)), make([]diag.List, len(units)), s.options.Shared()
+	err := flow.Parallel(flow.Cores, len(units), func(i int) (err error) {
+		switch p, unit, options := &plans[i], units[i], shared.For(units[i], units); {
 		case unit.Kind == "job":
-			if p.job, diags, err = plan.Build(s.module, unit, options); p.job != nil {
+			if p.job, found[i], err = plan.Build(s.module, unit, options); p.job != nil {
 				p.Header = &p.job.Header
 			}
 		case len(s.bind) > 0:
-			return nil, fmt.Errorf("--bind is for a job, and %s is a sequence", unit.Name)
+			return fmt.Errorf("--bind is for a job, and %s is a sequence", unit.Name)
 		default:
-			if p.steps, diags, err = sequence.Build(s.module, unit, options); p.steps != nil {
+			if p.steps, found[i], err = sequence.Build(s.module, unit, options); p.steps != nil {
 				p.Header = &p.steps.Header
 			}
 		}
-		plans, all = append(plans, p), append(all, diags...)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return plans, cmp.Or(s.report(all), err)
+	return plans, s.report(slices.Concat(found...))
 }
 
 // partOf returns where the result for one job or sequence goes.

@@ -44,7 +44,7 @@ func (s *session) diff(ctx context.Context, ref string, data bool) error {
 	} else if syntax := s.module.AllSyntax(); len(syntax) > 0 { // the file's jobs would seem to be gone
 		return s.report(syntax)
 	}
-	before, commit, err := lang.LoadCommit(ctx, lang.Folder(s.options.Dir), ref)
+	before, commit, err := s.module.LoadCommit(ctx, lang.Folder(s.options.Dir), ref)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (s *session) compareRows(ctx context.Context, before *lang.Module, found *d
 
 // tests reads the project again, with its test files.
 func (s *session) tests() (*lang.Module, []*lang.Test, error) {
-	m, err := lang.Reading{Tests: true}.Load(lang.Folder(s.options.Dir))
+	m, err := s.module.Reload(lang.Reading{Tests: true})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -58,9 +58,7 @@ func (s *session) fixCommand() *cobra.Command {
 			if err := s.load(); err != nil {
 				return err
 			}
-			fixed, err := plan.Fix(s.module, s.options, func(amended lang.Files) (*lang.Module, error) {
-				return lang.Reading{Replaced: amended}.Load(lang.Folder(s.options.Dir))
-			})
+			fixed, err := plan.Fix(s.module, s.options)
 			if err != nil {
 				return err
 			}

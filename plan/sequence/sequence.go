@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
@@ -96,6 +97,7 @@ func (p *Plan) Needs() plan.Needs {
 
 // Validate checks everything in a module.
 func Validate(m *lang.Module, options plan.Options) (diag.List, error) {
+	options = options.Shared()
 	all, err := plan.Validate(m, options)
 	return checkSequences(m, options, all, err)
 }
@@ -112,6 +114,7 @@ func Check(m *lang.Module, j *lang.Job, options plan.Options) (diags diag.List, 
 
 // CheckAll returns those of every job and sequence.
 func CheckAll(m *lang.Module, options plan.Options) (diag.List, error) {
+	options = options.Shared()
 	_, all, err := plan.BuildAll(m, options)
 	return checkSequences(m, options, all, err)
 }
@@ -125,12 +128,16 @@ func checkSequences(m *lang.Module, options plan.Options, all diag.List, err err
 	for _, d := range all {
 		ofJobs[finding{d.Message, d.Range}] = true
 	}
-	for i := 0; i < len(m.Sequences.All) && err == nil; i++ {
-		if s := m.Sequences.All[i]; options.Checks(&s.Definition) {
-			var diags diag.List
-			_, diags, err = Build(m, s, options)
-			all.Add(slices.DeleteFunc(diags, func(d *diag.Diagnostic) bool { return ofJobs[finding{d.Message, d.Range}] }))
-		}
+	if err != nil {
+		return nil, err
 	}
+	found := make([]diag.List, len(m.Sequences.All))
+	err = flow.Parallel(flow.Cores, len(found), func(i int) (err error) {
+		if s := m.Sequences.All[i]; options.Checks(&s.Definition) {
+			_, found[i], err = Build(m, s, options)
+		}
+		return err
+	})
+	all.Add(slices.DeleteFunc(slices.Concat(found...), func(d *diag.Diagnostic) bool { return ofJobs[finding{d.Message, d.Range}] }))
 	return all.Settled(false), err
 }
