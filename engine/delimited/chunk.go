@@ -99,7 +99,7 @@ func (c *chunkRecords) split(start, limit int) {
 	c.ends = vector.Resize(c.ends, 1+len(c.text)+blockSize)
 	c.ends[0] = ^uint32(0)
 	var found int
-	c.scan, found = scanText(c.marks, c.text, c.ends[1:])
+	c.scan, found = c.scanText(c.text, c.ends[1:])
 	c.ends = c.ends[:1+found]
 }
 
@@ -141,7 +141,7 @@ func (c *chunkRecords) splitWithCare(start, own int) error {
 	}
 	c.text = c.text[:at]
 	c.scan.lines = uint64(c.lineOf(at) - c.line)
-	c.scan.quotes, c.scan.doubled, c.scan.nonASCII = 1, 1, 1 // unknown, so to be checked
+	c.scan.quotes, c.scan.doubled, c.scan.escapes, c.scan.nonASCII = 1, 1, uint64(c.escape), 1 // unknown, so to be checked
 	return nil
 }
 

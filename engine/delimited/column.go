@@ -39,11 +39,18 @@ func (c *columnParser) cut(position int) {
 	v.Words, v.Data = vector.Resize(v.Words, c.count), c.data
 	spans := v.Spans()
 	anyEmpty := cutSpans(spans, c.bounds[position:], c.stride)
-	switch last := position == c.records.width-1; {
-	case !d.scannable():
-		c.trimMarks(spans, last)
+	escaped := c.records.scan.escapes != 0
+	switch {
+	case position < c.records.width-1:
+		anyEmpty = trimMark(spans, d.separator) || anyEmpty
+	case !d.endsLines:
+		anyEmpty = trimMark(spans, d.ending) || anyEmpty
+	case escaped: // an escaped carriage return stays
+		for row, s := range spans {
+			spans[row] = vector.SpanOf(s.Offset(), len(d.trimReturns(v.Text(row))))
+		}
 		anyEmpty = true
-	case last:
+	default:
 		anyEmpty = trimReturns(spans, vector.BytesOf(c.data))
 	}
 	if d.spaced && position > 0 {
@@ -51,7 +58,7 @@ func (c *columnParser) cut(position int) {
 	}
 	tabular.MarkNulls(v, c.Type, c.Spelling.NullMarker(), anyEmpty)
 	switch {
-	case d.escape != 0:
+	case escaped:
 		for row := range spans {
 			c.unescape(row)
 		}
@@ -76,18 +83,17 @@ func cutSpans(spans []vector.Span, bounds []uint32, stride int) (anyEmpty bool) 
 	return int32(borrows) < 0
 }
 
-// trimMarks drops what spans have of a delimiter or an ending of several bytes.
-func (c *columnParser) trimMarks(spans []vector.Span, last bool) {
-	d := c.records.dialect
-	mark := d.separator
-	if last {
-		mark = d.ending
+// trimMark drops what spans have of a mark of several bytes, and reports whether that leaves any empty.
+func trimMark(spans []vector.Span, mark []byte) (anyEmpty bool) {
+	if len(mark) == 1 {
+		return false
 	}
-	for row, s := range spans {
-		if spans[row] = s - vector.Span(min(s.Len(), len(mark)-1)); last && spans[row].Len() > 0 {
-			spans[row] = vector.SpanOf(s.Offset(), len(d.trimReturns(c.fields.Text(row))))
-		}
+	var borrows int
+	for i, s := range spans {
+		s -= vector.Span(min(s.Len(), len(mark)-1))
+		spans[i], borrows = s, borrows|(s.Len()-1)
 	}
+	return borrows < 0
 }
 
 // trimReturns drops the carriage returns that end a line, however many.

@@ -38,30 +38,46 @@ func TestScanEqualsItsPortableTwin(t *testing.T) {
 	}
 }
 
-// Unless the scan reports stray quotes, it must find the fields that the format's definition does.
+// Unless the scan reports stray quotes, it must find the records that the format's definition does.
 func TestScanAgreesWithSplitRecord(t *testing.T) {
-	r, d, trusted := rand.New(rand.NewPCG(2, 2)), CSV.dialect(",", "\n"), 0
-	for range 20000 {
-		text := append(randomText(r, alphabets[r.IntN(len(alphabets))], r.IntN(1<<r.IntN(8))), '\n')
-		got := make([]uint32, len(text)+blockSize)
-		s, found := scanText(d.marks, text, got)
-		if s.stray|s.inQuotes != 0 {
-			continue
+	for _, syntax := range []Syntax{
+		{Delimiter: ","}, {Delimiter: ",", Escape: 'b'}, {Delimiter: ",,"}, {Delimiter: ",a,"}, {Delimiter: ",\xc3", Escape: 'b'},
+		{Delimiter: ",a", Unquoted: true}, {Delimiter: ",,,,,,,a"},
+	} {
+		r, d, trusted := rand.New(rand.NewPCG(2, 2)), syntax.dialect(syntax.Delimiter, "\n"), 0
+		for range 10000 {
+			text := randomText(r, alphabets[r.IntN(len(alphabets))], r.IntN(1<<r.IntN(8)))
+			text = append(bytes.Replace(text, []byte(","), d.separator, r.IntN(20)), '\n')
+			trusted += int(vector.Bit(checkScan(t, d, slices.Grow(text, blockSize))))
 		}
-		var want []uint32
-		for at := 0; at < len(text); at = int(want[len(want)-1]) + 1 {
-			var whole, malformed bool
-			if want, whole, malformed = d.splitRecord(text, at, want); !whole || malformed {
-				t.Fatalf("%q: the scan trusted a record that is not sound", text)
-			}
-		}
-		if trusted++; !slices.Equal(got[:found], want) {
-			t.Fatalf("%q: got %v, want %v", text, got[:found], want)
+		if trusted < 2500 {
+			t.Errorf("%q: only %d texts were compared", d.separator, trusted)
 		}
 	}
-	if trusted < 5000 {
-		t.Errorf("only %d texts were compared", trusted)
+}
+
+func checkScan(t *testing.T, d *dialect, text []byte) (trusted bool) {
+	t.Helper()
+	got := make([]uint32, len(text)+blockSize)
+	s, found := d.scanText(text, got)
+	if s.stray != 0 {
+		return false
 	}
+	var want []uint32
+	whole, records := true, uint64(0)
+	for at := 0; at < len(text); at = int(want[len(want)-1]) + 1 {
+		var malformed bool
+		if want, whole, malformed = d.splitRecord(text, at, want); malformed {
+			t.Fatalf("%q by %q: the scan trusted a record that is not sound", text, d.separator)
+		} else if !whole {
+			break
+		}
+		records++
+	}
+	if !slices.Equal(got[:found], want) || s.records != records || whole != (s.inQuotes == 0) || int(s.lines) != bytes.Count(text, d.ending) {
+		t.Fatalf("%q by %q: got %v and %+v, want %v", text, d.separator, got[:found], s, want)
+	}
+	return true
 }
 
 func TestCellsThatShareTextAreAllCounted(t *testing.T) {

@@ -2,6 +2,7 @@
 package delimited
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -22,7 +23,7 @@ type scan struct {
 	lines, records uint64 // newlines, and those outside quotes
 
 	// Each of these is non-zero if such a thing was seen.
-	quotes, doubled, stray, nonASCII uint64
+	quotes, doubled, escapes, stray, nonASCII uint64
 }
 
 // scanBlocksPortable writes the offset of each field end in data, which is whole
@@ -79,10 +80,13 @@ func equalBytes(w uint64, c byte) uint64 {
 // matches returns one bit for each byte of w, set where that is c.
 func matches(w uint64, c byte) uint64 { return equalBytes(w, c) >> 7 * 0x0102040810204080 >> 56 }
 
-// scanText runs the pass over text that starts a record and is followed by a block of spare capacity.
-func scanText(m marks, text []byte, ends []uint32) (scan, int) {
-	s := scan{marks: m, afterEnd: 1}
-	if m.quote == 0 {
+// scanText runs the pass over lines that start a record and are followed by a block of spare capacity.
+func (d *dialect) scanText(text []byte, ends []uint32) (scan, int) {
+	s, sifted := scan{marks: d.marks, afterEnd: 1}, len(d.separator) > 1
+	if d.escape != 0 && bytes.IndexByte(text, d.escape) >= 0 {
+		return scan{stray: 1}, 0
+	}
+	if d.quote == 0 || sifted {
 		s.noQuotes = ^uint64(0)
 	}
 	padded := text[:(len(text)+blockSize-1)/blockSize*blockSize]
@@ -91,5 +95,8 @@ func scanText(m marks, text []byte, ends []uint32) (scan, int) {
 	clear(padded[len(text):])
 	found := scanBlocks(&s, padded, ends[:len(text)+blockSize])
 	copy(padded[len(text):], saved[:])
+	if sifted {
+		found = d.sift(&s, text, ends[:found])
+	}
 	return s, found
 }

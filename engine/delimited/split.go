@@ -22,13 +22,18 @@ func (d *dialect) splitRecord(text []byte, start int, ends []uint32) (_ []uint32
 		if mark < 0 {
 			return ends, false, false
 		}
-		malformed = malformed || quoted && mark > at && (!last || len(d.trimReturns(text[at:mark])) > 0)
+		malformed = malformed || quoted && d.isMalformed(text[at:mark], last)
 		if last {
 			return append(ends, uint32(mark+len(d.ending)-1)), true, malformed
 		}
 		at = mark + len(d.separator) - 1
 		ends = append(ends, uint32(at))
 	}
+}
+
+// isMalformed judges what stands between a closing quote and the next mark.
+func (d *dialect) isMalformed(between []byte, last bool) bool {
+	return len(between) > 0 && (!last || len(d.trimReturns(between)) > 0)
 }
 
 // afterQuotes returns the offset after the quote that closes the one at an offset, or else the text's length.

@@ -108,7 +108,7 @@ func (c *cutter) cut(data []byte) (size, lines int) {
 func (c *cutter) scansClean(data []byte) bool {
 	data = data[:bytes.LastIndexByte(data, c.newline)+1]
 	c.ends = vector.Resize(c.ends, len(data)+blockSize)
-	s, found := scanText(c.marks, data, c.ends)
+	s, found := c.scanText(data, c.ends)
 	c.ends = c.ends[:found]
 	return s.stray == 0
 }

@@ -71,7 +71,8 @@ func (s Syntax) dialect(delimiter, ending string) *dialect {
 
 // scannable reports whether a scan can find its fields. It pads its text with zeros.
 func (d *dialect) scannable() bool {
-	return d.endsLines && d.escape == 0 && len(d.separator) == 1 && d.delimiter != 0
+	siftable := len(d.separator) <= longestSifted && !bytes.ContainsAny(d.separator, "\r\n")
+	return d.endsLines && (len(d.separator) == 1 || siftable) && d.delimiter != 0
 }
 
 // endsRecord reports whether the field whose end is at an offset is its record's last.

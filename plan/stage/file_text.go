@@ -145,7 +145,7 @@ func (f *fileTarget) textWriter(w *fileWriter, layout sql.Written, header []byte
 			w.vetting, vetted = append(w.vetting, op.Step{Action: op.Vet, Expr: value, Vetting: vetting}), append(vetted, i)
 		}
 	}
-	if i := slices.IndexFunc(own, func(fixed string) bool { return !file.Encoding.Has(fixed) }); i >= 0 && !file.Encoding.HasEveryCharacter() {
+	if i := slices.IndexFunc(own, func(fixed string) bool { return !file.Encoding.HasEveryCharacter() && !file.Encoding.Has(fixed) }); i >= 0 {
 		s.diags().Error(diag.InvalidValue, f.Encoding.At, "%s lacks a character of %q", file.Encoding, own[i]).WithFix("Use another encoding, or other text.")
 	}
 	w.faults = func(rows *sql.Rows, fields []schema.Field, values []sql.Operand) (faults []string) {

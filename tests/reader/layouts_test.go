@@ -35,6 +35,11 @@ var idAndWord = column("id", "int32", "width = 3") + "text = nullable(string(4))
 // Settings are parted by semicolons. A want that starts with ! is part of an error.
 var layouts = []struct{ name, columns, settings, input, want string }{
 	{"a long delimiter", idAndText, `delimiter = "~|~"`, "id~|~text\r\n1~|~a~b|\r\n2~|~\"x~|~y\"\n3~|~\n4~|~|~\n5\n", "1,a~b|\n2,x~|~y\n3,\n4,|~\n6,wrong_field_count,5\n"},
+	{
+		"a long delimiter beside quotes", idAndText, `delimiter = "|~"`, "id|~text\n\"1\"|~\"a\n2|~\"\"b\"\r\n3|~|\"c\n4|~\"d\"|e\n5|~~\"\n",
+		"1,\"a\n2|~\"\"b\"\n3,\"|\"\"c\"\n5,\"~\"\"\"\n5,malformed_quotes,\"4|~\"\"d\"\"|e\"\n",
+	},
+	{"a delimiter of nine bytes", idAndText, `delimiter = "<<field>>"`, "id<<field>>text\n1<<field>><<field>a\n2<<field>>\n", "1,<<field>a\n2,\n"},
 	{"a delimiter that is not ASCII", idAndText, `delimiter = "¦"`, "id¦text\n1¦£5\n", "1,£5\n"},
 	{"a zero byte as delimiter", idAndText, `delimiter = "\u0000";header = false`, "1\x00a\n2\x00\n", "1,a\n2,\n"},
 	{"spaces, but not before quotes", idAndText + "\nmore = string", ``, "id, text, more\n1,\"a\", b\n", "1,a,b\n"},
@@ -44,6 +49,7 @@ var layouts = []struct{ name, columns, settings, input, want string }{
 		"escapes", idAndText, `escape = "\\";null_marker = "\\N"`, `id,text` + "\n" + `1,a\,b` + "\n" + `2,"c\"d\\"` + "\n" + `3,\N` + "\n" + `4,\\N` + "\n" + `5,C:\temp` + "\n6,e\\\nf\nx,\n",
 		"1,\"a,b\"\n2,\"c\"\"d\\\"\n3,\n4,\\N\n5,C:\\temp\n6,\"e\nf\"\n9,conversion_failed,\"x,\"\n",
 	},
+	{"a rare escape", idAndText, `escape = "\\"`, "id,text\r\n\"1\",\"a\"\"\"\r\n2,b\\\r\r\n3,\r\n", "1,\"a\"\"\"\n2,\"b\r\"\n3,\n"},
 	{"an escape at the very end", idAndText, `escape = "\\"`, "id,text\n1,a\\", "!line 2: the file ends within a record"},
 	{"a long ending", idAndText, `delimiter = "|~|";record_ending = "|#|"`, "id|~|text|#|1|~|a\nb|#|x|~|c|#|2|~|d|#|\r\n", "1,\"a\nb\"\n2,d\n3,conversion_failed,x|~|c\n"},
 	{"only CRLF ends a record", idAndText, `record_ending = "\r\n"`, "id,text\r\n1,a\nb\r\nx,c\r\n", "1,\"a\nb\"\n4,conversion_failed,\"x,c\"\n"},
