@@ -14,26 +14,30 @@ import (
 const mostTotalsBytes int64 = 16 * keys.MaxKeys / 2
 
 // hashedTotals totals rows by hash until its memory is used up. After that it takes no new
-// groups: their rows are spilled as they are, and totalled when the groups are merged.
+// groups: their rows overflow as they are, and are totalled when the groups are merged.
 type hashedTotals struct {
 	*totals
 	exchange *totalsExchange
-	overflow *hashFeeder // nil until it is full
-	ceiling  int         // the size up to which it goes on totalling the groups that it has
+	overflow *hashFeeder // nil until it is needed
+	full     bool
+	ceiling  int // the size up to which, once full, it goes on totalling the groups that it has
 	part     *vector.Table
 	picked   []int32
 	groups   []int32
 }
 
 func (t *hashedTotals) Push(_ int, b *vector.Batch) error {
-	if t.overflow == nil {
+	if !t.full {
+		if t.defers() {
+			return t.overflowing().add(b, 0)
+		}
 		if int64(t.size) < mostTotalsBytes && t.gauge.MayReach(t.sizeAfter(b.Rows), 2*t.lane.Share()) {
 			return t.addByHash(b)
 		}
-		t.startOverflow()
+		t.becomeFull()
 	}
 	if t.size >= t.ceiling {
-		return t.overflow.add(b, 0)
+		return t.overflowing().add(b, 0)
 	}
 	t.keys = b.Gather(t.keys, t.Keys)
 	t.picked, t.groups = t.picked[:0], t.groups[:0]
@@ -47,7 +51,16 @@ func (t *hashedTotals) Push(_ int, b *vector.Batch) error {
 		return err
 	}
 	t.picked = vector.Select(t.picked, numbers, -1)
-	return t.overflow.add(t.part.Filter(b, t.picked), 0)
+	return t.overflowing().add(t.part.Filter(b, t.picked), 0)
+}
+
+// defers reports whether rows had better overflow at once. Each would miss the cache among so many groups,
+// but not among those of its bucket. Only a few are kept for each group, so memory still follows the groups.
+func (t *hashedTotals) defers() bool {
+	const cachedBatches, weightPerGroup = 64, 768
+	groups := t.index.Len()
+	return t.Grouping == Anywhere && groups > cachedBatches*t.lane.BatchRows &&
+		t.overflowing().feeder.Weight() < min(weightPerGroup*groups, t.lane.Share())
 }
 
 // sizeAfter returns what the storage, which grows by doubling, may come to with so many more rows.
@@ -62,11 +75,18 @@ func (t *hashedTotals) sizeAfter(rows int) int {
 	return size
 }
 
-func (t *hashedTotals) startOverflow() {
+func (t *hashedTotals) overflowing() *hashFeeder {
+	if t.overflow == nil {
+		t.overflow = t.exchange.overflow.newFeeder()
+	}
+	return t.overflow
+}
+
+func (t *hashedTotals) becomeFull() {
 	if t.Grouping == InUnit {
 		t.newExchange().join(t)
 	}
-	t.overflow, t.part, t.ceiling = t.exchange.overflow.newFeeder(), t.lane.NewTable(t.columns), 0
+	t.full, t.part, t.ceiling = true, t.lane.NewTable(t.columns), 0
 	if !slices.ContainsFunc(t.accumulators, isShedder) {
 		t.ceiling = t.size + t.lane.Share()/2 // texts that are kept may grow
 	}
@@ -81,7 +101,7 @@ func (t *hashedTotals) EndUnit() error {
 	switch {
 	case t.Grouping == Anywhere:
 		return nil
-	case t.overflow == nil:
+	case !t.full:
 		return t.drain()
 	}
 	defer t.exchange.overflow.Close()
@@ -94,7 +114,7 @@ func (t *hashedTotals) EndUnit() error {
 			return err
 		}
 	}
-	t.overflow = nil
+	t.overflow, t.full = nil, false
 	t.renew()
 	return merger.gauge.Set(0)
 }
@@ -132,7 +152,7 @@ func (x *totalsExchange) shareOut(workers int) error {
 		accumulator.Resize(1)
 		bytes += groups * (accumulator.Size() - empty)
 	}
-	x.count = x.site.Partitions
+	x.count = max(x.site.Partitions, x.overflow.PieceCount())
 	for _, t := range x.partial {
 		x.count, groups, bytes = max(x.count, t.index.Len()/groupsPerBucket), groups+t.index.Len(), bytes+t.size
 	}

@@ -60,6 +60,9 @@ type Unit struct {
 // pieceWeight is how much a reader sorts at once.
 func (s *Sorter) pieceWeight() int { return min(s.longest, s.site.Share()) }
 
+// PieceCount returns about how many pieces a finished sorter's rows make.
+func (s *Sorter) PieceCount() int { return s.Weight() / max(s.pieceWeight(), 1) }
+
 // Units cuts the rows into ranges of about a piece, and at least so many if it can.
 // Rows that are equal in group leading keys stay in one, and a Partitioned sorter's each have one partition.
 // No reader may be open, since it merges runs if the working space has shrunk.

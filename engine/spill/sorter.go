@@ -107,6 +107,7 @@ type Feeder struct {
 	radix  keys.Sorter
 	maker  *runMaker
 	gauge  memory.Gauge
+	packed int // the weight of its runs
 }
 
 // NewFeeder returns a feeder.
@@ -130,6 +131,9 @@ func (f *Feeder) AddRows(b *vector.Batch, rows []int32) error {
 	return f.flushIfFull()
 }
 
+// Weight returns that of all the rows that it has taken.
+func (f *Feeder) Weight() int { return f.packed + Weigh(f.rows) }
+
 func (f *Feeder) flushIfFull() error {
 	s, rows, used := f.sorter, f.rows.Rows, f.rows.Used()
 	size := 1 + int(s.made.Load())/runsPerSize
@@ -147,6 +151,7 @@ func (f *Feeder) flush() error {
 		return nil
 	}
 	defer f.rows.Clear()
+	f.packed = f.Weight()
 	if err := f.maker.add(&f.rows.Batch, f.radix.Sort(&f.rows.Batch, f.sorter.keys)); err != nil {
 		return err
 	}

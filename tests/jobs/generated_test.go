@@ -117,3 +117,21 @@ func BenchmarkStages(b *testing.B) {
 		})
 	}
 }
+
+// There are more groups than a worker totals at once, so it puts rows off. The rows take up 100 MB, and the groups 1 MB.
+func TestManyGroupsHoldLittleOfTheirInput(t *testing.T) {
+	const groups, each = 1000, 100
+	dir := generatedJob(t, groups*each, strings.Repeat("x", 1000),
+		block("transformer", "keyed", "source.rows", `columns { k = "(id - 1) % 1000" }`)+
+			block("aggregator", "totals", "stage.keyed",
+				`keys = ["k"]; columns {; n = "count(note)"; a = "first(id)"; z = "last(id)"; s = "sum(id)"; d = "count_distinct(id % 3)"; }`)+
+			block("filter", "right", "stage.totals", `where = "n == 100 && a == k + 1 && z == a + 99000 && s == 50 * (a + z) && d == 3"`)+
+			block("aggregator", "counted", "stage.right", `columns { right = "count()" }`)+
+			block("peek", "shown", "stage.counted", ""))
+	setting := harness.Setting{Partitions: 2, Tuning: flow.Tuning{Workers: 2, BatchRows: 8}}
+	report, err := apply.Run(t.Context(), harness.Plan(t, dir, "main", setting), apply.Options{Tuning: setting.Tuning, Dir: dir})
+	harness.Must(t, err)
+	if right := *report.Peeks[0].Rows[0][0]; right != "1000" || report.PeakMemory > 10<<20 {
+		t.Errorf("%s groups are right, and the run held %d bytes", right, report.PeakMemory)
+	}
+}
