@@ -99,7 +99,7 @@ func (x *Index) Reserve(n int) {
 	}
 	width := slotBits(x.count + n)
 	old := x.slots
-	x.slots, x.shift = memory.Large[uint64](1<<width), uint(64-width)
+	x.slots, x.shift = memory.Zeros[uint64](1<<width), uint(64-width)
 	mask := uint64(len(x.slots) - 1)
 	for _, slot := range old {
 		if slot == 0 {

@@ -80,3 +80,14 @@ func Large[T byte | int32 | int64 | uint64](n int) []T {
 	}
 	return s
 }
+
+// Zeros is Large for a slice that is read before it is written. Such a read maps
+// the system's shared page of zeros, and to replace that later interrupts every core.
+func Zeros[T int32 | uint64](n int) []T {
+	const page = 4 << 10
+	s := Large[T](n)
+	for raw, at := vector.View[byte](s), 0; at < len(raw); at += page {
+		raw[at] = 0
+	}
+	return s
+}

@@ -83,7 +83,7 @@ func (t *table) chain() error {
 		}
 		t.intervals = newIntervals(t.Range, t.rows, numbers, count)
 	}
-	t.heads, t.next = memory.Large[int32](count), memory.Large[int32](n)
+	t.heads, t.next = memory.Zeros[int32](count), memory.Large[int32](n)
 	repeats := make([]bool, min(t.site.Workers, t.pieces(), mostLinkers))
 	err = flow.Parallel(len(repeats), len(repeats), func(i int) error {
 		repeats[i] = t.link(numbers, count*i/len(repeats), count*(i+1)/len(repeats))
