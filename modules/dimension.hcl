@@ -62,8 +62,15 @@ container "type2_dimension" {
   stage "transformer" "usable" {
     input = input.rows
 
-    reject "blank_key" { when = "any_column(param.keys, is_blank(string(each)))" }
-    reject "undated" { when = "column(param.as_of) == nil" }
+    reject "blank_key" {
+      when   = "any_column(param.keys, is_blank(string(each)))"
+      detail = "a key is null or blank"
+    }
+
+    reject "undated" {
+      when   = "column(param.as_of) == nil"
+      detail = "the row has no date to take effect from"
+    }
   }
 
   stage "scd" "load" {

@@ -32,7 +32,10 @@ container "mask" {
     input     = input.rows
     on_reject = "fail"
 
-    reject "no_secret" { when = "any_column(param.pseudonymize, param.secret == '')" }
+    reject "no_secret" {
+      when   = "any_column(param.pseudonymize, param.secret == '')"
+      detail = "the parameter secret is empty, so anyone could work out the pseudonyms"
+    }
 
     columns {
       each {

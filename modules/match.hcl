@@ -19,7 +19,10 @@ container "match" {
   stage "transformer" "keyed" {
     input = input.rows
 
-    reject "blank_key" { when = "any_column(param.keys, is_blank(string(each)))" }
+    reject "blank_key" {
+      when   = "any_column(param.keys, is_blank(string(each)))"
+      detail = "a key is null or blank"
+    }
   }
 
   stage "lookup" "find" {

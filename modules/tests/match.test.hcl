@@ -51,3 +51,12 @@ test "only a row with exactly one match goes on" {
     CSV
   }
 }
+
+test "a blank key is explained in words" {
+  job = job.match
+
+  given "source.rows" { rows = "id,balance\n,4" }
+  given "source.owners" { rows = "id,name\nA,first" }
+
+  expect "target.review" { rows = "balance,reject_detail\n4,a key is null or blank" }
+}

@@ -84,7 +84,8 @@ type columnSpec struct {
 
 type refusalSpec struct {
 	lang.Block
-	When lang.RowText `hcl:"when,required" doc:"The condition. Null does not reject."`
+	When   lang.RowText `hcl:"when,required" doc:"The condition. Null does not reject."`
+	Detail lang.Text    `hcl:"detail" doc:"Says the cause in words, as reject_detail or as the job's failure. By default that is the condition."`
 }
 
 func (t *transformer) Derive(s *Stage) {

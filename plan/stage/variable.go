@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/partita-etl/partita/engine/expr"
@@ -118,7 +119,9 @@ func (t *transformer) deriveRefusals() {
 				at = max(at, i+1)
 			}
 		}
-		t.steps = slices.Insert(t.steps, at, op.Step{Action: op.Refuse, Expr: condition, Label: r.Name})
+		worded := *condition
+		worded.Text = cmp.Or(r.Detail.Value, condition.Text)
+		t.steps = slices.Insert(t.steps, at, op.Step{Action: op.Refuse, Expr: &worded, Label: r.Name})
 		at++
 	}
 }
