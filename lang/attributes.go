@@ -62,7 +62,7 @@ func (t *Text) decode(d *Decoder, e hcl.Expression, _ Setting) bool {
 	} else if ok {
 		t.Value = v.AsString()
 	}
-	if passwordInURL.Match(d.Scope.module.source(e.Range())) {
+	if passwordInURL().Match(d.Scope.module.source(e.Range())) {
 		literalSecret(d.Diags, e.Range()).WithFix(`Replace it, since it has been exposed, and take it out of the URL. A connection takes password = secret("env:NAME").`)
 		return false
 	}

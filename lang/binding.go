@@ -192,7 +192,7 @@ func (b *Binding) parse(text string, at hcl.Range, diags *diag.List) {
 			text = "..."
 		}
 		diags.Error(diag.InvalidValue, at, "%s (%s): %q %s", b.Name, b.From, text, problem.Cause).WithFix("Give it a value of the type %s.", b.Type())
-	} else if b.Parameter.Type.Identifier && !identifier.MatchString(text) {
+	} else if b.Parameter.Type.Identifier && !identifier().MatchString(text) {
 		b.state = failed
 		diags.Error(diag.InvalidValue, at, "%s (%s): %q is not an identifier", b.Name, b.From, text).
 			WithFix("Use letters, digits, underscores and dollar signs, with a dot between a schema and a table.")

@@ -1,13 +1,13 @@
 package lang
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Connection is a server or a database file. Its body is decoded where it is used, once parameters have values.
@@ -41,7 +41,7 @@ type Server struct {
 	Description Text `hcl:"description" doc:"Free text."`
 }
 
-var passwordParameter = regexp.MustCompile(`(?i)[?&;](\w*password|\w*pwd|token)=`)
+var passwordParameter = lazy.Regexp(`(?i)[?&;](\w*password|\w*pwd|token)=`)
 
 // onlySets returns a scope that sees the project's parameter sets, and nothing else.
 func (s *Scope) onlySets() *Scope {
@@ -59,7 +59,7 @@ func (s *Scope) server(name string, body *hclsyntax.Body, head hcl.Range, diags 
 
 // refusePassword takes the setting that is the place for one.
 func refusePassword(url Text, setting string, diags *diag.List) {
-	if url.OK() && (passwordInURL.MatchString(url.Value) || passwordParameter.MatchString(url.Value)) {
+	if url.OK() && (passwordInURL().MatchString(url.Value) || passwordParameter().MatchString(url.Value)) {
 		diags.Error(diag.LiteralSecret, url.At, "the URL holds a password, and URLs are shown and stored").WithFix(`Take it out, and write %s = secret("env:NAME").`, setting)
 	}
 }

@@ -5,19 +5,20 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/samber/lo/parallel"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 var (
 	// mention matches whatever may name a definition: KIND.NAME, module.MODULE.NAME, param.SET.NAME, or a call.
-	mention = regexp.MustCompile(`\b(schema|container|connection|job|sequence|module|param)\.([\w-]+)(?:\.([\w-]+))?|(\w+)\s*\(`)
-	indexed = regexp.MustCompile(`\[["']([\w-]+)["']\]`)
+	mention = lazy.Regexp(`\b(schema|container|connection|job|sequence|module|param)\.([\w-]+)(?:\.([\w-]+))?|(\w+)\s*\(`)
+	indexed = lazy.Regexp(`\[["']([\w-]+)["']\]`)
 )
 
 // spelling is some source without its comments and layout.
@@ -55,7 +56,7 @@ func withPlainEndings(text []byte) []byte {
 type mentioned struct{ kind, name, member string }
 
 func mentionsIn(spelled []byte) (all []mentioned) {
-	for _, match := range mention.FindAllStringSubmatch(indexed.ReplaceAllString(string(spelled), ".$1"), -1) {
+	for _, match := range mention().FindAllStringSubmatch(indexed().ReplaceAllString(string(spelled), ".$1"), -1) {
 		if match[4] != "" {
 			match[1], match[2] = "function", match[4]
 		}

@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Parameter is a typed value that can differ from run to run.
@@ -26,7 +26,7 @@ type ParameterType struct {
 	Identifier bool
 }
 
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_$]*(\.[\pL_][\pL\pN_$]*){0,2}$`)
+var identifier = lazy.Regexp(`^[\pL_][\pL\pN_$]*(\.[\pL_][\pL\pN_$]*){0,2}$`)
 
 func (t *ParameterType) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 	if t.Identifier = hcl.ExprAsKeyword(e) == "identifier"; t.Identifier {
@@ -116,17 +116,17 @@ func checkParameters(d *Decoder, parameters []Parameter) {
 }
 
 var (
-	secretName    = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|(api|access|secret|private)_?key|(^|_)(pwd|pass))$`)
-	passwordInURL = regexp.MustCompile(`://[^/@:\s"]*:[^/@\s"$][^/@\s"]*@`)
+	secretName    = lazy.Regexp(`(?i)(password|passwd|passphrase|secret|token|(api|access|secret|private)_?key|(^|_)(pwd|pass))$`)
+	passwordInURL = lazy.Regexp(`://[^/@:\s"]*:[^/@\s"$][^/@\s"]*@`)
 )
 
 // NamedLikeSecret reports whether a name says that its value must not be shown.
 func NamedLikeSecret(name string) bool {
-	return secretName.MatchString(name[strings.LastIndex(name, ".")+1:])
+	return secretName().MatchString(name[strings.LastIndex(name, ".")+1:])
 }
 
 // Secret reports whether the parameter's name says that its value must not be shown.
-func (p *Parameter) Secret() bool { return p.Type.Type.IsString() && secretName.MatchString(p.Name) }
+func (p *Parameter) Secret() bool { return p.Type.Type.IsString() && secretName().MatchString(p.Name) }
 
 func checkSecret(d *Decoder, p *Parameter, value hcl.Expression) {
 	if call, problems := hcl.ExprCall(value); !problems.HasErrors() && call.Name == "env" && len(call.Arguments) == 2 {
@@ -134,7 +134,7 @@ func checkSecret(d *Decoder, p *Parameter, value hcl.Expression) {
 	}
 	source := d.Scope.module.source(value.Range())
 	constant, problems := value.Value(nil)
-	if passwordInURL.Match(source) || p.Secret() && !problems.HasErrors() && !constant.IsNull() && string(source) != `""` {
+	if passwordInURL().Match(source) || p.Secret() && !problems.HasErrors() && !constant.IsNull() && string(source) != `""` {
 		literalSecret(d.Diags, value.Range())
 	}
 }

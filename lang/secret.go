@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +24,11 @@ func secretArgument(e hcl.Expression) hcl.Expression {
 	return nil
 }
 
-var secretPlace = regexp.MustCompile(`^(env|file):.`)
+// IsSecretPlace reports whether a text says where a secret is.
+func IsSecretPlace(text string) bool {
+	kind, name, _ := strings.Cut(text, ":")
+	return (kind == "env" || kind == "file") && name != ""
+}
 
 func (s *Secret) decode(d *Decoder, e hcl.Expression, setting Setting) bool {
 	const fix = `Write secret("env:NAME") or secret("file:PATH").`
@@ -36,7 +39,7 @@ func (s *Secret) decode(d *Decoder, e hcl.Expression, setting Setting) bool {
 	case argument == nil:
 		d.Diags.Error(diag.InvalidValue, e.Range(), "this must be a secret").WithFix(fix).Offer(diag.Words(secretCall)...)
 	case !s.Text.decode(d, argument, setting):
-	case !s.Unknown && !secretPlace.MatchString(s.Value):
+	case !s.Unknown && !IsSecretPlace(s.Value):
 		d.Diags.Error(diag.InvalidValue, argument.Range(), "this does not say where the secret is").WithFix(fix)
 	default:
 		return true
@@ -109,7 +112,7 @@ func (t *Templates) decode(d *Decoder, e hcl.Expression, s Setting) bool {
 	return d.entries(e, `{ DAY = param.day, TOKEN = secret("env:TOKEN") }`, func(name Label, written hcl.Expression) {
 		var value Template
 		sound = value.decode(d, written, s) && sound
-		named := secretName.MatchString(strings.ReplaceAll(name.Name, "-", "_")) || strings.EqualFold(name.Name, "authorization")
+		named := secretName().MatchString(strings.ReplaceAll(name.Name, "-", "_")) || strings.EqualFold(name.Name, "authorization")
 		if named && value.String() != "" && !slices.ContainsFunc(value.Parts, func(p TemplatePart) bool { return !p.Literal }) {
 			d.Diags.Error(diag.LiteralSecret, written.Range(), "a password or token stands in the source").
 				WithFix(`Replace it, since it has been exposed, and write secret("env:NAME").`)

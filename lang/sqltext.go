@@ -1,7 +1,6 @@
 package lang
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -9,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // SQL is one or more statements, in which references such as param.day stand apart from the text.
@@ -56,27 +56,27 @@ const sqlName = `(?:[\pL_][\pL\pN_$]*|"(?:""|[^"])*"|\[[\pL_][\pL\pN_ ]*\]|` + "
 var withoutQuotes = strings.NewReplacer(`"`, "", "[", "", "]", "", "`", "")
 
 var (
-	sqlBlank       = regexp.MustCompile(`^(?s:\s+|--[^\n]*|/\*.*?\*/)`)
-	sqlString      = regexp.MustCompile(`^(?s:[eE]'(?:\\.|''|[^'\\])*'|'(?:''|[^'])*')`)
-	sqlDollarQuote = regexp.MustCompile(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
-	sqlWord        = regexp.MustCompile(`^` + sqlName + `(?:\.` + sqlName + `)*(?:\["[^"]*"\])?`)
-	quotedValue    = regexp.MustCompile(`^'param(\.\w+)+'$`)
+	sqlBlank       = lazy.Regexp(`^(?s:\s+|--[^\n]*|/\*.*?\*/)`)
+	sqlString      = lazy.Regexp(`^(?s:[eE]'(?:\\.|''|[^'\\])*'|'(?:''|[^'])*')`)
+	sqlDollarQuote = lazy.Regexp(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
+	sqlWord        = lazy.Regexp(`^` + sqlName + `(?:\.` + sqlName + `)*(?:\["[^"]*"\])?`)
+	quotedValue    = lazy.Regexp(`^'param(\.\w+)+'$`)
 )
 
 // sqlToken returns what a text starts with: a blank or a comment, a string, a dotted name, or else one character.
 func sqlToken(text string) (token string, blank, word bool) {
-	if token = sqlBlank.FindString(text); token != "" {
+	if token = sqlBlank().FindString(text); token != "" {
 		return token, true, false
 	}
-	if token = sqlString.FindString(text); token != "" {
+	if token = sqlString().FindString(text); token != "" {
 		return token, false, false
 	}
-	if tag := sqlDollarQuote.FindString(text); tag != "" {
+	if tag := sqlDollarQuote().FindString(text); tag != "" {
 		if inside, _, closed := strings.Cut(text[len(tag):], tag); closed {
 			return tag + inside + tag, false, false
 		}
 	}
-	if token = sqlWord.FindString(text); token != "" {
+	if token = sqlWord().FindString(text); token != "" {
 		return token, false, true
 	}
 	_, size := utf8.DecodeRuneInString(text)
@@ -105,7 +105,7 @@ func (d *Decoder) statements(source *RowText) (all []Statement) {
 			end()
 		case word && len(path) > 1 && d.Scope.Knows(path[0]):
 			s.addValue(d.Scope.Lookup(path, source.Range(at, at+length), d.Diags))
-		case quotedValue.MatchString(token):
+		case quotedValue().MatchString(token):
 			d.Diags.Error(diag.InvalidValue, source.Range(at, at+length), "in quotes, this is only text").WithFix("Write %s, and it is bound as a value.", strings.Trim(token, "'"))
 		case from >= 0:
 			if s.addText(token); word {

@@ -225,7 +225,7 @@ func (m *Module) Values(e *Environment) (all []Written) {
 		value := b.Shown()
 		if b.UnsetEnv != "" {
 			value = "$" + b.UnsetEnv
-		} else if passwordInURL.MatchString(value) || passwordParameter.MatchString(value) {
+		} else if passwordInURL().MatchString(value) || passwordParameter().MatchString(value) {
 			value = "(hidden)"
 		}
 		all = append(all, Written{Name: "param." + name, Text: value, Value: value, At: b.Parameter.Head})

@@ -13,6 +13,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/stage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // setCatalogue finds, in a project's source, the targets that write the sets which a job reads.
@@ -103,12 +104,12 @@ func (c *setCatalogue) list() {
 	}
 }
 
-var interpolation = regexp.MustCompile(`\$\{[^}]*\}`)
+var interpolation = lazy.Regexp(`\$\{[^}]*\}`)
 
 // patternOf lets each ${...} of a path, as it is written, stand for anything. A file's name that is nothing else tells too little.
 func patternOf(m *lang.Module, path lang.Text) *regexp.Regexp {
 	written, quoted := strings.CutPrefix(string(path.At.SliceBytes(m.Sources[path.At.Filename])), `"`)
-	pieces := interpolation.Split(strings.TrimSuffix(written, `"`), -1)
+	pieces := interpolation().Split(strings.TrimSuffix(written, `"`), -1)
 	fixed := strings.Join(pieces, "")
 	stem, _, _ := strings.Cut(fixed[strings.LastIndex(fixed, "/")+1:], ".")
 	if !quoted || len(pieces) == 1 || strings.Trim(stem, "_-") == "" {

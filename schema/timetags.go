@@ -3,10 +3,11 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 type timeField uint8
@@ -85,11 +86,11 @@ var formatTags = map[string]formatPart{
 	"SSSSSS": digitsTag(fractionField, 6, 6),
 }
 
-var formatToken = regexp.MustCompile(`(?s)%(?:\(([^)]*)\)|(\d{4}yy+|ss?\.\d+|y+|m+|d+|e+|E+|W+|h+|H+|a+|n+|s+|S+|.?))|[^%]+`)
+var formatToken = lazy.Regexp(`(?s)%(?:\(([^)]*)\)|(\d{4}yy+|ss?\.\d+|y+|m+|d+|e+|E+|W+|h+|H+|a+|n+|s+|S+|.?))|[^%]+`)
 
 func splitFormat(source string) ([]formatPart, error) {
 	var parts []formatPart
-	for _, match := range formatToken.FindAllStringSubmatch(source, -1) {
+	for _, match := range formatToken().FindAllStringSubmatch(source, -1) {
 		if token := match[0]; token[0] != '%' || token == "%%" {
 			text := strings.TrimPrefix(token, "%")
 			parts = append(parts, formatPart{text: text, expected: text})

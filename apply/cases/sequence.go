@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/sequence"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // understudy ends each step as its stub says, and notes how all of them end.
@@ -32,11 +32,11 @@ type ending struct {
 	detail string
 }
 
-var turn = regexp.MustCompile(`\[[^\]]*\]`)
+var turn = lazy.Regexp(`\[[^\]]*\]`)
 
 // names reports whether a label is of a path. Without turns, it is of each of a loop's.
 func names(label string, path sequence.Path) bool {
-	return label == string(path) || label == turn.ReplaceAllString(string(path), "")
+	return label == string(path) || label == turn().ReplaceAllString(string(path), "")
 }
 
 func (t *trial) sequence(ctx context.Context) error {
@@ -62,7 +62,7 @@ func (t *trial) sequence(ctx context.Context) error {
 func (t *trial) checkSteps(p *sequence.Plan) {
 	known, diags := placesIn(p, ""), &t.result.Diagnostics
 	check := func(label lang.Label) {
-		if !slices.Contains(known, turn.ReplaceAllString(label.Name, "")) {
+		if !slices.Contains(known, turn().ReplaceAllString(label.Name, "")) {
 			diags.Error(diag.UnknownReference, label.At, "%s has no step %q", t.result.Of, label.Name).Suggest(label.Name, known)
 		}
 	}

@@ -3,18 +3,18 @@ package deliver
 import (
 	"context"
 	"net/http"
-	"regexp"
 	"time"
 
 	"github.com/partita-etl/partita/engine/rest"
 	"github.com/partita-etl/partita/plan/sequence"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
-var pastHost = regexp.MustCompile(`^https?://[^/?#]+[/?#]`)
+var pastHost = lazy.Regexp(`^https?://[^/?#]+[/?#]`)
 
 // escapeInURL escapes a value that follows the host.
 func escapeInURL(before, value string) string {
-	if !pastHost.MatchString(before) {
+	if !pastHost().MatchString(before) {
 		return value
 	}
 	return rest.Escape(value)

@@ -2,12 +2,12 @@ package dsjob
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Stage is one of a job's, with the rows of a wave.
@@ -24,11 +24,11 @@ type Link struct {
 	full string // with its stage's name before its own
 }
 
-var role = regexp.MustCompile(`(^|/)(source|stage|target)\.`)
+var role = lazy.Regexp(`(^|/)(source|stage|target)\.`)
 
 // nameAt returns an address without its roles, and with a dot after a container's name, as DataStage has it.
 func nameAt(address string) string {
-	return strings.ReplaceAll(role.ReplaceAllString(address, "$1"), "/", ".")
+	return strings.ReplaceAll(role().ReplaceAllString(address, "$1"), "/", ".")
 }
 
 // Stages returns those of a job. A sequence, whose plan is nil, has none.

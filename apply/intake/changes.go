@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/engine/store"
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/sequence"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Batch is what a batch has read, written and run so far.
@@ -79,7 +79,7 @@ func (b *Batch) wroteSince(in *ledger.Input, matches func(ledger.Written) bool) 
 	})
 }
 
-var word = regexp.MustCompile(`[\pL\pN_$]+`)
+var word = lazy.Regexp(`[\pL\pN_$]+`)
 
 func (c *comparison) query(ctx context.Context, in *ledger.Input) ([]string, error) {
 	q := in.Query
@@ -87,9 +87,9 @@ func (c *comparison) query(ctx context.Context, in *ledger.Input) ([]string, err
 	for _, part := range q.Selection.Query {
 		text += " " + part.Text + " " + part.Name.String()
 	}
-	words := word.FindAllString(strings.ToLower(text), -1)
+	words := word().FindAllString(strings.ToLower(text), -1)
 	if c.wroteSince(in, func(w ledger.Written) bool {
-		table := word.FindAllString(w.Table, -1)
+		table := word().FindAllString(w.Table, -1)
 		return w.Database == q.Endpoint.Identity() && (table == nil || slices.Contains(words, table[len(table)-1]))
 	}) {
 		return nil, nil

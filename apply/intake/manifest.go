@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/partita-etl/partita/apply/ledger"
 	"github.com/partita-etl/partita/engine/delimited"
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // manifest is what a sender says that a delivery holds.
@@ -30,7 +30,7 @@ type entry struct {
 
 var (
 	manifestFields = []schema.Field{{Name: "file", Type: schema.Of(schema.String)}, {Name: "sha256", Type: schema.Of(schema.String)}, {Name: "rows", Type: schema.Of(schema.Int64)}}
-	sha256Digits   = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	sha256Digits   = lazy.Regexp(`^[0-9a-f]{64}$`)
 )
 
 // readManifest takes the files' names as relative to its own folder.
@@ -54,7 +54,7 @@ func (m *manifest) add(row []schema.Value) error {
 	place := m.shelf.locate(e.path)
 	if _, again := m.entries[place]; again {
 		return fmt.Errorf("%s lists %s twice", m.name, e.name)
-	} else if !sha256Digits.MatchString(e.sha256) {
+	} else if !sha256Digits().MatchString(e.sha256) {
 		return fmt.Errorf("%s: the sha256 of %s is not 64 hexadecimal digits", m.name, e.name)
 	}
 	m.entries[place], m.order = e, append(m.order, e)

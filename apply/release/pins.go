@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/lang"
+	"github.com/partita-etl/partita/lang/remote"
 )
 
 // Whole stands, in a pin, for every job and sequence.
@@ -41,8 +41,6 @@ const pinsVersion = 1
 // File returns where an environment's pins are, from the project's root.
 func File(environment string) string { return "releases/" + environment + ".pin" }
 
-var commitForm = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-
 // ReadPins reads an environment's pins. With no file it has none.
 func ReadPins(project fs.FS, environment string) (*Pins, error) {
 	pins, name := &Pins{Version: pinsVersion}, File(environment)
@@ -61,7 +59,7 @@ func ReadPins(project fs.FS, environment string) (*Pins, error) {
 		return nil, fmt.Errorf("%s has the version %d, which no Partita writes", name, pins.Version)
 	}
 	for _, pin := range slices.Concat(pins.Current, pins.Previous) {
-		if !commitForm.MatchString(pin.Commit) {
+		if !remote.IsCommit(pin.Commit) {
 			return nil, fmt.Errorf("%s pins %s to %q, which is not a commit's whole id", name, pin.Name, pin.Commit)
 		}
 	}

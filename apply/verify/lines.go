@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -15,10 +14,11 @@ import (
 
 	"github.com/partita-etl/partita/apply/verdict"
 	dialect "github.com/partita-etl/partita/plan/sql/duckdb"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // undecodable matches what the two sides have for bytes that are not UTF-8, which a rejected record may hold.
-var undecodable = regexp.MustCompile(`[\x{FFFD}` + dialect.Undecodable + `]+`)
+var undecodable = lazy.Regexp(`[\x{FFFD}` + dialect.Undecodable + `]+`)
 
 // eachRow calls take with each record of a file that either side wrote.
 func eachRow(path string, take func(row []byte)) error {
@@ -38,7 +38,7 @@ func eachRow(path string, take func(row []byte)) error {
 			return nil
 		case atEnd || err == nil && quotes%2 == 0:
 			if !utf8.Valid(row) || bytes.Contains(row, []byte(dialect.Undecodable)) {
-				row = undecodable.ReplaceAllLiteral(row, []byte("\uFFFD"))
+				row = undecodable().ReplaceAllLiteral(row, []byte("\uFFFD"))
 			}
 			take(row)
 			row = row[:0]

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"os/signal"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -26,6 +25,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 func (s *session) applyCommand() *cobra.Command {
@@ -42,7 +42,7 @@ func (s *session) applyCommand() *cobra.Command {
 			if options.Memory, err = memoryLimit(memory); err != nil {
 				return err
 			}
-			if options.Invocation != "" && !invocationName.MatchString(options.Invocation) {
+			if options.Invocation != "" && !invocationName().MatchString(options.Invocation) {
 				return fmt.Errorf("--invocation takes letters, digits, hyphens and underscores, not %q", options.Invocation)
 			} else if c.Flags().Changed("correction") && strings.TrimSpace(options.Correction) == "" {
 				return errors.New("--correction takes the reason, which is kept with the run")
@@ -68,7 +68,7 @@ func (s *session) applyCommand() *cobra.Command {
 	return c
 }
 
-var invocationName = regexp.MustCompile(`^[\w-]+$`)
+var invocationName = lazy.Regexp(`^[\w-]+$`)
 
 func memoryFlag(c *cobra.Command, memory *string) {
 	c.Flags().StringVar(memory, "memory", "", "the most memory for rows, as a `size` such as 512MiB (default: 70% of the machine's or container's)")

@@ -222,7 +222,7 @@ func (d *dsjobCall) openJob(args []string, toRun bool) (err error) {
 		return err
 	}
 	name, invocation, dotted := strings.Cut(args[1], ".")
-	if dotted && invocation != "" && !invocationName.MatchString(invocation) {
+	if dotted && invocation != "" && !invocationName().MatchString(invocation) {
 		return dsjob.OpenFailed.Errorf("Failed to open job: an invocation has letters, digits, hyphens and underscores, not %q", invocation)
 	}
 	if d.job, err = dsjob.FindJob(d.module, name); err != nil {

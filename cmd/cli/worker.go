@@ -4,7 +4,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/partita-etl/partita/apply/cluster"
 	"github.com/partita-etl/partita/engine/scratch"
 	"github.com/partita-etl/partita/engine/secret"
+	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/plan"
 )
 
@@ -59,11 +59,11 @@ func (s *session) workerCommand() *cobra.Command {
 	return c
 }
 
-var secretPlace = regexp.MustCompile(`^((env|file):.+)?$`)
-
 func (s *session) serve(w *cluster.Worker, server plan.Temporal) (err error) {
-	if !secretPlace.MatchString(string(server.APIKey)) || !secretPlace.MatchString(string(server.PrivateKey)) {
-		return errors.New("--api-key and --private-key take the place of a secret, as env:NAME or file:PATH, and not the secret itself")
+	for _, place := range []secret.Ref{server.APIKey, server.PrivateKey} {
+		if place != "" && !lang.IsSecretPlace(string(place)) {
+			return errors.New("--api-key and --private-key take the place of a secret, as env:NAME or file:PATH, and not the secret itself")
+		}
 	}
 	if server.Address != "" {
 		err = s.openFolder()

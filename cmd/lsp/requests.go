@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	protocol "github.com/tliron/glsp/protocol_3_16"
@@ -12,6 +11,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/assist"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // question is a request's place in its project.
@@ -76,10 +76,10 @@ func blockSnippet(block diag.Option) string {
 }
 
 // pageLink leads from one reference page to another, and so nowhere in an editor.
-var pageLink = regexp.MustCompile(`\[([^\]]*)\]\([a-z]*(\.md)?(#[\w-]*)?\)`)
+var pageLink = lazy.Regexp(`\[([^\]]*)\]\([a-z]*(\.md)?(#[\w-]*)?\)`)
 
 func markdown(text string) protocol.MarkupContent {
-	return protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: pageLink.ReplaceAllString(text, "$1")}
+	return protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: pageLink().ReplaceAllString(text, "$1")}
 }
 
 func (s *server) hover(p *protocol.TextDocumentPositionParams) (*protocol.Hover, error) {

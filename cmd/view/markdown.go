@@ -2,13 +2,13 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/plan/diff"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // A comment on GitHub holds 65,536 characters.
@@ -29,8 +29,8 @@ func (c *comment) add(lines ...string) {
 }
 
 var (
-	markup    = regexp.MustCompile("[\\\\`*\\[\\]<>#!|~&$]|://|www\\.|\\b_|_\\b")
-	backticks = regexp.MustCompile("`+")
+	markup    = lazy.Regexp("[\\\\`*\\[\\]<>#!|~&$]|://|www\\.|\\b_|_\\b")
+	backticks = lazy.Regexp("`+")
 )
 
 func unbroken(text string) string {
@@ -39,7 +39,7 @@ func unbroken(text string) string {
 
 // prose keeps users' text from becoming markup, a link or a mention.
 func prose(text string) string {
-	escaped := markup.ReplaceAllStringFunc(unbroken(text), func(mark string) string {
+	escaped := markup().ReplaceAllStringFunc(unbroken(text), func(mark string) string {
 		if mark == "www." {
 			return `www\.`
 		}
@@ -50,7 +50,7 @@ func prose(text string) string {
 
 // fenceFor returns a run of backticks that is longer than any in a text.
 func fenceFor(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
+	for _, run := range backticks().FindAllString(text, -1) {
 		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)
@@ -175,7 +175,7 @@ func listed(changes []diff.Change) (lines []string) {
 // Mermaid draws at most 500 edges, and people can follow fewer.
 const mostDrawnEdges = 150
 
-var mermaidMarkup = regexp.MustCompile(`[^\pL\pN _.,/()-]`)
+var mermaidMarkup = lazy.Regexp(`[^\pL\pN _.,/()-]`)
 
 // mermaid draws a graph, with the nodes that have changed marked. Of a large one, it draws only those and their neighbours.
 func mermaid(g graph, changes []diff.Change) []string {
@@ -193,7 +193,7 @@ func mermaid(g graph, changes []diff.Change) []string {
 	}
 	label := func(lines ...string) string {
 		for i, line := range lines {
-			lines[i] = mermaidMarkup.ReplaceAllStringFunc(line, func(mark string) string { return fmt.Sprintf("#%d;", []rune(mark)[0]) })
+			lines[i] = mermaidMarkup().ReplaceAllStringFunc(line, func(mark string) string { return fmt.Sprintf("#%d;", []rune(mark)[0]) })
 		}
 		return `"` + strings.Join(lines, "<br>") + `"`
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // page is text on its way to a file, in colour if that is a terminal.
@@ -69,12 +70,14 @@ func (p *page) line(format string, args ...any) {
 
 func (p *page) heading(text string) { p.line("\n%s", p.paint(bold, text)) }
 
-var escapeCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
+var escapeCode = lazy.Regexp("\x1b\\[[0-9;]*m")
 
 // cells does not follow the locale, so that the same plan gives the same bytes.
 var cells = runewidth.Condition{}
 
-func width(text painted) int { return cells.StringWidth(escapeCode.ReplaceAllString(string(text), "")) }
+func width(text painted) int {
+	return cells.StringWidth(escapeCode().ReplaceAllString(string(text), ""))
+}
 
 func plain(text string) painted { return painted(printable(text)) }
 

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/partita-etl/partita/engine/hive"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 var hiveTypes = &typeNames{
@@ -26,12 +26,12 @@ var hiveKinds = map[string]schema.Kind{
 	"string": schema.String, "binary": schema.Binary, "date": schema.Date, "timestamp": schema.Timestamp, "timestamp_ntz": schema.Timestamp,
 }
 
-var hiveSizedType = regexp.MustCompile(`^(decimal|varchar|char)\((\d+)(?:, ?(\d+))?\)$`)
+var hiveSizedType = lazy.Regexp(`^(decimal|varchar|char)\((\d+)(?:, ?(\d+))?\)$`)
 
 // hiveColumn says what one keeps. Hive makes a null of a value that does not fit, or cuts it, with no error.
 func hiveColumn(name, declared string) Column {
 	c := Column{Name: name, native: declared, Type: schema.Of(hiveKinds[declared])}
-	if match := hiveSizedType.FindStringSubmatch(declared); match != nil {
+	if match := hiveSizedType().FindStringSubmatch(declared); match != nil {
 		size, _ := strconv.Atoi(match[2])
 		scale, _ := strconv.Atoi(match[3])
 		if c.Type = (schema.Type{Kind: schema.String, Length: size}); match[1] == "decimal" {
@@ -83,10 +83,10 @@ func hiveColumns(lines [][3]string) (columns []Column) {
 }
 
 var (
-	hiveTextFormat = regexp.MustCompile(`(?m)^InputFormat:?=\S*(TextInputFormat|SequenceFileInputFormat|RCFileInputFormat)`)
-	hiveORCFormat  = regexp.MustCompile(`(?m)^InputFormat:?=\S*OrcInputFormat`)
-	hiveDelimiter  = regexp.MustCompile(`(?s)(?:field|line|escape)\.delim=(\\t|\\n|\\u[0-9a-fA-F]{4}|\\[0-7]{3}|.)`)
-	hiveNullText   = regexp.MustCompile(`serialization\.null\.format=([^,=\]\n]*)`)
+	hiveTextFormat = lazy.Regexp(`(?m)^InputFormat:?=\S*(TextInputFormat|SequenceFileInputFormat|RCFileInputFormat)`)
+	hiveORCFormat  = lazy.Regexp(`(?m)^InputFormat:?=\S*OrcInputFormat`)
+	hiveDelimiter  = lazy.Regexp(`(?s)(?:field|line|escape)\.delim=(\\t|\\n|\\u[0-9a-fA-F]{4}|\\[0-7]{3}|.)`)
+	hiveNullText   = lazy.Regexp(`serialization\.null\.format=([^,=\]\n]*)`)
 )
 
 // hiveVets returns what a column's place in the table's files cannot hold.
@@ -94,21 +94,21 @@ func hiveVets(c Column, details string) (vets []vet) {
 	switch {
 	case c.partitions:
 		vets = append(vets, isNot("", "would name the partition of nulls"), isNot(hiveNullPartition, "would name the partition of nulls"))
-	case hiveTextFormat.MatchString(details):
+	case hiveTextFormat().MatchString(details):
 		marks, null := "\n\r\x01", `\N`
-		for _, match := range hiveDelimiter.FindAllStringSubmatch(details, -1) {
+		for _, match := range hiveDelimiter().FindAllStringSubmatch(details, -1) {
 			mark, _, _, err := strconv.UnquoteChar(match[1], 0)
 			if err != nil {
 				mark = '\\'
 			}
 			marks += string(mark)
 		}
-		if match := hiveNullText.FindStringSubmatch(details); match != nil {
+		if match := hiveNullText().FindStringSubmatch(details); match != nil {
 			null = strings.ReplaceAll(match[1], `\\`, `\`)
 		}
 		vets = append(vets, lacksBytes(marks, "has a line end or a delimiter, which the table's text files cannot hold"), isNot(null, "is how the table's text files spell a null"))
 	}
-	if c.Type.IsTemporal() && (hiveORCFormat.MatchString(details) || hiveTextFormat.MatchString(details)) {
+	if c.Type.IsTemporal() && (hiveORCFormat().MatchString(details) || hiveTextFormat().MatchString(details)) {
 		vets = append(vets, inBothCalendars) // Java's older classes move the others
 	}
 	return vets

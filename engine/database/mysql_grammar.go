@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 type mysqlGrammar struct {
@@ -147,7 +147,7 @@ func (mysqlGrammar) apply(m merging, within Statement) (statements []Statement) 
 }
 
 var (
-	mysqlDeclared = regexp.MustCompile(`^(\w*)(?:\((\d+)(?:, ?(\d+))?\))?( unsigned)?`)
+	mysqlDeclared = lazy.Regexp(`^(\w*)(?:\((\d+)(?:, ?(\d+))?\))?( unsigned)?`)
 	// Each has its signed and its unsigned kind.
 	mysqlKinds = map[string][2]schema.Kind{
 		"tinyint": {schema.Int8, schema.Uint8}, "smallint": {schema.Int16, schema.Uint16}, "mediumint": {schema.Int32, schema.Uint32},
@@ -161,7 +161,7 @@ var (
 
 // mysqlColumn says what a column keeps, given its type as information_schema has it. MySQL itself rounds numbers and times with no warning.
 func mysqlColumn(name, declared string) Column {
-	parts := mysqlDeclared.FindStringSubmatch(declared)
+	parts := mysqlDeclared().FindStringSubmatch(declared)
 	size, _ := strconv.Atoi(parts[2])
 	scale, _ := strconv.Atoi(parts[3])
 	c := Column{Name: name, native: parts[1], Type: schema.Of(mysqlKinds[parts[1]][min(len(parts[4]), 1)])}

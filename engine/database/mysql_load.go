@@ -8,7 +8,6 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	mysqldriver "github.com/go-sql-driver/mysql"
 
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // mysqlConversion returns the SQL that makes a column's value of its text, with a question mark for that, or just the mark.
@@ -75,7 +75,7 @@ func mysqlLoad(reader string, table Name, columns []Column) Statement {
 var (
 	// Something is deprecated, or is unsafe for replication by statements.
 	mysqlRemarks = []string{"1287", "1592", "1681"}
-	atRow        = regexp.MustCompile(` at row (\d+)$`)
+	atRow        = lazy.Regexp(` at row (\d+)$`)
 )
 
 // warning returns the first of the last statement as a refusal. LOAD DATA LOCAL only warns where it skips a row or changes a value.
@@ -93,7 +93,7 @@ func (m *mysql) warning(ctx context.Context, rowsBefore int) error {
 	for values := rows.Next(); values != nil; values = rows.Next() {
 		if code, message := string(values[1]), string(values[2]); first == nil && !slices.Contains(mysqlRemarks, code) {
 			first = &Refusal{Reason: Refused, Message: message + " (error " + code + ")"}
-			if match := atRow.FindStringSubmatch(message); match != nil {
+			if match := atRow().FindStringSubmatch(message); match != nil {
 				row, _ := strconv.Atoi(match[1])
 				first.Near, first.Message = rowsBefore+row, strings.Replace(first.Message, match[0], "", 1)
 			}

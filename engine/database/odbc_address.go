@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/odbc"
 	"github.com/partita-etl/partita/engine/trust"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 var odbcDialect = &Dialect{Name: "ODBC", Schemes: []string{"odbc"}, Form: "odbc:DSN", OneWriter: true, CheckURL: checkODBC, open: openODBC}
@@ -40,7 +40,7 @@ type odbcAddress struct {
 	options                    []setting // for the driver
 }
 
-var keywordForm = regexp.MustCompile(`^\w[\w .-]*$`)
+var keywordForm = lazy.Regexp(`^\w[\w .-]*$`)
 
 func parseODBC(text string) (*odbcAddress, error) {
 	u, err := url.Parse(text)
@@ -80,7 +80,7 @@ func (a *odbcAddress) take(keyword string, values []string) error {
 	case "dialect":
 		a.product, known = products[value]
 	default:
-		known = keywordForm.MatchString(keyword) && indexOf(a.options, keyword) < 0
+		known = keywordForm().MatchString(keyword) && indexOf(a.options, keyword) < 0
 		a.options = append(a.options, setting{keyword, value})
 	}
 	if !known || len(values) > 1 {

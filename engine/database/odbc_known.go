@@ -3,12 +3,12 @@ package database
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/partita-etl/partita/engine/odbc"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // The products here have dialects of their own too, whose SQL they share.
@@ -93,14 +93,14 @@ func describedProduct(ctx context.Context, conn *odbc.Conn) (*product, error) {
 	return p, p.classify(err)
 }
 
-var countingType = regexp.MustCompile(`(?i)identity|serial|counter|auto`)
+var countingType = lazy.Regexp(`(?i)identity|serial|counter|auto`)
 
 // typeNamesOf takes the first that a driver lists for each ODBC type, which is the closest.
 func typeNamesOf(types []odbc.TypeInfo) *typeNames {
 	// Whatever is listed, an int64 must be a number, or staged rows would be chosen by the text of theirs.
 	n, seen := &typeNames{byKind: map[schema.Kind]string{}, decimal: "DECIMAL(%d, %d)", mostDigits: 19}, map[odbc.Type]bool{}
 	for _, t := range types { // in the order of their numbers, so each wide type comes before its narrow one
-		if seen[t.Type] || t.Unsigned && unsignedKinds[odbcKinds[t.Type]] != schema.Null || countingType.MatchString(t.Name) {
+		if seen[t.Type] || t.Unsigned && unsignedKinds[odbcKinds[t.Type]] != schema.Null || countingType().MatchString(t.Name) {
 			continue
 		}
 		seen[t.Type] = true

@@ -64,7 +64,7 @@ func FuzzODBCURL(f *testing.F) {
 		text, err := a.connectionString(db2Product, Endpoint{}, password)
 		for rest := text; err == nil && rest != ""; {
 			keyword, value, _ := strings.Cut(rest, "=")
-			if !keywordForm.MatchString(keyword) {
+			if !keywordForm().MatchString(keyword) {
 				t.Fatalf("%q has the keyword %q", text, keyword)
 			}
 			if strings.HasPrefix(value, "{") {

@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +20,7 @@ import (
 	"github.com/partita-etl/partita/engine/fault"
 	"github.com/partita-etl/partita/engine/trust"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 var postgresDialect = &Dialect{Name: "PostgreSQL", Schemes: []string{"postgres", "postgresql"}, Form: "postgres://USER@HOST/DATABASE", open: openPostgres}
@@ -97,7 +97,7 @@ var (
 	postgresRefusals = []string{"22", "23", "44", "P0001", "54000"}
 	// A lost connection, a deadlock or failed serialization, too many clients, a lock timeout, and a restart.
 	postgresPassing = []string{"08", "40001", "40P01", "53300", "55P03", "57P01", "57P02", "57P03"}
-	copyLine        = regexp.MustCompile(`(?m)^COPY [^,]*, \D+(\d+)`)
+	copyLine        = lazy.Regexp(`(?m)^COPY [^,]*, \D+(\d+)`)
 )
 
 func postgresError(err error) error {
@@ -117,7 +117,7 @@ func postgresError(err error) error {
 	switch {
 	case among(postgresRefusals):
 		refusal := &Refusal{Reason: Refused, Message: message}
-		if match := copyLine.FindStringSubmatch(server.Where); match != nil {
+		if match := copyLine().FindStringSubmatch(server.Where); match != nil {
 			refusal.Near, _ = strconv.Atoi(match[1])
 		}
 		return refusal

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // typeName keeps decimals as text, since SQLite's only other numbers are int64 and float64.
@@ -27,16 +27,16 @@ func (*sqlite) typeName(t schema.Type, _ bool) string {
 }
 
 var (
-	integerAffinity = regexp.MustCompile(`(?i)INT`)
-	textAffinity    = regexp.MustCompile(`(?i)CHAR|CLOB|TEXT|BLOB|^$|^ANY$`)
-	realAffinity    = regexp.MustCompile(`(?i)REAL|FLOA|DOUBLE`)
+	integerAffinity = lazy.Regexp(`(?i)INT`)
+	textAffinity    = lazy.Regexp(`(?i)CHAR|CLOB|TEXT|BLOB|^$|^ANY$`)
+	realAffinity    = lazy.Regexp(`(?i)REAL|FLOA|DOUBLE`)
 )
 
 // sqliteColumn follows SQLite's rules for the affinity of a declared type.
 func sqliteColumn(name, declared string) Column {
-	integer := integerAffinity.MatchString(declared)
-	numeric := integer || !textAffinity.MatchString(declared)
-	return Column{Name: name, numeric: numeric, floats: numeric && !integer && realAffinity.MatchString(declared)}
+	integer := integerAffinity().MatchString(declared)
+	numeric := integer || !textAffinity().MatchString(declared)
+	return Column{Name: name, numeric: numeric, floats: numeric && !integer && realAffinity().MatchString(declared)}
 }
 
 // bind takes the text of a value that is not null.
@@ -62,11 +62,11 @@ func bind(s *sqlite3.Stmt, place int, c Column, text []byte) error {
 	return s.BindText(place, string(text))
 }
 
-var numeral = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$`)
+var numeral = lazy.Regexp(`^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*$`)
 
 // bindNumber refuses a number that would not read back as itself from a column that makes an integer or a float of it.
 func bindNumber(s *sqlite3.Stmt, place int, c Column, text []byte) error {
-	if c.loaded.IsString() && !numeral.Match(text) {
+	if c.loaded.IsString() && !numeral().Match(text) {
 		return s.BindText(place, string(text))
 	}
 	digits := text

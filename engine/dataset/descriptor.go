@@ -10,13 +10,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/partita-etl/partita/engine/files"
 	"github.com/partita-etl/partita/engine/flow"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Version is that of the descriptor and of all that it names.
@@ -59,9 +58,7 @@ func Folder(path string) string { return path + ".parts" }
 // IsOwn reports whether a file of a set's folder has a name that a writer gives.
 func IsOwn(name string) bool { return ownName().MatchString(name) }
 
-var ownName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[A-Z2-7]{12}(-\d{4}\.(arrow|csv)|\.stripes|\.index)$`)
-})
+var ownName = lazy.Regexp(`^[A-Z2-7]{12}(-\d{4}\.(arrow|csv)|\.stripes|\.index)$`)
 
 // Files returns all that the descriptor names.
 func (d *Descriptor) Files() (all []File) {

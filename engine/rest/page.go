@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Layout is where a response has its parts, as JSON Pointers. For the rows, nothing is the whole.
@@ -73,7 +74,7 @@ func glance(body []byte, place string) string {
 	return value
 }
 
-var leadsOn = regexp.MustCompile(`(?i)next[^/]*$|/next/[^/]*$`)
+var leadsOn = lazy.Regexp(`(?i)next[^/]*$|/next/[^/]*$`)
 
 // hintDepth is how far down a response is searched for a sign of further pages.
 const hintDepth = 3
@@ -96,7 +97,7 @@ func (p *page) value(at jsontext.Pointer, depth int) (err error) {
 		p.total, err = p.scalar(place)
 	case kind == '{' && (leadsToPart || depth < hintDepth) || kind == '[' && leadsToPart:
 		return p.members(at, kind, depth)
-	case kind == '"' && leadsOn.MatchString(place):
+	case kind == '"' && leadsOn().MatchString(place):
 		var text string
 		if text, err = p.scalar(place); text != "" {
 			p.hint = at
@@ -173,14 +174,14 @@ func (p *page) row() error {
 }
 
 var (
-	linkValue = regexp.MustCompile(`<([^>]*)>((?:\s*;(?:[^,;"]|"(?:[^"\\]|\\.)*")*)*)`)
-	linkPart  = regexp.MustCompile(`;\s*([^\s=;"]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;"]*)))?`)
+	linkValue = lazy.Regexp(`<([^>]*)>((?:\s*;(?:[^,;"]|"(?:[^"\\]|\\.)*")*)*)`)
+	linkPart  = lazy.Regexp(`;\s*([^\s=;"]+)\s*(?:=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;"]*)))?`)
 )
 
 // nextLink returns the target of the relation next among some Link headers (RFC 8288), or nothing.
 func nextLink(headers []string) string {
-	for _, link := range linkValue.FindAllStringSubmatch(strings.Join(headers, ","), -1) {
-		for _, part := range linkPart.FindAllStringSubmatch(link[2], -1) {
+	for _, link := range linkValue().FindAllStringSubmatch(strings.Join(headers, ","), -1) {
+		for _, part := range linkPart().FindAllStringSubmatch(link[2], -1) {
 			if strings.EqualFold(part[1], "rel") && slices.Contains(strings.Fields(strings.ToLower(part[2]+part[3])), "next") {
 				return strings.TrimSpace(link[1])
 			}

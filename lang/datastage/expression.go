@@ -2,10 +2,10 @@ package datastage
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Form is what kind of node an Expression is.
@@ -71,9 +71,7 @@ var operators = map[string]operator{
 	":": {":", joinRank}, "cat": {":", joinRank}, "+": {"+", sumRank}, "-": {"-", sumRank}, "*": {"*", productRank}, "/": {"/", productRank}, "^": {"^", powerRank}, "**": {"^", powerRank},
 }
 
-var expressionToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?s:"[^"]*"|'[^']*'|\\[^\\]*\\|#[\pL$_][\pL\pN$_. ]*#|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[\pL_$@][\pL\pN_$#.]*(?:<\d+>)?|<>|><|[<>!=]=|=[<>]|&&|\|\||\*\*|.)`)
-})
+var expressionToken = lazy.Regexp(`^(?s:"[^"]*"|'[^']*'|\\[^\\]*\\|#[\pL$_][\pL\pN$_. ]*#|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[\pL_$@][\pL\pN_$#.]*(?:<\d+>)?|<>|><|[<>!=]=|=[<>]|&&|\|\||\*\*|.)`)
 
 // mostTokens bounds an expression, and with it the depth of its tree.
 const mostTokens = 20_000

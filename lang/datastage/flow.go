@@ -3,10 +3,10 @@ package datastage
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // flowReader reads a Cloud Pak flow or subflow.
@@ -172,10 +172,8 @@ func (e *element) cloudVariables() (all []Variable) {
 }
 
 // ofTheCanvas matches the settings that only the editor uses, and those that are read in other ways.
-var ofTheCanvas = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^$|^(show|buf_|db2\w+Select|(in|out)put_?(count|name|col|link.)|part_|coll_|keyCols|perform_sort|sort_instr|external_|enable|is[A-Z_]|current|hide|has[A-Z_]|selected|registerDataAsset|dataAsset)|` +
-		`(Display|Derivation|Variables|Description|Hide|Table|List|_flag|Text)$|^(dimUpdate|additional_properties|combinability|preserve|disk_write_inc|max_mem_buf_size|queue_upper_size|WhileExpression|LoopCondition)$`)
-})
+var ofTheCanvas = lazy.Regexp(`(?i)^$|^(show|buf_|db2\w+Select|(in|out)put_?(count|name|col|link.)|part_|coll_|keyCols|perform_sort|sort_instr|external_|enable|is[A-Z_]|current|hide|has[A-Z_]|selected|registerDataAsset|dataAsset)|` +
+	`(Display|Derivation|Variables|Description|Hide|Table|List|_flag|Text)$|^(dimUpdate|additional_properties|combinability|preserve|disk_write_inc|max_mem_buf_size|queue_upper_size|WhileExpression|LoopCondition)$`)
 
 // cloudSettings gives a node's or a port's settings the shape that they have in the classic formats.
 func (e *element) cloudSettings() (ps Properties) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Removed stands where a password stood.
@@ -161,7 +163,7 @@ func (c cleaner) expression(text *string) {
 	}
 }
 
-var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'`) })
+var quoted = lazy.Regexp(`"[^"]*"|'[^']*'`)
 
 func named(p Property) bool { return NamesPassword(p.Name) }
 

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"unicode/utf8"
@@ -20,6 +19,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // The limits on what is read.
@@ -175,14 +176,14 @@ func readArchive(name string, content []byte) (*Export, error) {
 }
 
 var (
-	statedEncoding = regexp.MustCompile(`(?:encoding=|CharacterSet )["']([\w-]+)`)
-	firstElement   = regexp.MustCompile(`<(?:[\w.]+:)?(\w+)[\s>/]`)
+	statedEncoding = lazy.Regexp(`(?:encoding=|CharacterSet )["']([\w-]+)`)
+	firstElement   = lazy.Regexp(`<(?:[\w.]+:)?(\w+)[\s>/]`)
 )
 
 // decode reads UTF-8 as it is, since editors and git make it of any export, and anything else by its mark or as it states.
 func decode(content []byte) string {
 	if !utf8.Valid(content) {
-		stated := append(statedEncoding.FindSubmatch(content[:min(len(content), 1024)]), nil, nil)[1]
+		stated := append(statedEncoding().FindSubmatch(content[:min(len(content), 1024)]), nil, nil)[1]
 		encoding, err := htmlindex.Get(string(stated))
 		if err != nil || encoding == unicode.UTF8 { // as with DataStage's own ENGLISH
 			encoding, _ = htmlindex.Get("cp1252")
@@ -199,7 +200,7 @@ func parse(name string, content []byte, archives bool) (*Export, error) {
 	}
 	e, err := &Export{}, errNoExport
 	head := strings.TrimSpace(decode(content[:min(len(content), 4096)]))
-	switch root := append(firstElement.FindStringSubmatch(head), "", "")[1]; {
+	switch root := append(firstElement().FindStringSubmatch(head), "", "")[1]; {
 	case strings.HasPrefix(head, "BEGIN HEADER") || strings.HasPrefix(head, "BEGIN DS"):
 		err = readDSX(decode(content), e)
 	case strings.HasPrefix(head, "{") || strings.HasPrefix(head, "["):

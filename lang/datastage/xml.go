@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // element is one of an XML document, without namespaces.
@@ -46,10 +47,10 @@ func (e *element) first(name string) *element { return append(e.all(name), &elem
 // XML 1.0, which is what the library reads, has no control characters. They cross it as private ones.
 const controlsAt = 0xF0000
 
-var controlReference = regexp.MustCompile(`&#(?:x0*(?:[0-8bBcCeEfF]|1[0-9a-fA-F])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));`)
+var controlReference = lazy.Regexp(`&#(?:x0*(?:[0-8bBcCeEfF]|1[0-9a-fA-F])|0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));`)
 
 func hideControls(document string) string {
-	return controlReference.ReplaceAllStringFunc(document, func(reference string) string {
+	return controlReference().ReplaceAllStringFunc(document, func(reference string) string {
 		digits, base := reference[2:len(reference)-1], 10
 		if digits[0] == 'x' {
 			digits, base = digits[1:], 16

@@ -9,13 +9,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // LockFile stands at the project's root.
@@ -39,8 +40,8 @@ type lockedModules struct {
 }
 
 var (
-	commitForm = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	hashForm   = regexp.MustCompile(`^` + hashPrefix + `[0-9a-f]{64}$`)
+	commitForm = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	hashForm   = lazy.Regexp(`^` + hashPrefix + `[0-9a-f]{64}$`)
 )
 
 // ReadLock reads a project's lock file. A project without one has an empty lock.
@@ -71,7 +72,7 @@ func ReadLock(project fs.FS) (Lock, error) {
 	lock := Lock{}
 	for i, pin := range modules.Pins {
 		source := Source{pin.URL, pin.Ref}
-		if _, repeated := lock[source]; repeated || !commitForm.MatchString(pin.Commit) || !hashForm.MatchString(pin.Hash) {
+		if _, repeated := lock[source]; repeated || !IsCommit(pin.Commit) || !hashForm().MatchString(pin.Hash) {
 			return nil, fmt.Errorf("module %d of %s is a repeat, or has a malformed commit or hash", i+1, LockFile)
 		}
 		lock[source] = pin
@@ -105,3 +106,6 @@ func (l Lock) write(dir string) error {
 	}
 	return os.Rename(staged, filepath.Join(dir, LockFile))
 }
+
+// IsCommit reports whether a text is the whole name of a git commit.
+func IsCommit(text string) bool { return commitForm().MatchString(text) }

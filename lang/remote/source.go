@@ -3,8 +3,9 @@ package remote
 
 import (
 	"errors"
-	"regexp"
 	"strings"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Source is a repository at a tag, a branch or a commit.
@@ -23,23 +24,23 @@ const (
 )
 
 var (
-	urlForm = regexp.MustCompile(`^(?:` +
+	urlForm = lazy.Regexp(`^(?:` +
 		`(?:https://|ssh://(?:` + userPattern + `)?)` + hostPattern + `(?::\d+)?/` + pathPattern +
 		`|` + userPattern + hostPattern + `:/?` + pathPattern +
 		`|file:///[^\x00-\x1f\x7f]+)$`)
-	refForm = regexp.MustCompile(`^\w[\w./+-]*$`)
+	refForm = lazy.Regexp(`^\w[\w./+-]*$`)
 	// Over HTTP a token often stands as the user's name, or in the query.
-	credentials = regexp.MustCompile(`(?i)^[^/]*https?://(?:[^/]*@|.*\?.*(?:token|key|pass|secret|sig))|://[^/@]*:[^/@]*@`)
+	credentials = lazy.Regexp(`(?i)^[^/]*https?://(?:[^/]*@|.*\?.*(?:token|key|pass|secret|sig))|://[^/@]*:[^/@]*@`)
 )
 
 // HasCredentials reports whether a URL holds a password or a token.
-func HasCredentials(url string) bool { return credentials.MatchString(url) }
+func HasCredentials(url string) bool { return credentials().MatchString(url) }
 
 // IsURL reports whether git can be given the text as a repository, and as nothing else.
-func IsURL(text string) bool { return urlForm.MatchString(text) }
+func IsURL(text string) bool { return urlForm().MatchString(text) }
 
 // IsRef reports whether git can be given the text as one tag, branch or commit, and as nothing else.
-func IsRef(text string) bool { return refForm.MatchString(text) && !strings.Contains(text, "..") }
+func IsRef(text string) bool { return refForm().MatchString(text) && !strings.Contains(text, "..") }
 
 // The reasons for which a module cannot be used, other than a failure of git or of the disk.
 var (

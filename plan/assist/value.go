@@ -2,7 +2,8 @@ package assist
 
 import (
 	"bytes"
-	"regexp"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // opening is a bracket, a string or a heredoc that has not been closed.
@@ -14,7 +15,7 @@ type opening struct {
 
 var (
 	closers       = map[string]string{"(": ")", "[": "]", "{": "}", "${": "}", `"`: `"`, "<<": `"`}
-	heredocHeader = regexp.MustCompile(`^<<-?([\pL_][\pL\pN_-]*)\r?\n`)
+	heredocHeader = lazy.Regexp(`^<<-?([\pL_][\pL\pN_-]*)\r?\n`)
 )
 
 func (p opening) isText() bool { return p.mark == `"` || p.mark == "<<" }
@@ -93,7 +94,7 @@ func (o *outliner) inCode(open []opening, indent, limit int) []opening {
 			}
 		}
 	case "<":
-		if header := heredocHeader.FindSubmatch(o.text[o.at:]); header != nil {
+		if header := heredocHeader().FindSubmatch(o.text[o.at:]); header != nil {
 			o.at += len(header[0])
 			from := o.at
 			if end := o.heredoc(header[1], indent); from <= limit && limit <= end {

@@ -3,7 +3,6 @@ package command
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/partita-etl/partita/engine/secret"
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Spec is embedded by the spec of whatever runs a program.
@@ -55,8 +55,8 @@ const TemporaryFailure = 75
 
 var (
 	shells       = []string{"sh", "bash", "dash", "ksh", "zsh", "ash", "csh", "tcsh", "fish"}
-	scriptOption = regexp.MustCompile(`^-[a-zA-Z]*c[a-zA-Z]*$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	scriptOption = lazy.Regexp(`^-[a-zA-Z]*c[a-zA-Z]*$`)
+	variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 )
 
 // Check reports what is wrong with the program of a block, which is a step or a stage.
@@ -68,7 +68,7 @@ func (s *Spec) Check(head hcl.Range, noun string, diags *diag.List) {
 		diags.Error(diag.InterpolatedExpression, s.Run.Places[i], "a shell would read this value as code").WithFix(`Write the script as shell = "...", and pass the value in env.`)
 	}
 	for _, name := range s.Env.Names {
-		if !variableName.MatchString(name.Name) {
+		if !variableName().MatchString(name.Name) {
 			diags.Error(diag.InvalidValue, name.At, "%q cannot name an environment variable", name.Name).WithFix("Use letters, digits and underscores.")
 		}
 	}
@@ -82,7 +82,7 @@ func (s *Spec) pastedIntoScript() int {
 	inShell, windows := false, false
 	for i, item := range s.Run.Items {
 		name := strings.ToLower(strings.TrimSuffix(path.Base(item), ".exe"))
-		if !s.Run.Literal[i] && (windows || inShell && scriptOption.MatchString(s.Run.Items[i-1])) {
+		if !s.Run.Literal[i] && (windows || inShell && scriptOption().MatchString(s.Run.Items[i-1])) {
 			return i
 		}
 		inShell = inShell || slices.Contains(shells, name)

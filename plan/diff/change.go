@@ -2,13 +2,13 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/sergi/go-diff/diffmatchpatch"
 
 	"github.com/partita-etl/partita/plan/lineage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Class is how much a change can matter. A greater one matters more.
@@ -59,14 +59,14 @@ const (
 	Affected Kind = "affected"
 )
 
-var word = regexp.MustCompile(`[\pL\pN_]+(\.\pN+)?|[<>=!&|?]+|\s+|.`)
+var word = lazy.Regexp(`[\pL\pN_]+(\.\pN+)?|[<>=!&|?]+|\s+|.`)
 
 // byWord compares two texts. Each distinct word is given a rune, so that none is cut in two.
 func byWord(before, after string) (runs []Words) {
 	var words []string
 	const firstRune = 0x10000 // past the surrogates, which a string cannot hold
 	encode := func(text string) (encoded []rune) {
-		for _, w := range word.FindAllString(text, -1) {
+		for _, w := range word().FindAllString(text, -1) {
 			i := slices.Index(words, w)
 			if i < 0 {
 				i, words = len(words), append(words, w)

@@ -175,7 +175,7 @@ func (c *jobComparison) compareSettings(was, is *stage.Stage) {
 func (c *jobComparison) withMadeFrom(s *stage.Stage, column string) []string {
 	columns := []string{column}
 	for _, w := range s.Settings() {
-		if column == lineage.Rows || !slices.ContainsFunc(word.FindAllString(w.Text, -1), func(used string) bool { return slices.Contains(columns, used) }) || w.Name == column {
+		if column == lineage.Rows || !slices.ContainsFunc(word().FindAllString(w.Text, -1), func(used string) bool { return slices.Contains(columns, used) }) || w.Name == column {
 			continue
 		}
 		if len(w.Within) > 0 && w.Within[len(w.Within)-1] == "columns" {

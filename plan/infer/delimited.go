@@ -104,7 +104,7 @@ func (s syntax) findDelimiter(text string, all bool) (best string) {
 		rows := s.split(text, all)
 		width, count := usualWidth(rows)
 		// In one column of 1,5 and 2,5 the comma splits all but the header.
-		if width == 2 && s.delimiter == "," && len(rows[0]) == 1 && !slices.ContainsFunc(rows[1:], func(row []string) bool { return !commaNumber.MatchString(strings.Join(row, ",")) }) {
+		if width == 2 && s.delimiter == "," && len(rows[0]) == 1 && !slices.ContainsFunc(rows[1:], func(row []string) bool { return !commaNumber().MatchString(strings.Join(row, ",")) }) {
 			continue
 		}
 		if width > 1 && (count > bestCount || count == bestCount && (width > bestWidth || width == bestWidth && best == ",")) {

@@ -3,13 +3,13 @@ package infer
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/partita-etl/partita/engine/text"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // spelling is what a format says of a value besides its text.
@@ -79,7 +79,7 @@ func (m moment) fits(value []byte, as spelling) bool {
 	return problem == nil && (m.kind != schema.Date || bytes.IndexByte(value, ':') < 0)
 }
 
-var commaNumber = regexp.MustCompile(`^-?[0-9][0-9.,' ]*$`)
+var commaNumber = lazy.Regexp(`^-?[0-9][0-9.,' ]*$`)
 
 func (e *evidence) add(value []byte, as spelling) {
 	e.present++
@@ -103,7 +103,7 @@ func (e *evidence) add(value []byte, as spelling) {
 		e.stray = shown(trimmed)
 	}
 	if !e.notCommaNumber && !isNumeral {
-		if e.notCommaNumber = !commaNumber.Match(trimmed); e.commaExample == "" && bytes.IndexByte(trimmed, ',') >= 0 {
+		if e.notCommaNumber = !commaNumber().Match(trimmed); e.commaExample == "" && bytes.IndexByte(trimmed, ',') >= 0 {
 			e.commaExample = shown(trimmed)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 func (s *step) start(kind string) *block {
@@ -246,7 +247,7 @@ func (s *step) spoiltSetting(v value, original string) string {
 	return s.compute(v).bare
 }
 
-var addressSeparators = lazyPattern(`[\s,;]+`)
+var addressSeparators = lazy.Regexp(`[\s,;]+`)
 
 func (s *step) mail() {
 	items := func(text string, translate func(string) template) string {

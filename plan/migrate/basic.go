@@ -9,6 +9,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // BASIC counts days and seconds. Here those are dates and times, so that any other use of them is a gap.
@@ -24,9 +25,9 @@ func (s *site) dateArithmetic(operator string, date, other value) value {
 }
 
 var (
-	dateCode  = lazyPattern(`^D([24])?([^\w\[]?)([YMD]{3}|[YMD]{2}|E|J|[YMD])?(?:\[([^\]]*)\])?$`)
-	formatTag = lazyPattern(`%\([^)]*\)|%\w+`)
-	timeCode  = lazyPattern(`^MT(S?)([^\w]?)$`)
+	dateCode  = lazy.Regexp(`^D([24])?([^\w\[]?)([YMD]{3}|[YMD]{2}|E|J|[YMD])?(?:\[([^\]]*)\])?$`)
+	formatTag = lazy.Regexp(`%\([^)]*\)|%\w+`)
+	timeCode  = lazy.Regexp(`^MT(S?)([^\w]?)$`)
 )
 
 // maskRules has the conversions of text, which are the same in both directions.
@@ -83,7 +84,7 @@ func (ev evaluation) iconv(v value, code string) value {
 	return call(kind.String(), digits, textOf(strings.Join(formatTag().FindAllString(format, -1), "")))
 }
 
-var justification = lazyPattern(`^(?:(\d+)(?:['"](.)['"])?([LR])|([LR])([#%])(\d+))$`)
+var justification = lazy.Regexp(`^(?:(\d+)(?:['"](.)['"])?([LR])|([LR])([#%])(\d+))$`)
 
 // justify is Fmt, for the codes that only pad.
 func (s *site) justify(v value, code string) value {
@@ -97,7 +98,7 @@ func (s *site) justify(v value, code string) value {
 	return cast(padded, schema.Type{Kind: schema.String, Length: max(width, 1)}) // BASIC would cut or fold a longer one
 }
 
-var patternCode = lazyPattern(`^(?:(\d+)(?:-(\d+))?([NAX])|\.\.\.|'([^']*)'|"([^"]*)"|([^\w'"]))`)
+var patternCode = lazy.Regexp(`^(?:(\d+)(?:-(\d+))?([NAX])|\.\.\.|'([^']*)'|"([^"]*)"|([^\w'"]))`)
 
 // matches is BASIC's operator, for a pattern such as 3N-2A.
 func (s *site) matches(v, pattern value) value {
@@ -124,10 +125,10 @@ func (s *site) matches(v, pattern value) value {
 }
 
 var (
-	assignment    = lazyPattern(`^([A-Za-z][\w.]*)\s*=\s*(.+)$`)
-	oneLineChoice = lazyPattern(`(?i)^if\s+(.+?)\s+then\s+([A-Za-z][\w.]*)\s*=\s*(.+?)(?:\s+else\s+([A-Za-z][\w.]*)\s*=\s*(.+))?$`)
-	remark        = lazyPattern(`(?i)^(\*|!|rem\b|\$include|$)`)
-	remarkAfter   = lazyPattern(`;\s*[*!][^'"]*$`)
+	assignment    = lazy.Regexp(`^([A-Za-z][\w.]*)\s*=\s*(.+)$`)
+	oneLineChoice = lazy.Regexp(`(?i)^if\s+(.+?)\s+then\s+([A-Za-z][\w.]*)\s*=\s*(.+?)(?:\s+else\s+([A-Za-z][\w.]*)\s*=\s*(.+))?$`)
+	remark        = lazy.Regexp(`(?i)^(\*|!|rem\b|\$include|$)`)
+	remarkAfter   = lazy.Regexp(`;\s*[*!][^'"]*$`)
 )
 
 // routine puts a routine or a transform in the place of its call, if it only assigns, perhaps under a condition on the same line.

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // connections states each once: those of the project, or those of one job that read its parameters.
@@ -39,8 +40,8 @@ func dialectOf(stageType string) string {
 }
 
 var (
-	hostAndPath = lazyPattern(`^(?://)?([^/:;?@()\s]+)(:[^/:;?\s]+)?[/:]([^/:;?\s]+)$`)
-	jdbcURL     = lazyPattern(`(?i)^jdbc:(?:ibm:|datadirect:)?(\w+):(?:\w+:[^@]*@)?(?://)?([^/:;?\s]+)(:[^/:;?\s]+)?(?:[/:]([^/:;?,=\s]*))?(?:[;?/].*?\b(?:database|databaseName|db|ServiceName)=([^;&,]+))?`)
+	hostAndPath = lazy.Regexp(`^(?://)?([^/:;?@()\s]+)(:[^/:;?\s]+)?[/:]([^/:;?\s]+)$`)
+	jdbcURL     = lazy.Regexp(`(?i)^jdbc:(?:ibm:|datadirect:)?(\w+):(?:\w+:[^@]*@)?(?://)?([^/:;?\s]+)(:[^/:;?\s]+)?(?:[/:]([^/:;?,=\s]*))?(?:[;?/].*?\b(?:database|databaseName|db|ServiceName)=([^;&,]+))?`)
 )
 
 // address returns a connector's URL, with DataStage's references in it, or "" if the settings do not say where the database is.
@@ -73,7 +74,7 @@ func address(scheme string, ps datastage.Properties) string {
 
 const aboutServers = "What the export does not say of some connections."
 
-var setInText = lazyPattern(`#([^#.]+)\.[^#]+#`)
+var setInText = lazy.Regexp(`#([^#.]+)\.[^#]+#`)
 
 // connection returns the reference to that of a connector. What the export does not say of it becomes a parameter with no value.
 func (s *site) connection(scheme string, ps datastage.Properties) string {

@@ -8,10 +8,11 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // changesRows matches the connectors' properties that change which rows are read or written, and that are not translated. Their hundreds of others only tune.
-var changesRows = lazyPattern(`^(limitrows|rowlimit|rowstart|bytelimit|sql.*read(statement)?fromfile.*|beforeafter.*(readfromfile.*|node|sqlnode)|transactionbeginend|` +
+var changesRows = lazy.Regexp(`^(limitrows|rowlimit|rowstart|bytelimit|sql.*read(statement)?fromfile.*|beforeafter.*(readfromfile.*|node|sqlnode)|transactionbeginend|` +
 	`tablenametablescope|sqlplsqlblock|sqluserdefinedsql.*|callstatement|staticstatement|updatestatement|` + strings.ToLower(datastage.Unreadable) + `)$`)
 
 // database translates a connector. One that has a gap is left whole as one, so that it can be bound to a file.
@@ -44,9 +45,9 @@ func (f *flow) beforeAndAfter() (before, after string) {
 }
 
 var (
-	truncation = lazyPattern(`(?i)(^|;)(\s*)truncate\s+(?:table\s+)?([^\s;]+)(?:\s+(?:immediate|(?:drop|reuse)\s+storage))*\s*(?:;|$)`)
-	commitWord = lazyPattern(`(?i)(^|;)\s*commit(\s+work)?\s*;?\s*$`)
-	loneCall   = lazyPattern(`(?is)^\s*begin\s+([\w$#.]+)\s*(\([^;]*\))?\s*;\s*end\s*;?\s*/?\s*$`)
+	truncation = lazy.Regexp(`(?i)(^|;)(\s*)truncate\s+(?:table\s+)?([^\s;]+)(?:\s+(?:immediate|(?:drop|reuse)\s+storage))*\s*(?:;|$)`)
+	commitWord = lazy.Regexp(`(?i)(^|;)\s*commit(\s+work)?\s*;?\s*$`)
+	loneCall   = lazy.Regexp(`(?is)^\s*begin\s+([\w$#.]+)\s*(\([^;]*\))?\s*;\s*end\s*;?\s*/?\s*$`)
 )
 
 // withinTransaction rewrites the usual statements that would commit, since a load and its SQL are one transaction.
@@ -63,7 +64,7 @@ func (f *flow) withinTransaction(statements string) string {
 
 func (f *flow) generatesSQL() bool { return f.on("GenerateSQL") || !f.properties.Has("GenerateSQL") }
 
-var orderBy = lazyPattern(`(?is)\border\s+by\s+([\w\s.,"]+?)\s*;?\s*$`)
+var orderBy = lazy.Regexp(`(?is)\border\s+by\s+([\w\s.,"]+?)\s*;?\s*$`)
 
 func (f *flow) readTable(table string) {
 	link, query := f.outputs[0], f.get("SQL/SelectStatement", "select_statement")

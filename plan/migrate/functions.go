@@ -6,6 +6,7 @@ import (
 
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // functionRules has a line for each of DataStage's functions and each number of arguments: its names, what its arguments
@@ -304,7 +305,7 @@ func (s *site) argument(v value, takes byte, function string) value {
 	return v
 }
 
-var shortYear = lazyPattern(`%yy([^y]|$)`)
+var shortYear = lazy.Regexp(`%yy([^y]|$)`)
 
 // readingFormat gives a year of two digits the century that DataStage does.
 func (s *site) readingFormat(format string) string {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // block is HCL on its way to a file. Attributes come before inner blocks, each in the order that they were added.
@@ -173,7 +175,7 @@ func quoteAll(texts []string) (quoted []string) {
 	return quoted
 }
 
-var unfitForHeredoc = lazyPattern(`[\x00-\x08\x0b-\x1f\x7f]|[$%]{2}\{|(?m)^\s*EOT\s*$`)
+var unfitForHeredoc = lazy.Regexp(`[\x00-\x08\x0b-\x1f\x7f]|[$%]{2}\{|(?m)^\s*EOT\s*$`)
 
 // passage spells SQL, a script or an original: as a heredoc if it has several lines.
 func passage(text string) string {
@@ -220,4 +222,4 @@ func object(entries []attribute) string {
 	return "{\n  " + strings.Join(parts, "\n  ") + "\n}"
 }
 
-var plainName = lazyPattern(`^[A-Za-z_]\w*$`)
+var plainName = lazy.Regexp(`^[A-Za-z_]\w*$`)

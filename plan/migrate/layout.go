@@ -8,6 +8,7 @@ import (
 
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 	"github.com/partita-etl/partita/schema/orchestrate"
 )
 
@@ -94,9 +95,9 @@ func (l *layout) state(b *block, path string, reading bool) {
 }
 
 var (
-	plainExtension = lazyPattern(`(?i)\.(csv|txt|dat)"$`)
-	windowsPage    = lazyPattern(`^(?:ms|cp|win)-?(125\d)$`)
-	isoPage        = lazyPattern(`^iso[-_]?8859[-_]?(\d+)$`)
+	plainExtension = lazy.Regexp(`(?i)\.(csv|txt|dat)"$`)
+	windowsPage    = lazy.Regexp(`^(?:ms|cp|win)-?(125\d)$`)
+	isoPage        = lazy.Regexp(`^iso[-_]?8859[-_]?(\d+)$`)
 )
 
 // encodingOf returns our name for a character map. The planner refuses one that it does not know.

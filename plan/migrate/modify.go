@@ -7,14 +7,15 @@ import (
 
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 	"github.com/partita-etl/partita/schema/orchestrate"
 )
 
 var (
-	specifications = lazyPattern(`(?:'[^']*'|"[^"]*"|[^;])+`)
-	keepOrDrop     = lazyPattern(`(?is)^(keep|drop)\s+(.*)$`)
-	modification   = lazyPattern(`(?s)^([\w$#]+)\s*(?::\s*((?:[^=\[]|\[[^\]]*\])+?))?\s*=\s*(?:(\w+)\s*(?:\[(.*)\])?\s*\(\s*([\w$#]+)\s*(?:,\s*(.*?))?\s*\)|([\w$#]+))$`)
-	typeFromType   = lazyPattern(`^(\w+?)_from_(\w+)$`)
+	specifications = lazy.Regexp(`(?:'[^']*'|"[^"]*"|[^;])+`)
+	keepOrDrop     = lazy.Regexp(`(?is)^(keep|drop)\s+(.*)$`)
+	modification   = lazy.Regexp(`(?s)^([\w$#]+)\s*(?::\s*((?:[^=\[]|\[[^\]]*\])+?))?\s*=\s*(?:(\w+)\s*(?:\[(.*)\])?\s*\(\s*([\w$#]+)\s*(?:,\s*(.*?))?\s*\)|([\w$#]+))$`)
+	typeFromType   = lazy.Regexp(`^(\w+?)_from_(\w+)$`)
 )
 
 // modify translates each specification into a derivation.

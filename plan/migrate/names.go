@@ -1,19 +1,12 @@
 package migrate
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/partita-etl/partita/lang"
 )
-
-// lazyPattern keeps a pattern from costing every command's start.
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // identifier returns a name that a row expression can hold too. An environment variable loses its dollar sign.
 func identifier(name string) string {

@@ -2,6 +2,8 @@ package migrate
 
 import (
 	"strings"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // option is a word of OSH, such as -key, and the words after it.
@@ -10,7 +12,7 @@ type option struct {
 	args []string
 }
 
-var oshWord = lazyPattern(`'[^']*'|"[^"]*"|\S+`)
+var oshWord = lazy.Regexp(`'[^']*'|"[^"]*"|\S+`)
 
 // osh reads a command: its operator, and its options.
 func osh(command string) (operator string, options []option) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // pathRole is what a parameter is to a path that starts with it.
@@ -18,8 +19,8 @@ const (
 )
 
 var (
-	windowsRoot = lazyPattern(`^([A-Za-z]:[\\/]|\\\\\w)`)
-	slashes     = lazyPattern(`[\\/]+`)
+	windowsRoot = lazy.Regexp(`^([A-Za-z]:[\\/]|\\\\\w)`)
+	slashes     = lazy.Regexp(`[\\/]+`)
 )
 
 func slashed(text string) string { return slashes().ReplaceAllString(text, "/") }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Status says whether a job plans without error, given its parameters.
@@ -58,7 +59,7 @@ type Complexity struct {
 	Derivations int    `json:"derivations"`
 }
 
-var copied = lazyPattern(`^[\w$#.\s]*$`)
+var copied = lazy.Regexp(`^[\w$#.\s]*$`)
 
 func complexityOf(design *datastage.Job) (c Complexity) {
 	for _, s := range design.Stages {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // schemas states each layout once.
@@ -103,7 +104,7 @@ func (f *flow) schema(l *datastage.Link, fields []schema.Field) string {
 	return "schema." + s.name
 }
 
-var fileExtension = lazyPattern(`(?i)\.(txt|csv|dat|ds)$`)
+var fileExtension = lazy.Regexp(`(?i)\.(txt|csv|dat|ds)$`)
 
 // tableName returns a table definition's, without its folders, its database's schema or its file's extension.
 func tableName(identity string) string {

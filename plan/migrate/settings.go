@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // settings is a stage's properties, and which of them its translation has looked at. Any other that is on becomes a gap.
@@ -41,7 +42,7 @@ func (s *settings) unheeded() (left datastage.Properties) {
 }
 
 // inert matches the properties that tune, log or lay out, and those that every stage's translation reads from its links.
-var inert = lazyPattern(`^(allowcolumnmapping|execmode|rtcolumnprop|partcol|sort|sortadv|schemaformat|lookupfail|conditionnotmet|linkminimised|validationstatus|stagevarsminimised|` +
+var inert = lazy.Regexp(`^(allowcolumnmapping|execmode|rtcolumnprop|partcol|sort|sortadv|schemaformat|lookupfail|conditionnotmet|linkminimised|validationstatus|stagevarsminimised|` +
 	`loopvarsmaximised|txnbehaviour|transaction.*|enabletxgroup|.*stats|memory|reportprogress|nocleanup|keeppartitions|readers|multinode|diskpool|nodepool.*|nodemap|.*warn.*|` +
 	`nlsmapname|nlslocale|locale|force|variant.*|supported.*|orientation|engine|context|connectorname|connection(id|name)|reject(fromlink|threshold|number|uses.*)|` +
 	`partner(link|node)|stagetypeisactive|description|key(display|count)|node(number|count)|.*heapsize|compileopt|linkopt|endingquote|.*tempdir|createdataasset|stripbom)$`)

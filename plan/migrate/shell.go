@@ -7,9 +7,10 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
-var ofWindows = lazyPattern(`(?i)\bif (not )?exist\b|\.(bat|cmd|exe|ps1)\b|^\s*(dir|del|copy|move|ren|type|xcopy|cmd|powershell)\b|[a-z]:\\`)
+var ofWindows = lazy.Regexp(`(?i)\bif (not )?exist\b|\.(bat|cmd|exe|ps1)\b|^\s*(dir|del|copy|move|ren|type|xcopy|cmd|powershell)\b|[a-z]:\\`)
 
 // script states a command line. DataStage pasted values into it; here each is a variable, quoted as its place calls for.
 func (s *site) script(b *block, line string, variables []attribute) {

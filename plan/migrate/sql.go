@@ -7,11 +7,12 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 var (
-	sqlToken = lazyPattern(`(?s)--[^\n]*|/\*.*?\*/|(?i:\b(?:date|timestamp)\s*)?'(?:''|[^'])*'|(?:[\pL\pN_$."]|#[\pL_$][\pL\pN_$. ]*#)+|[<>!=]+|\S`)
-	sqlText  = lazyPattern(`(?s)^(\w*)\s*'(.*)'$`)
+	sqlToken = lazy.Regexp(`(?s)--[^\n]*|/\*.*?\*/|(?i:\b(?:date|timestamp)\s*)?'(?:''|[^'])*'|(?:[\pL\pN_$."]|#[\pL_$][\pL\pN_$. ]*#)+|[<>!=]+|\S`)
+	sqlText  = lazy.Regexp(`(?s)^(\w*)\s*'(.*)'$`)
 )
 
 // sql translates statements. DataStage pasted parameters into them; here each becomes a bound value or a quoted name, or else a gap.
@@ -101,11 +102,11 @@ type writing struct {
 }
 
 var (
-	insertStatement = lazyPattern(`(?is)^insert\s+into\s+([^\s(]+)\s*\(([^)]*)\)\s*values\s*\(([^)]*)\)\s*;?$`)
-	updateStatement = lazyPattern(`(?is)^update\s+(\S+)\s+set\s+(.*?)\s+where\s+(.*?)\s*;?$`)
-	deleteStatement = lazyPattern(`(?is)^delete\s+from\s+(\S+)()\s+where\s+(.*?)\s*;?$`)
-	boundColumn     = lazyPattern(`(?i)^\(?\s*"?([\w$#]+)"?\s*=\s*(?:ORCHESTRATE\.|:)"?([\w$#]+)"?\s*\)?$`)
-	listSeparator   = lazyPattern(`(?i),|\s+and\s+`)
+	insertStatement = lazy.Regexp(`(?is)^insert\s+into\s+([^\s(]+)\s*\(([^)]*)\)\s*values\s*\(([^)]*)\)\s*;?$`)
+	updateStatement = lazy.Regexp(`(?is)^update\s+(\S+)\s+set\s+(.*?)\s+where\s+(.*?)\s*;?$`)
+	deleteStatement = lazy.Regexp(`(?is)^delete\s+from\s+(\S+)()\s+where\s+(.*?)\s*;?$`)
+	boundColumn     = lazy.Regexp(`(?i)^\(?\s*"?([\w$#]+)"?\s*=\s*(?:ORCHESTRATE\.|:)"?([\w$#]+)"?\s*\)?$`)
+	listSeparator   = lazy.Regexp(`(?i),|\s+and\s+`)
 )
 
 // ownStatements reads those that an author wrote, if they do no more than generated ones would.

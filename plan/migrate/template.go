@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/lang/datastage"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // template is a property's text, in which DataStage replaces each #NAME#.
@@ -18,7 +19,7 @@ type piece struct {
 
 func (p piece) isText() bool { return p.value.text == "" }
 
-var reference = lazyPattern(`#([\pL_$][\pL\pN_$]*(?:\.[\pL_$][\pL\pN_$]*)?|[\pL_][\pL\pN_ ]*\.[\pL_$][\pL\pN_$]*)#`)
+var reference = lazy.Regexp(`#([\pL_$][\pL\pN_$]*(?:\.[\pL_$][\pL\pN_$]*)?|[\pL_][\pL\pN_ ]*\.[\pL_$][\pL\pN_$]*)#`)
 
 // template resolves a text's references. One that names nothing is a gap.
 func (s *site) template(text string) (t template) {
@@ -111,7 +112,7 @@ func (t template) readsOwn() bool {
 	return slices.ContainsFunc(t, func(p piece) bool { return !p.isText() && (p.value.parameter == nil || p.value.parameter.set == nil) })
 }
 
-var numeral = lazyPattern(`^-?\d+(\.\d+)?$`)
+var numeral = lazy.Regexp(`^-?\d+(\.\d+)?$`)
 
 // amount translates a property that is a number, or a parameter that gives one.
 func (s *site) amount(text string) string {

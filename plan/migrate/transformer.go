@@ -7,6 +7,7 @@ import (
 
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 func rowNumber() value {
@@ -212,7 +213,7 @@ func (t *transforming) initial(v datastage.Variable) value {
 	return t.store(t.derivation(v.Initial, v.Column), v.Column)
 }
 
-var validation = lazyPattern(`(?i)IsValid(?:Date|Time|Timestamp|Decimal)\s*\(\s*(\w+)\s*[,)]`)
+var validation = lazy.Regexp(`(?i)IsValid(?:Date|Time|Timestamp|Decimal)\s*\(\s*(\w+)\s*[,)]`)
 
 // variableValue is null, and rejects no row, where the stage goes on to ask whether the variable is valid.
 func (t *transforming) variableValue(v datastage.Variable) value {

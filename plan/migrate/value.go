@@ -10,6 +10,7 @@ import (
 	"github.com/partita-etl/partita/engine/expr"
 	"github.com/partita-etl/partita/lang/datastage"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // value is a row expression, both as its text and as the planner will type it. One that has a problem is neither, and spoils all that is made of it.
@@ -76,7 +77,7 @@ func textOf(text string) value {
 	return value{text: "'" + inner + "'", e: expr.LiteralOf(schema.Of(schema.String), schema.Value{Text: text})}
 }
 
-var number = lazyPattern(`^([-+]?)0*(\d*)(?:\.(\d*))?([eE][-+]?\d+)?$`)
+var number = lazy.Regexp(`^([-+]?)0*(\d*)(?:\.(\d*))?([eE][-+]?\d+)?$`)
 
 // numberOf reads a literal, as the planner will.
 func numberOf(text string) value {

@@ -181,7 +181,7 @@ func (c *compiler) number(node ast.Node) *expr.Expr {
 	at := node.Location()
 	text := strings.ReplaceAll(string(c.text[at.From:at.To]), "_", "")
 	integer, isInteger := node.(*ast.IntegerNode)
-	if isInteger && !longInteger.MatchString(text) {
+	if isInteger && !longInteger().MatchString(text) {
 		return expr.LiteralOf(schema.Of(schema.Int64), schema.IntValue(int64(integer.Value)))
 	}
 	whole, fraction, _ := strings.Cut(text, ".")

@@ -3,7 +3,6 @@ package rowexpr
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/expr-lang/expr/parser/lexer"
 
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // parserConfig overrides each of the parser's built-ins, so that every call parses as a plain one.
@@ -26,7 +26,7 @@ var parserConfig = sync.OnceValue(func() *conf.Config {
 	return config
 })
 
-var longInteger = regexp.MustCompile(`^[0-9_]{19,}$`)
+var longInteger = lazy.Regexp(`^[0-9_]{19,}$`)
 
 // parse returns the syntax tree, or nil if it reports an error.
 func (c *compiler) parse() ast.Node {
@@ -34,7 +34,7 @@ func (c *compiler) parse() ast.Node {
 	masked := []rune(c.source.Text)
 	tokens, _ := lexer.Lex(file.NewSource(c.source.Text))
 	for _, token := range tokens {
-		if token.Kind == lexer.Number && longInteger.MatchString(token.Value) {
+		if token.Kind == lexer.Number && longInteger().MatchString(token.Value) {
 			copy(masked[token.From:token.To], []rune(strings.Repeat("0", token.To-token.From)))
 		}
 	}
@@ -56,7 +56,7 @@ func (c *compiler) parse() ast.Node {
 	return nil
 }
 
-var unexpectedToken = regexp.MustCompile(`^unexpected token \w+\("(.*)"\)$`)
+var unexpectedToken = lazy.Regexp(`^unexpected token \w+\("(.*)"\)$`)
 
 // habits maps what SQL and DataStage users type to what is meant.
 var habits = map[string]string{
@@ -78,7 +78,7 @@ var otherNames = map[string]string{
 }
 
 func explain(message string) (_, fix string) {
-	if match := unexpectedToken.FindStringSubmatch(message); match != nil {
+	if match := unexpectedToken().FindStringSubmatch(message); match != nil {
 		message, fix = "unexpected "+match[1]+" in the expression", habits[strings.ToLower(match[1])]
 	} else if strings.Contains(message, "EOF") {
 		message, fix = "the expression ends too soon", "Look for a missing operand or closing bracket."

@@ -3,10 +3,10 @@ package sequence
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 func httpKind() Kind {
@@ -34,7 +34,7 @@ type HTTP struct {
 	Common
 }
 
-var webScheme = regexp.MustCompile(`^https?://`)
+var webScheme = lazy.Regexp(`^https?://`)
 
 func (h *HTTP) derive(d *deriving) {
 	h.gives = []Value{outputValue}
@@ -45,7 +45,7 @@ func (h *HTTP) derive(d *deriving) {
 		h.Method.Value = http.MethodPost
 	}
 	h.Method.Value = cmp.Or(h.Method.Value, http.MethodGet)
-	if text := h.URL.String(); h.URL.OK() && !webScheme.MatchString(text) && (len(h.URL.Parts) == 0 || h.URL.Parts[0].Literal) {
+	if text := h.URL.String(); h.URL.OK() && !webScheme().MatchString(text) && (len(h.URL.Parts) == 0 || h.URL.Parts[0].Literal) {
 		d.diags.Error(diag.InvalidValue, h.URL.At, "this is not an HTTP URL").WithFix("Start it with https://.")
 	}
 }

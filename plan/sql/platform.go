@@ -2,7 +2,6 @@ package sql
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/partita-etl/partita/engine/tabular"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Platform is a dialect that runs a job in the engine's place, later and on many machines. Its driver binds the
@@ -64,11 +64,11 @@ func (s *Script) Refuse(what, word string) {
 	}
 }
 
-var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+var notInNames = lazy.Regexp(`[^a-z0-9]+`)
 
 // Unique returns a name like some words that is not yet taken, and takes it. It has only small letters, digits and underscores.
 func Unique(words string, taken map[string]bool) string {
-	base := notInNames.ReplaceAllString(strings.ToLower(words), "_")
+	base := notInNames().ReplaceAllString(strings.ToLower(words), "_")
 	if base == "" || base[0] < 'a' {
 		base = "x" + base
 	}

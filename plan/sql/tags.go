@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Tag is a piece of a format: literal text, or one part of a date or time.
@@ -29,7 +31,7 @@ var (
 		'y': "year", 'm': "month", 'd': "day", 'e': "weekday", 'E': "isoday", 'W': "week",
 		'h': "hour", 'H': "dial", 'a': "half", 'n': "minute", 's': "second", 'S': "micros",
 	}
-	bareTag = regexp.MustCompile(`^(\d{4}yy|ss?\.\d+|y+|m+|d+|e+|E|W+|h+|H+|aa|n+|s+|S+)`)
+	bareTag = lazy.Regexp(`^(\d{4}yy|ss?\.\d+|y+|m+|d+|e+|E|W+|h+|H+|aa|n+|s+|S+)`)
 )
 
 // TagsOf takes apart a format that the planner has accepted.
@@ -47,7 +49,7 @@ func TagsOf(format string) (tags []Tag) {
 		case rest[0] == '(':
 			words, format, _ = strings.Cut(rest[1:], ")")
 		default:
-			words = bareTag.FindString(rest)
+			words = bareTag().FindString(rest)
 			format = rest[len(words):]
 		}
 		options := strings.Split(words, ",")

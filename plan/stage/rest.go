@@ -3,7 +3,6 @@ package stage
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/plan/link"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Served is embedded by the spec of whatever makes requests of a REST service.
@@ -32,7 +32,7 @@ const (
 	mostRetries         = 100
 )
 
-var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+var headerName = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
 
 // ServiceEndpoint checks that a server, which is used somewhere, is a REST service.
 func ServiceEndpoint(server *lang.Server, used hcl.Range, diags *diag.List) rest.Endpoint {
@@ -90,7 +90,7 @@ func checkCredentials(server *lang.Server, diags *diag.List) {
 }
 
 func checkHeaderName(name string, written *lang.Text, diags *diag.List) {
-	if written.OK() && !written.Unknown && !headerName.MatchString(name) {
+	if written.OK() && !written.Unknown && !headerName().MatchString(name) {
 		diags.Error(diag.InvalidValue, written.At, "%q cannot name a header", name).WithFix("Use letters, digits and hyphens.")
 	}
 }
@@ -126,7 +126,7 @@ func (r *Served) service(s *Stage, method string) rest.Service {
 	return service
 }
 
-var placeholder = regexp.MustCompile(`\{([\pL_][\pL\pN_]*)\}`)
+var placeholder = lazy.Regexp(`\{([\pL_][\pL\pN_]*)\}`)
 
 // addressing makes the pieces of a path and a query.
 type addressing struct {
@@ -174,7 +174,7 @@ func (a *addressing) addLiteral(text string, at hcl.Range, inPath bool) {
 		}
 	}
 	done := 0
-	for _, found := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+	for _, found := range placeholder().FindAllStringSubmatchIndex(text, -1) {
 		if a.input == nil {
 			break
 		}

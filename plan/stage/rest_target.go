@@ -76,7 +76,7 @@ func (r *restTarget) selectNamed(s *Stage) {
 	var named []lang.Label
 	for _, t := range append([]lang.Template{r.Path}, r.Query.Values...) {
 		for _, part := range t.Parts {
-			for _, found := range placeholder.FindAllStringSubmatch(part.Value, -1) {
+			for _, found := range placeholder().FindAllStringSubmatch(part.Value, -1) {
 				if name := (lang.Label{Name: found[1], At: r.Select.At}); part.Literal && !r.Select.Has(name.Name) && !slices.Contains(named, name) {
 					named = append(named, name)
 				}

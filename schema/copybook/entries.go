@@ -2,10 +2,11 @@ package copybook
 
 import (
 	"encoding/hex"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // clauses is what an entry says that only its place among the others gives a meaning.
@@ -50,7 +51,7 @@ func (w word) startsClause() bool {
 	return isUsage || w.is(clauseWords...)
 }
 
-var dataName = regexp.MustCompile(`^[\pL\d:(#@$_-]*\pL[\pL\d:()#@$_-]*$`)
+var dataName = lazy.Regexp(`^[\pL\d:(#@$_-]*\pL[\pL\d:()#@$_-]*$`)
 
 // parser reads entries. After its first problem it has no more words.
 type parser struct {
@@ -134,7 +135,7 @@ func (p *parser) entry() *Item {
 			p.fail(p.last.wrong("End it with a full stop.", "the entry of %s does not end", item))
 		case item.Level >= constantLevel:
 			// Without its full stop, a list of values would swallow the next field.
-			if w := p.next(); w.is("PIC", "PICTURE") || w.Line > first.Line && levelOf(w) > 0 && dataName.MatchString(p.peek().text) && !p.peek().is("THRU", "THROUGH") {
+			if w := p.next(); w.is("PIC", "PICTURE") || w.Line > first.Line && levelOf(w) > 0 && dataName().MatchString(p.peek().text) && !p.peek().is("THRU", "THROUGH") {
 				p.fail(w.wrong("End it with a full stop.", "the entry of %s does not end", item))
 			}
 		default:
@@ -146,7 +147,7 @@ func (p *parser) entry() *Item {
 
 func (p *parser) name() word {
 	w := p.next()
-	if !dataName.MatchString(w.text) {
+	if !dataName().MatchString(w.text) {
 		p.fail(w.wrong("Use letters, digits and hyphens.", "%.40q is not a name", w.text))
 	}
 	return w

@@ -1,10 +1,11 @@
 package copybook
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // The columns of the fixed form, from 0.
@@ -54,12 +55,12 @@ func splitLines(source string) (lines []line) {
 }
 
 // codeInSequenceArea matches the first seven columns of a line that has a level and a name there, or that ends an entry.
-var codeInSequenceArea = regexp.MustCompile(`^\s*\d\d?\s+\pL|\.\s*$`)
+var codeInSequenceArea = lazy.Regexp(`^\s*\d\d?\s+\pL|\.\s*$`)
 
 // formsOf returns the forms that the lines may be in, the likeliest first. Read in a wrong one, they are no COBOL.
 func formsOf(lines []line) []form {
 	for _, l := range lines {
-		if area := string(l.text[:min(len(l.text), indicatorColumn+1)]); !strings.HasSuffix(area, "*") && codeInSequenceArea.MatchString(area) {
+		if area := string(l.text[:min(len(l.text), indicatorColumn+1)]); !strings.HasSuffix(area, "*") && codeInSequenceArea().MatchString(area) {
 			return []form{{}}
 		}
 	}

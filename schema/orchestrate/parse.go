@@ -3,12 +3,11 @@ package orchestrate
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // token is a word, a string without its quotes, or one mark. The zero text is the end of the file.
@@ -35,9 +34,7 @@ func (t token) errorf(format string, args ...any) error {
 
 const marks = `{}()[],;:='"`
 
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\s+|//[^\r\n]*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w$#.-]+|.`)
-})
+var tokenPattern = lazy.Regexp(`(?s)\s+|//[^\r\n]*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w$#.-]+|.`)
 
 func tokenize(source string) (tokens []token) {
 	line := 1

@@ -2,12 +2,12 @@ package duckdb
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Import implements sql.Oracle.
@@ -61,7 +61,7 @@ const (
 	jsonToken = jsonQuoted + `(?:` + jsonSpace + `*:)?|[-+.\w]+|(?s:.)`
 )
 
-var arrayIndex = regexp.MustCompile(`^(0|[1-9][0-9]*)$`)
+var arrayIndex = lazy.Regexp(`^(0|[1-9][0-9]*)$`)
 
 // jsonTexts lets DuckDB find its way in an outline of the record, since it would read a number as a float and respell an object.
 // There each value is [first, inside, last]: the places of its first and last tokens, around an object, an array or a zero.
@@ -92,7 +92,7 @@ func jsonTexts(s *sql.Scope, record string, layout sql.Layout) (texts []string, 
 		case at.field >= 0:
 			texts[at.field] = fmt.Sprintf(`CASE WHEN starts_with(%s, '"') THEN json_extract_string(%[1]s, '$') WHEN %[1]s <> 'null' THEN %s END`,
 				first, glued(tokens+"["+from+":"+to+"]", "''"))
-		case slices.ContainsFunc(at.next, func(next *pathStep) bool { return arrayIndex.MatchString(next.name) }):
+		case slices.ContainsFunc(at.next, func(next *pathStep) bool { return arrayIndex().MatchString(next.name) }):
 			misshapen = append(misshapen, first+" NOT IN ('null', '{', '[')")
 		default:
 			misshapen = append(misshapen, first+" NOT IN ('null', '{')")

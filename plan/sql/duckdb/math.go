@@ -2,9 +2,9 @@ package duckdb
 
 import (
 	"fmt"
-	"regexp"
 
 	"github.com/partita-etl/partita/plan/sql"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // A bound is how far two math libraries may differ, given x, p and the result r.
@@ -57,10 +57,10 @@ func mathRule(formula, bound string) sql.Rule {
 	}
 }
 
-var singleLetter = regexp.MustCompile(`\b[xpr]\b`)
+var singleLetter = lazy.Regexp(`\b[xpr]\b`)
 
 func withNames(formula string, names map[string]string) string {
-	return singleLetter.ReplaceAllStringFunc(formula, func(letter string) string { return names[letter] })
+	return singleLetter().ReplaceAllStringFunc(formula, func(letter string) string { return names[letter] })
 }
 
 // within returns a helper's value if it is near DuckDB's own, and otherwise DuckDB's, so that the link differs.

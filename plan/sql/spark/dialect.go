@@ -6,7 +6,6 @@ package spark
 import (
 	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/partita-etl/partita/plan/sql"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Dialect implements sql.Platform.
@@ -52,7 +52,7 @@ func refused(c *sql.Call, use string) sql.Outcome {
 }
 
 // A name of one word may be a keyword, and so may a few of two.
-var bareName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9]*_\w*$`) })
+var bareName = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9]*_\w*$`)
 
 // Name implements sql.Dialect.
 func (Dialect) Name(name string) string {

@@ -2,11 +2,10 @@ package spark
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/partita-etl/partita/plan/sql"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Each of these first steps over a literal or a quoted name.
@@ -16,11 +15,9 @@ const (
 )
 
 var (
-	tableMention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(opaque + `|\b(?:FROM|JOIN|UNION ALL) (\w+)`) })
-	valueMention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(opaque + `|\b` + sql.ValuePrefix + `\d+\w*`) })
-	aliasing     = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(SELECT |GROUP BY |, )(\w+|` + quotedName + `) AS (\w+|` + quotedName + `)|` + opaque)
-	})
+	tableMention = lazy.Regexp(opaque + `|\b(?:FROM|JOIN|UNION ALL) (\w+)`)
+	valueMention = lazy.Regexp(opaque + `|\b` + sql.ValuePrefix + `\d+\w*`)
+	aliasing     = lazy.Regexp(`(SELECT |GROUP BY |, )(\w+|` + quotedName + `) AS (\w+|` + quotedName + `)|` + opaque)
 )
 
 // Tables returns the names that a query may be reading, once for each mention.
