@@ -152,7 +152,7 @@ func (x *totalsExchange) shareOut(workers int) error {
 		accumulator.Resize(1)
 		bytes += groups * (accumulator.Size() - empty)
 	}
-	x.count = max(x.site.Partitions, x.overflow.PieceCount())
+	x.count = max(x.site.Partitions, min(x.overflow.PieceCount(), groups))
 	for _, t := range x.partial {
 		x.count, groups, bytes = max(x.count, t.index.Len()/groupsPerBucket), groups+t.index.Len(), bytes+t.size
 	}
