@@ -45,12 +45,12 @@ func TestScanAgreesWithSplitRecord(t *testing.T) {
 		{Delimiter: ",a", Unquoted: true}, {Delimiter: ",,,,,,,a"},
 	} {
 		r, d, trusted := rand.New(rand.NewPCG(2, 2)), syntax.dialect(syntax.Delimiter, "\n"), 0
-		for range 10000 {
+		for range 20000 {
 			text := randomText(r, alphabets[r.IntN(len(alphabets))], r.IntN(1<<r.IntN(8)))
 			text = append(bytes.Replace(text, []byte(","), d.separator, r.IntN(20)), '\n')
 			trusted += int(vector.Bit(checkScan(t, d, slices.Grow(text, blockSize))))
 		}
-		if trusted < 2500 {
+		if trusted < 5000 {
 			t.Errorf("%q: only %d texts were compared", d.separator, trusted)
 		}
 	}
