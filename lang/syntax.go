@@ -8,16 +8,17 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/partita-etl/partita/lang/diag"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // slips are those that HCL's own messages do not explain, by the text from where it stumbles, or by the whole line.
 var slips = []struct {
-	from, line *regexp.Regexp
+	from, line func() *regexp.Regexp
 	fix        string
 }{
-	{from: regexp.MustCompile(`^\\`), fix: `Write a path with forward slashes. Any other backslash is doubled, as \\.`},
-	{from: regexp.MustCompile(`^--`), fix: "A comment starts with #."},
-	{line: regexp.MustCompile(`=\s*"[^"]*[=(, ]"[^"]+"[^"]*"`), fix: "Within a quoted expression, a text goes in single quotes, as in \"region == 'north'\"."},
+	{from: lazy.Regexp(`^\\`), fix: `Write a path with forward slashes. Any other backslash is doubled, as \\.`},
+	{from: lazy.Regexp(`^--`), fix: "A comment starts with #."},
+	{line: lazy.Regexp(`=\s*"[^"]*[=(, ]"[^"]+"[^"]*"`), fix: "Within a quoted expression, a text goes in single quotes, as in \"region == 'north'\"."},
 }
 
 // addSyntax adds a file's syntax errors, and reports whether there are any. Of those on one line, the others only follow from the first.
@@ -30,7 +31,7 @@ func addSyntax(diags *diag.List, problems hcl.Diagnostics, source []byte) bool {
 		start := bytes.LastIndexByte(source[:at], '\n') + 1
 		line, _, _ := bytes.Cut(source[start:], []byte("\n"))
 		for _, slip := range slips {
-			if slip.from != nil && slip.from.Match(line[at-start:]) || slip.line != nil && slip.line.Match(line) {
+			if slip.from != nil && slip.from().Match(line[at-start:]) || slip.line != nil && slip.line().Match(line) {
 				d.Fix = slip.fix
 			}
 		}

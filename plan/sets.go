@@ -104,12 +104,13 @@ func (c *setCatalogue) list() {
 	}
 }
 
-var interpolation = lazy.Regexp(`\$\{[^}]*\}`)
+// Interpolation matches each ${...} of a path.
+var Interpolation = lazy.Regexp(`\$\{[^}]*\}`)
 
 // patternOf lets each ${...} of a path, as it is written, stand for anything. A file's name that is nothing else tells too little.
 func patternOf(m *lang.Module, path lang.Text) *regexp.Regexp {
 	written, quoted := strings.CutPrefix(string(path.At.SliceBytes(m.Sources[path.At.Filename])), `"`)
-	pieces := interpolation().Split(strings.TrimSuffix(written, `"`), -1)
+	pieces := Interpolation().Split(strings.TrimSuffix(written, `"`), -1)
 	fixed := strings.Join(pieces, "")
 	stem, _, _ := strings.Cut(fixed[strings.LastIndex(fixed, "/")+1:], ".")
 	if !quoted || len(pieces) == 1 || strings.Trim(stem, "_-") == "" {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -12,11 +11,14 @@ import (
 	"github.com/partita-etl/partita/engine/record"
 	"github.com/partita-etl/partita/engine/vector"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
+
+var nameForm = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
 // SchemaOf returns the schema of a record of some fields, which may have a namespace before its name.
 func SchemaOf(name string, fields []record.Field) (string, error) {
-	isName := regexp.MustCompile(`^[A-Za-z_]\w*$`).MatchString
+	isName := nameForm().MatchString
 	if slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !isName(part) }) {
 		return "", fmt.Errorf("%q cannot name an Avro record", name)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/partita-etl/partita/engine/text"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Margins is the lines of a text file that stand above and below its records.
@@ -34,21 +35,21 @@ type TemplateLine struct {
 }
 
 const (
-	placeholder    = `\{(?:any|rows(?::([1-9]|1\d))?)\}`
 	anyText        = "{any}"
 	trailingBlanks = " \t\r\x1a"
 )
 
+var placeholder = lazy.Regexp(`\{(?:any|rows(?::([1-9]|1\d))?)\}`)
+
 // NewTemplate reads lines that line feeds part.
 func NewTemplate(source string) (t Template, _ error) {
-	placeholders := regexp.MustCompile(placeholder)
 	for line := range strings.SplitSeq(strings.TrimSuffix(source, "\n"), "\n") {
 		trimmed := strings.TrimRight(line, trailingBlanks)
-		if strings.Contains(placeholders.ReplaceAllString(line, ""), "{rows") {
+		if strings.Contains(placeholder().ReplaceAllString(line, ""), "{rows") {
 			return nil, errors.New("a row count is written {rows}, or {rows:N} with N from 1 to 19")
 		}
-		literals, pattern := placeholders.Split(trimmed, -1), "(?s)^"
-		for i, match := range placeholders.FindAllStringSubmatch(trimmed, -1) {
+		literals, pattern := placeholder().Split(trimmed, -1), "(?s)^"
+		for i, match := range placeholder().FindAllStringSubmatch(trimmed, -1) {
 			switch pattern += regexp.QuoteMeta(literals[i]); {
 			case match[0] == anyText:
 				pattern += ".*?"
@@ -85,7 +86,7 @@ func (t Template) HasBlankLine() bool {
 // Filled returns the lines, each with an ending.
 func (t Template) Filled(rows int64, ending string) (lines []byte, err error) {
 	for _, line := range t {
-		filled := regexp.MustCompile(placeholder).ReplaceAllStringFunc(line.Text, func(match string) string {
+		filled := placeholder().ReplaceAllStringFunc(line.Text, func(match string) string {
 			width, _ := strconv.Atoi(strings.Trim(match, "{rows:}"))
 			digits := fmt.Sprintf("%0*d", width, rows)
 			if width > 0 && len(digits) > width {

@@ -2,10 +2,8 @@ package datastage
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/partita-etl/partita/schema/lazy"
 )
@@ -13,21 +11,18 @@ import (
 // Removed stands where a password stood.
 const Removed = "<password removed>"
 
-type passwordPatterns struct{ name, reference, inText *regexp.Regexp }
+const passwordValue = `("[^"#$\n][^"\n]*"|'[^'#$\n][^'\n]*'|[^\s"'#$;,&:=)][^\s"';,&)]*)`
 
-var passwords = sync.OnceValue(func() passwordPatterns {
-	const value = `("[^"#$\n][^"\n]*"|'[^'#$\n][^'\n]*'|[^\s"'#$;,&:=)][^\s"';,&)]*)`
-	return passwordPatterns{
-		name:      regexp.MustCompile(`(?i:password|passwd|passwrd|passphrase|pwd|pswd|psw$|(^|[\W_])pass_?\d*$|secret($|_?key|_?access)|token$|credentials?$|certificate$|securityinfo|(access|api|private|account|storage|shared|sas)_?key)|Pass\d*$`),
-		reference: regexp.MustCompile(`^#[^#]+#$`),
-		inText: regexp.MustCompile(`(?i)()\{\w+enc\}[\w+/=]*|((?:password|passwd|pwd|secret|token|api_?key)\w*["']?\s*[=:]\s*|\s--?(?:password|passwd|pwd|pw)\s+|identified\s+by\s+|` +
-			`\buser\s+\S+\s+using\s+|\.logon\s+[^\s,]+\s*,\s*|\b(?:mysql\w*|sshpass|sqlcmd|isql|bcp)\b[^\n|;]*?\s-p\s*|\bcurl\b[^\n|;]*?\s(?:-u|--user)\s*["']?[^\s:]+:)` + value +
-			`|(://[^/@:\s]*:|\b(?:sqlplus|sqlldr|expdp|impdp|connect)\s+(?:-\w+\s+)*(?:userid=)?["']?[\w#$.]+/|jdbc:oracle:\w+:\w+/)[^@\s#$/"'][^@\s"']*`),
-	}
-})
+var (
+	passwordName       = lazy.Regexp(`(?i:password|passwd|passwrd|passphrase|pwd|pswd|psw$|(^|[\W_])pass_?\d*$|secret($|_?key|_?access)|token$|credentials?$|certificate$|securityinfo|(access|api|private|account|storage|shared|sas)_?key)|Pass\d*$`)
+	parameterReference = lazy.Regexp(`^#[^#]+#$`)
+	passwordInText     = lazy.Regexp(`(?i)()\{\w+enc\}[\w+/=]*|((?:password|passwd|pwd|secret|token|api_?key)\w*["']?\s*[=:]\s*|\s--?(?:password|passwd|pwd|pw)\s+|identified\s+by\s+|` +
+		`\buser\s+\S+\s+using\s+|\.logon\s+[^\s,]+\s*,\s*|\b(?:mysql\w*|sshpass|sqlcmd|isql|bcp)\b[^\n|;]*?\s-p\s*|\bcurl\b[^\n|;]*?\s(?:-u|--user)\s*["']?[^\s:]+:)` + passwordValue +
+		`|(://[^/@:\s]*:|\b(?:sqlplus|sqlldr|expdp|impdp|connect)\s+(?:-\w+\s+)*(?:userid=)?["']?[\w#$.]+/|jdbc:oracle:\w+:\w+/)[^@\s#$/"'][^@\s"']*`)
+)
 
 // IsReference reports whether a text is nothing but a parameter.
-func IsReference(text string) bool { return passwords().reference.MatchString(text) }
+func IsReference(text string) bool { return parameterReference().MatchString(text) }
 
 var nameWords = []string{"pass", "pw", "psw", "secret", "token", "credential", "certificate", "securityinfo", "key"}
 
@@ -35,7 +30,7 @@ var nameWords = []string{"pass", "pw", "psw", "secret", "token", "credential", "
 func NamesPassword(name string) bool {
 	name = name[strings.LastIndexAny(name, "/.")+1:]
 	lower := strings.ToLower(name) // the pattern is slow, and most names have none of its words
-	return slices.ContainsFunc(nameWords, func(word string) bool { return strings.Contains(lower, word) }) && passwords().name.MatchString(name)
+	return slices.ContainsFunc(nameWords, func(word string) bool { return strings.Contains(lower, word) }) && passwordName().MatchString(name)
 }
 
 // ProjectDefault stands for the value that DataStage's project gives a parameter.
@@ -64,7 +59,7 @@ func withoutPasswords(text string) string {
 	if !slices.ContainsFunc(passwordWords, func(word string) bool { return strings.Contains(lower, word) }) {
 		return text
 	}
-	return passwords().inText.ReplaceAllString(strings.ReplaceAll(text, Removed, "#\x00#"), "${1}${2}${4}#\x00#")
+	return passwordInText().ReplaceAllString(strings.ReplaceAll(text, Removed, "#\x00#"), "${1}${2}${4}#\x00#")
 }
 
 var passwordWords = []string{"enc}", "pass", "pw", "secret", "token", "api", "identified", "using", ".logon", "sql", "bcp", "curl", "://", "expdp", "impdp", "connect", "jdbc:"}

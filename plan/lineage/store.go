@@ -13,7 +13,6 @@ import (
 	"github.com/partita-etl/partita/plan"
 	"github.com/partita-etl/partita/plan/link"
 	"github.com/partita-etl/partita/plan/stage"
-	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Store is the files or the tables that one source reads, or that one target writes.
@@ -27,8 +26,6 @@ type Store struct {
 	links []*link.Link
 	fixed string // how every name that a file's pattern matches starts
 }
-
-var awaited = lazy.Regexp(`\$\{[^}]*\}`)
 
 func storeOf(p *plan.Plan, s *stage.Stage) *Store {
 	store := &Store{Job: p.Job, Stage: s, links: slices.DeleteFunc(slices.Clone(LinksOf(s)), func(l *link.Link) bool { return l.Rejects })}
@@ -61,7 +58,7 @@ func (s *Store) addTable(e database.Endpoint, name string) {
 
 // addFile lets a part of a path that waits for a parameter stand for anything.
 func (s *Store) addFile(root string, in *store.Endpoint, path string) {
-	pattern := filepath.ToSlash(awaited().ReplaceAllString(stage.Locate(in, root, path), "*"))
+	pattern := filepath.ToSlash(plan.Interpolation().ReplaceAllString(stage.Locate(in, root, path), "*"))
 	s.Shown, s.Places, s.fixed = stage.Shown(in, path), []plan.Place{{Name: pattern}}, pattern[:strings.IndexAny(pattern+"*", "*?[{")]
 }
 

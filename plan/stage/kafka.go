@@ -3,7 +3,6 @@ package stage
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/partita-etl/partita/engine/avro"
@@ -12,6 +11,7 @@ import (
 	"github.com/partita-etl/partita/lang"
 	"github.com/partita-etl/partita/lang/diag"
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 var (
@@ -53,8 +53,10 @@ type kafkaSource struct {
 	messageSource
 }
 
+var topicName = lazy.Regexp(`^[\w.-]{1,249}$`)
+
 func (s *Stage) checkTopic(topic *lang.Text) {
-	if topic.OK() && !topic.Unknown && !regexp.MustCompile(`^[\w.-]{1,249}$`).MatchString(topic.Value) {
+	if topic.OK() && !topic.Unknown && !topicName().MatchString(topic.Value) {
 		s.diags().Error(diag.InvalidValue, topic.At, "%q cannot name a topic", topic.Value).WithFix("Use up to 249 letters, digits, dots, hyphens and underscores.")
 	}
 }

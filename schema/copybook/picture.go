@@ -3,12 +3,11 @@ package copybook
 import (
 	"cmp"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/partita-etl/partita/schema"
+	"github.com/partita-etl/partita/schema/lazy"
 )
 
 // Picture is what a number's PICTURE says.
@@ -119,11 +118,10 @@ func (i *Item) readNumber(w word, symbols string, point byte) *Error {
 	return nil
 }
 
+const editedDigits = `(Z*|\**)9*`
+
 // editOrder matches a mask, less its point and insertions, whose symbols stand where they can.
-var editOrder = sync.OnceValue(func() *regexp.Regexp {
-	const digits = `(Z*|\**)9*`
-	return regexp.MustCompile(`^([+-]?\$?` + digits + `|\$?` + digits + `([+-]|CR|D)|\$?[+-]F+9*|[+-]?\$F+9*|\$F+9*([+-]|CR|D)|[+-]?` + digits + `\$|` + digits + `(\$[+-]|[+-]\$))$`)
-})
+var editOrder = lazy.Regexp(`^([+-]?\$?` + editedDigits + `|\$?` + editedDigits + `([+-]|CR|D)|\$?[+-]F+9*|[+-]?\$F+9*|\$F+9*([+-]|CR|D)|[+-]?` + editedDigits + `\$|` + editedDigits + `(\$[+-]|[+-]\$))$`)
 
 func (i *Item) inOrder(mask string) bool {
 	if point := strings.IndexAny(mask, "V"+string(i.Point)); i.Floating != 0 && point >= 0 && point < strings.IndexByte(mask, i.Floating) {
